@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilec VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEC_COMPILER "Build the compiler. Without it, only tilec-run is built, with no LLVM." ON)
+option(TILEC_TESTS "Build the tests." ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+add_subdirectory(runtime)
+if(TILEC_COMPILER)
+  include(install/cmake/Mlir.cmake)
+  add_subdirectory(pipeline)
+  add_subdirectory(targets)
+  add_subdirectory(driver)
+endif()
+add_subdirectory(cmd)
+
+if(TILEC_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,115 @@
+// The launch metadata: all that a host needs to launch an object. docs/metadata.md has its JSON.
+#pragma once
+
+#include "runtime/Expression.h"
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tilec::runtime {
+
+/// A size, stride or offset of a memref's type: empty where it is dynamic.
+using Extent = std::optional<int64_t>;
+
+struct MemrefShape {
+  std::vector<Extent> sizes;
+  /// Whether the type has no layout: rows follow one another with no gaps.
+  bool contiguous = true;
+  std::vector<Extent> strides; ///< In elements.
+  Extent offset = 0;           ///< In elements.
+  unsigned alignBytes = 1;     ///< `tile.align`.
+  bool read = false;
+  bool written = false;
+};
+
+/// An argument of the source kernel.
+struct Argument {
+  std::string name;
+  std::string type; ///< The scalar's or the element's, as MLIR spells it: "f16", "index".
+  std::optional<MemrefShape> memref;
+};
+
+/// How to encode a tiled CUDA tensor map. Dimensions are listed outermost first, as in a memref.
+struct TensorMapRecipe {
+  Expression elementOffset; ///< From the argument's pointer.
+  std::vector<Expression> sizes;
+  std::vector<Expression> strides; ///< In elements. The last is 1.
+  std::vector<unsigned> box;
+  unsigned swizzleBytes = 0; ///< 0, 32, 64 or 128.
+
+  bool operator==(const TensorMapRecipe &) const = default;
+};
+
+enum class ParameterKind : uint8_t { Pointer, Size, Stride, Offset, Scalar, TensorMap };
+
+/// What the entry point really takes. Values are little-endian.
+struct Parameter {
+  ParameterKind kind = ParameterKind::Scalar;
+  unsigned byteOffset = 0;
+  unsigned byteSize = 0;
+  std::string argument;
+  unsigned dimension = 0; ///< Of a size or a stride.
+  std::optional<TensorMapRecipe> tensorMap;
+};
+
+struct Precondition {
+  Expression condition;
+  std::string message;
+};
+
+struct PipelinedLoop {
+  unsigned line = 0;
+  unsigned buffers = 0;
+};
+
+struct Kernel {
+  std::string name;   ///< As in the source.
+  std::string symbol; ///< The entry point's name in the object.
+  std::array<unsigned, 3> block{1, 1, 1};
+  std::array<unsigned, 3> cluster{1, 1, 1};
+  /// CUDA and HIP take these as dynamic shared memory. A SPIR-V module declares them itself.
+  unsigned sharedBytes = 0;
+  std::array<Expression, 3> grid;
+  std::vector<Precondition> preconditions;
+  std::vector<Argument> arguments;
+  std::vector<Parameter> parameters;
+  std::vector<PipelinedLoop> loops;
+};
+
+/// What the device and its driver must offer.
+struct Requirements {
+  std::string api;          ///< "cuda", "hip" or "vulkan".
+  std::string apiVersion;   ///< The oldest that loads the object: "12.0", "1.2".
+  std::string architecture; ///< "sm_90a", "gfx942"; empty for Vulkan.
+  /// Vulkan's features, named as their members are: "shaderInt64", "bufferDeviceAddress".
+  std::vector<std::string> features;
+};
+
+struct Metadata {
+  static constexpr int schema = 1;
+
+  std::string version; ///< tilec's.
+  std::string target;
+  Requirements requirements;
+  std::map<std::string, std::string> defines;
+  std::string object; ///< Relative to the metadata's folder.
+  std::string objectSha256;
+  std::vector<Kernel> kernels;
+};
+
+/// The conditions that the language puts on every memref argument: sizes and strides below 2^31,
+/// and its alignment.
+std::vector<Precondition> impliedPreconditions(const Argument &argument);
+
+// Reading throws a std::exception that names the field at fault.
+nlohmann::ordered_json toJson(const Kernel &kernel);
+nlohmann::ordered_json toJson(const Metadata &metadata);
+Kernel kernelFromJson(const nlohmann::ordered_json &json);
+Metadata metadataFromJson(const nlohmann::ordered_json &json);
+
+} // namespace tilec::runtime
