@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -64,5 +67,28 @@ struct Expression {
 
   bool operator==(const Expression &) const = default;
 };
+
+/// An operator's name in the JSON, and what goes with it.
+struct OperatorInfo {
+  Operator op;
+  std::string_view name;
+  unsigned operandCount = 0;
+  bool hasArgument = false;
+  bool hasDimension = false;
+};
+
+const OperatorInfo &describe(Operator op);
+std::optional<Operator> operatorNamed(std::string_view name);
+
+/// The shortest text that reads back as the same number: "12", "0.1", "-inf", "nan".
+std::string toString(Number number);
+
+/// Gives the value of a leaf other than a constant.
+using LeafEvaluator = std::function<Number(const Expression &leaf)>;
+
+/// Throws an Error where there is no value: a division by zero, a shift or a conversion out of
+/// range, an operand of the wrong kind.
+Number evaluate(const Expression &expression, const LeafEvaluator &evaluateLeaf);
+int64_t evaluateInteger(const Expression &expression, const LeafEvaluator &evaluateLeaf);
 
 } // namespace tilec::runtime

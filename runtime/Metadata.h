@@ -9,6 +9,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tilec::runtime {
@@ -79,6 +80,9 @@ struct Kernel {
   std::vector<Argument> arguments;
   std::vector<Parameter> parameters;
   std::vector<PipelinedLoop> loops;
+
+  /// Null if the kernel has no such argument.
+  const Argument *findArgument(std::string_view argumentName) const;
 };
 
 /// What the device and its driver must offer.
@@ -106,7 +110,7 @@ struct Metadata {
 /// and its alignment.
 std::vector<Precondition> impliedPreconditions(const Argument &argument);
 
-// Reading throws a std::exception that names the field at fault.
+// Reading throws an Error that names the field at fault.
 nlohmann::ordered_json toJson(const Kernel &kernel);
 nlohmann::ordered_json toJson(const Metadata &metadata);
 Kernel kernelFromJson(const nlohmann::ordered_json &json);

@@ -1,0 +1,3 @@
+if(TILEC_COMPILER)
+  include(Compiler.cmake)
+endif()

@@ -1,0 +1,3 @@
+if(TILEC_COMPILER)
+  add_subdirectory(compiler)
+endif()
