@@ -1,0 +1,20 @@
+// From a kernel's metadata and its arguments to a grid and packed parameters, for any device.
+#pragma once
+
+#include "runtime/Arguments.h"
+#include "runtime/Device.h"
+
+namespace tilec::runtime {
+
+/// Throws an Error if a block of `kernel` needs more than the device has.
+void checkLimits(const Kernel &kernel, const Device &device);
+
+/// Checks the preconditions, evaluates the grid and packs the parameters. `addresses` says where
+/// each of the arguments' buffers lies. An empty grid gives no launch.
+std::optional<Launch> planLaunch(const Kernel &kernel, const Arguments &arguments,
+                                 std::span<const DeviceAddress> addresses, Device &device);
+
+/// The end of the last parameter.
+size_t parameterBytes(const Kernel &kernel);
+
+} // namespace tilec::runtime

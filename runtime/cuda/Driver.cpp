@@ -1,0 +1,30 @@
+#include "runtime/cuda/Driver.h"
+
+#include "runtime/SharedLibrary.h"
+
+namespace tilec::runtime::cuda {
+
+Driver::Driver() {
+  SharedLibrary library("libcuda.so.1",
+                        "this object needs an NVIDIA GPU and its driver; compile with -t vulkan1.2 "
+                        "to run the kernel without them");
+  auto bind = [&]<typename FunctionPointer>(FunctionPointer &call, const char *symbol) {
+    call = library.find<FunctionPointer>(symbol);
+    if (!call)
+      fail("the NVIDIA driver lacks {}: update it to one for CUDA 12.0 or later", symbol);
+  };
+#define TILEC_BIND(name, symbol, ...) bind(name, #symbol);
+  TILEC_CUDA_CALLS(TILEC_BIND)
+#undef TILEC_BIND
+  check(init(0), "start CUDA");
+}
+
+void Driver::check(Result result, std::string_view action) const {
+  if (result == success)
+    return;
+  const char *text = nullptr;
+  getErrorString(result, &text);
+  fail("cannot {}: {} (CUDA error {})", action, text ? text : "unknown error", result);
+}
+
+} // namespace tilec::runtime::cuda
