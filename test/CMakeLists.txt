@@ -1,3 +1,41 @@
+# Vulkan tests run on lavapipe, so that every machine gives the same results, under the validation
+# layer. The loader would pass over a missing layer in silence.
+set(vulkan_folders /usr/share/vulkan /usr/local/share/vulkan)
+find_file(LAVAPIPE_MANIFEST NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+  PATHS ${vulkan_folders} PATH_SUFFIXES icd.d REQUIRED
+)
+find_file(VALIDATION_LAYER_MANIFEST VkLayer_khronos_validation.json
+  PATHS ${vulkan_folders} PATH_SUFFIXES explicit_layer.d REQUIRED
+)
+set(TILEC_TEST_ENVIRONMENT
+  PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+  VK_ICD_FILENAMES=set:${LAVAPIPE_MANIFEST}
+  VK_INSTANCE_LAYERS=set:VK_LAYER_KHRONOS_validation
+)
+
+add_subdirectory(runtime)
+
 if(TILEC_COMPILER)
+  # The first python3 on PATH is often not the one that the system's packages serve.
+  function(has_test_modules result python)
+    execute_process(COMMAND ${python} -c "import jsonschema, numpy" RESULT_VARIABLE status ERROR_QUIET)
+    if(NOT status EQUAL 0)
+      set(${result} FALSE PARENT_SCOPE)
+    endif()
+  endfunction()
+  find_program(TILEC_PYTHON python3 VALIDATOR has_test_modules REQUIRED
+    DOC "A Python with NumPy and jsonschema"
+  )
+
+  function(add_python_test name script)
+    add_test(NAME ${name} COMMAND ${TILEC_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT_MODIFICATION "${TILEC_TEST_ENVIRONMENT}"
+      SKIP_RETURN_CODE 77
+    )
+  endfunction()
+
   add_subdirectory(compiler)
+  add_subdirectory(conformance)
+  add_python_test(tilec-run tilec-run/test_command_line.py)
 endif()

@@ -1,0 +1,120 @@
+// Runs increment.spvasm and increment.ptx on real devices.
+#include "runtime/Run.h"
+#include "runtime/cuda/CudaDevice.h"
+#include "runtime/cuda/Driver.h"
+#include "test/runtime/Testing.h"
+
+#include <numeric>
+
+namespace tilec::runtime {
+namespace {
+
+struct Api {
+  Requirements requirements;
+  const char *objectPath;
+};
+
+std::ostream &operator<<(std::ostream &stream, const Api &api) {
+  return stream << api.requirements.api;
+}
+
+Api vulkanApi() { return {{"vulkan", "1.2", "", {"shaderInt64"}}, INCREMENT_SPV}; }
+Api cudaApi() { return {{"cuda", "11.0", "sm_80"}, INCREMENT_PTX}; }
+
+class DeviceTest : public InFolder, public testing::WithParamInterface<Api> {
+protected:
+  void SetUp() override {
+    InFolder::SetUp();
+    try {
+      if (GetParam().requirements.api == "cuda")
+        cuda::Driver{};
+    } catch (const Error &error) {
+      GTEST_SKIP() << error.what();
+    }
+    device = openDevice(GetParam().requirements);
+  }
+
+  Arguments bind(const std::string &x, const std::string &first = "0") const {
+    return bindArguments(kernel,
+                         std::vector<Assignment>{{"x", x}, {"first", first}, {"amount", "10"}});
+  }
+
+  std::string run(const std::string &x, const std::string &first = "0") {
+    Arguments arguments = bind(x, first);
+    runKernel(*device, object, kernel, arguments);
+    return arguments.buffers[0].array.data;
+  }
+
+  std::unique_ptr<Device> device;
+  std::string object = readFile(GetParam().objectPath);
+  Kernel kernel{.name = "increment",
+                .symbol = "increment",
+                .grid = {Expression::of(Operator::Size, "x", 0), integer(1), integer(1)},
+                .arguments = {int32Memref("x", 1), {"first", "index"}, {"amount", "i32"}},
+                .parameters = {{ParameterKind::Pointer, 0, 8, "x"},
+                               {ParameterKind::Scalar, 8, 8, "first"},
+                               {ParameterKind::Scalar, 16, 4, "amount"}}};
+};
+
+TEST_P(DeviceTest, RunsOnAViewOfALargeBuffer) {
+  std::vector<int32_t> x(5'000'000);
+  std::iota(x.begin(), x.end(), 0);
+  put("x.npy", int32Array({5'000'000}, x));
+  x[4'999'997] += 10;
+  x[4'999'998] += 10;
+  EXPECT_TRUE(run("x.npy:4999997:2:1") == bytesOf(x));
+}
+
+TEST_P(DeviceTest, AnEmptyGridDoesNothing) {
+  put("x.npy", int32Array({0}, {}));
+  EXPECT_EQ(run("x.npy", "-1"), "");
+}
+
+TEST_P(DeviceTest, GuardsShowAWritePastEitherEnd) {
+  put("x.npy", int32Array({3}, {1, 2, 3}));
+  EXPECT_ERROR(run("x.npy", "1"),
+               "x.npy: the kernel wrote outside this buffer of 12 bytes, at byte 12");
+  EXPECT_ERROR(run("x.npy", "-2"), "at byte -8");
+}
+
+TEST_P(DeviceTest, TimingLeavesTheResultOfOneLaunch) {
+  put("x.npy", int32Array({3}, {1, 2, 3}));
+  Arguments arguments = bind("x.npy");
+  std::vector<double> seconds = benchmarkKernel(*device, object, kernel, arguments);
+  ASSERT_GE(seconds.size(), 5U);
+  EXPECT_GT(seconds.back(), 0);
+  EXPECT_EQ(arguments.buffers[0].array.data, bytesOf<int32_t>({11, 12, 13}));
+}
+
+TEST_P(DeviceTest, RefusesAnObjectThatLacksTheKernel) {
+  put("x.npy", int32Array({1}, {1}));
+  kernel.symbol = "inc";
+  EXPECT_ERROR(run("x.npy"), "'inc'");
+  object = "module {}";
+  EXPECT_ERROR(run("x.npy"), "the object");
+}
+
+TEST_P(DeviceTest, RefusesANewerApi) {
+  Requirements requirements = GetParam().requirements;
+  requirements.apiVersion = "99.1";
+  EXPECT_ERROR(openDevice(requirements), " 99.1");
+}
+
+INSTANTIATE_TEST_SUITE_P(Apis, DeviceTest, testing::Values(vulkanApi(), cudaApi()));
+
+TEST(Device, SaysWhatItCannotOpen) {
+  Requirements hip{"hip", "5.2", "gfx942"}, newer{"vulkan", "1.2", "", {"shaderInt128"}};
+  EXPECT_ERROR(openDevice(hip), "a \"hip\" object cannot be launched yet");
+  EXPECT_ERROR(openDevice(newer), "the Vulkan feature 'shaderInt128'");
+}
+
+TEST(Device, PtxRunsOnLaterGpusUnlessItHasTheSuffix) {
+  EXPECT_TRUE(cuda::runsOn("sm_80", 9, 0));
+  EXPECT_TRUE(cuda::runsOn("sm_90a", 9, 0));
+  EXPECT_TRUE(cuda::runsOn("sm_100", 12, 0));
+  EXPECT_FALSE(cuda::runsOn("sm_86", 8, 0));
+  EXPECT_FALSE(cuda::runsOn("sm_90a", 10, 0));
+}
+
+} // namespace
+} // namespace tilec::runtime
