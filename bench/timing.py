@@ -1,0 +1,72 @@
+"""A fair race: every result checked, then all entrants interleaved under one timer."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+WARM_UP_ROUNDS, TIMED_ROUNDS = 10, 50
+FLUSH_BYTES = 256 << 20
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """One configuration of a contender."""
+
+    contender: str
+    configuration: str
+    # Returns its result, or None if that is left in the race's output.
+    launch: Callable[[], torch.Tensor | None]
+
+    @property
+    def name(self) -> str:
+        return f"{self.contender} {self.configuration}".strip()
+
+
+def is_right(entrant: Entrant, output: torch.Tensor, wanted: torch.Tensor) -> bool:
+    """Errors are measured against the largest right value of their own row."""
+    output.fill_(float("nan"))
+    result = entrant.launch()
+    got = (output if result is None else result).float()
+    error = float(((got - wanted).abs() / wanted.abs().amax(1, keepdim=True)).max())
+    right = error < 2e-3  # false for a NaN
+    if not right:
+        print(f"WRONG {entrant.name}: a relative error of {error:.3g}", flush=True)
+    return right
+
+
+def median_seconds(entrants: list[Entrant]) -> dict[str, float]:
+    """Runs each once a round, in rotating order, so that throttling falls on all alike."""
+    flush = torch.empty(FLUSH_BYTES, dtype=torch.int8, device="cuda")
+    events: dict[str, list[tuple[torch.cuda.Event, torch.cuda.Event]]] = {
+        e.name: [] for e in entrants
+    }
+    for turn in range(WARM_UP_ROUNDS + TIMED_ROUNDS):
+        first = turn % len(entrants)
+        for entrant in entrants[first:] + entrants[:first]:
+            start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+            flush.zero_()
+            start.record()
+            entrant.launch()
+            end.record()
+            events[entrant.name].append((start, end))
+    torch.cuda.synchronize()
+    return {
+        name: statistics.median(s.elapsed_time(e) for s, e in pairs[WARM_UP_ROUNDS:]) / 1e3
+        for name, pairs in events.items()
+    }
+
+
+def report(title: str, work: float, unit: str, entrants: list[Entrant], each: bool) -> None:
+    """Prints each contender's best speed, and its share of the first entrant's."""
+    seconds = median_seconds(entrants)
+    baseline = entrants[0]
+    print(f"\n{title}")
+    for contender in dict.fromkeys(entrant.contender for entrant in entrants):
+        names = sorted(
+            (e.name for e in entrants if e.contender == contender), key=lambda name: seconds[name]
+        )
+        for name in names if each else names[:1]:
+            speed, ratio = work / seconds[name], seconds[baseline.name] / seconds[name]
+            print(f"  {name:<44}{speed:6.0f} {unit}  {ratio:.3f} x {baseline.name}", flush=True)
