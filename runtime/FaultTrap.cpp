@@ -1,5 +1,6 @@
 #include "runtime/FaultTrap.h"
 
+#include <atomic>
 #include <string_view>
 #include <unistd.h>
 
@@ -7,6 +8,10 @@ namespace tilec::runtime {
 namespace {
 
 void reportFault(int) {
+  // Several threads may fault at once. One reports, and the others wait for it to end the process.
+  static std::atomic_flag reporting;
+  while (reporting.test_and_set())
+    pause();
   constexpr std::string_view message =
       "error: a memory fault ended the launch: check the kernel's indices against the arrays' "
       "shapes; if they hold, the fault is the driver's or tilec's\n";

@@ -1,4 +1,5 @@
 // Runs increment.spvasm and increment.ptx on real devices.
+#include "runtime/FaultTrap.h"
 #include "runtime/Run.h"
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/cuda/Driver.h"
@@ -101,6 +102,14 @@ TEST_P(DeviceTest, RefusesANewerApi) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Apis, DeviceTest, testing::Values(vulkanApi(), cudaApi()));
+
+TEST(FaultTrapDeathTest, TurnsAFaultIntoAMessage) {
+  auto fault = [] {
+    FaultTrap trap;
+    std::raise(SIGSEGV);
+  };
+  EXPECT_EXIT(fault(), testing::ExitedWithCode(1), "a memory fault ended the launch");
+}
 
 TEST(Device, SaysWhatItCannotOpen) {
   Requirements hip{"hip", "5.2", "gfx942"}, newer{"vulkan", "1.2", "", {"shaderInt128"}};
