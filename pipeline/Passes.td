@@ -1,0 +1,179 @@
+include "mlir/Pass/PassBase.td"
+
+class KernelPass<string name> : Pass<name, "func::FuncOp"> {
+  let dependentDialects = ["TileDialect", "gpu::GPUDialect", "math::MathDialect",
+                           "memref::MemRefDialect", "scf::SCFDialect", "simt::SimtDialect"];
+}
+
+//===----------------------------------------------------------------------===//
+// Import
+//===----------------------------------------------------------------------===//
+
+def CheckSource : Pass<"check-source", "ModuleOp"> {
+  let summary = "Checks the hints, the types and each kernel's form";
+  let dependentDialects = ["TileDialect"];
+}
+
+def InlineHelpers : Pass<"inline-helpers", "ModuleOp"> {
+  let summary = "Copies each private function into its callers, and leaves only the kernels";
+}
+
+def ImportGrid : KernelPass<"import-grid"> {
+  let summary = "Turns the grid and its preconditions into tile ops";
+  let description = [{
+    ```mlir
+    cf.assert %ok, "too long"                     tile.require %ok, "too long"
+    scf.forall (%i) = (0) to (%m) step (64)  ->   tile.grid(ceil(%m / 64)) { ^bb0(%n): %i = %n * 64
+    ```
+    A hand-written schedule becomes its loop's depth here, before folding can drop its marks.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Normalize
+//===----------------------------------------------------------------------===//
+
+def Normalize : KernelPass<"normalize"> {
+  let summary = "Leaves a small core of ops, and refuses what it cannot express in them";
+  let description = [{
+    The core is elementwise `arith` and `math`; `scf.for`, `scf.if` and `scf.while`; `vector`'s
+    broadcast, transpose, shape_cast, step and from_elements; and the `tile` dialect.
+    ```mlir
+    vector.transfer_read, gather, memref.load   ->   tile.load through a tile.view
+    vector.contract, outerproduct               ->   tile.mma
+    vector.extract_strided_slice, shuffle       ->   tile.take
+    ```
+  }];
+}
+
+def ExpandMath : KernelPass<"expand-math"> {
+  let summary = "Rewrites the arithmetic that no chip has into arithmetic that all have";
+  let description = [{
+    `math` functions become polynomials, and bf16 and f8 are computed in f32 and rounded with integer
+    operations.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Map the grid
+//===----------------------------------------------------------------------===//
+
+def MapGrid : KernelPass<"map-grid"> {
+  let summary = "Gives each point of the grid a block";
+  let description = [{
+    Blocks are numbered in one sequence, folded over the launch's three axes. Where neighbours along
+    each of the grid's last two axes read the same tiles, the sequence walks bands of rows, so that
+    the blocks in flight cover a square and share their reads in the L2 cache.
+  }];
+  let options = [
+    Option<"bandRows", "band-rows", "unsigned", "16", "The rows in a band; 1 walks row by row">
+  ];
+}
+
+//===----------------------------------------------------------------------===//
+// Stage
+//===----------------------------------------------------------------------===//
+
+def ChooseWarps : KernelPass<"choose-warps"> {
+  let summary = "Sets tile.warps, where the user did not, from the sizes of the kernel's tiles";
+}
+
+def StageOperands : KernelPass<"stage-operands"> {
+  let summary = "Chooses each product's instruction, and puts its operands in shared buffers";
+  let description = [{
+    ```mlir
+    %a = tile.load ...            %buffer = tile.alloc
+    tile.mma %a, %b, %c     ->    tile.store_shared %a, %buffer
+                                  tile.mma "mma.m16n8k16.f16" (tile.load_shared %buffer), ...
+    ```
+    The source of a `tile.take` gets a buffer too.
+  }];
+}
+
+def CopyAsync : KernelPass<"copy-async"> {
+  let summary = "Lets a copy engine fill the buffers that come straight from global memory";
+  let description = [{
+    ```mlir
+    %a = tile.load ...                  tile.copy_async ... to %buffer on %queue[%c0]
+    tile.store_shared %a, %buffer  ->   tile.commit %queue[%c0]
+                                        tile.await %queue[%c0] pending 0 (%buffer)
+    ```
+    The load must be unmasked, aligned and padded with zeros.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Pipeline
+//===----------------------------------------------------------------------===//
+
+def PipelineLoops : KernelPass<"pipeline-loops"> {
+  let summary = "Issues a loop's loads some iterations before their use";
+  let description = [{
+    With N buffers, a prologue issues the loads of the first N - 1 iterations, and iteration i issues
+    those of i + N - 1 if it exists. Asynchronous copies fill a ring of shared buffers; other loads
+    wait in registers.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Infer layouts
+//===----------------------------------------------------------------------===//
+
+def InferLayouts : KernelPass<"infer-layouts"> {
+  let summary = "Puts a layout on every tile, and a conversion where two meet";
+}
+
+def ExposeScratch : KernelPass<"expose-scratch"> {
+  let summary = "Gives a shared buffer to each conversion and reduction that crosses warps";
+  let description = [{
+    ```mlir
+                                 %parts = tile.reduce partial <add> %x
+    tile.reduce <add> %x   ->    %all = tile.convert_layout %parts via %scratch
+                                 tile.reduce <add> %all
+    ```
+  }];
+}
+
+def InferSwizzles : KernelPass<"infer-swizzles"> {
+  let summary = "Gives each shared buffer the widest swizzle that divides its rows";
+}
+
+//===----------------------------------------------------------------------===//
+// Allocate
+//===----------------------------------------------------------------------===//
+
+def AllocateShared : KernelPass<"allocate-shared"> {
+  let summary = "Places shared buffers by their lifetimes, and checks that they fit the chip";
+}
+
+def InsertBarriers : KernelPass<"insert-barriers"> {
+  let summary = "Puts a barrier between accesses that different threads may make to one place";
+}
+
+//===----------------------------------------------------------------------===//
+// Per-thread code
+//===----------------------------------------------------------------------===//
+
+def Distribute : KernelPass<"distribute"> {
+  let summary = "Turns each tile into the scalars that one thread holds";
+}
+
+def FoldOffsets : KernelPass<"fold-offsets"> {
+  let summary = "Splits each address into a uniform part, a per-lane part and an immediate";
+  let description = [{
+    ```mlir
+    simt.address %p + 0 + ((%row + %lane + 8) * 2) + 0   ->   simt.address %p + (%row * 2) + (%lane * 2) + 16
+    ```
+    Accesses that differ only in their other parts then share one per-lane register.
+  }];
+}
+
+def LowerAbi : Pass<"lower-abi", "ModuleOp"> {
+  let dependentDialects = ["simt::SimtDialect"];
+  let summary = "Makes the entry point's parameters and the launch metadata from one description";
+}
+
+def Tidy : KernelPass<"tidy"> {
+  let summary = "Merges repeated computations, folds constants, and drops what nothing uses";
+  let description = [{ The rules of `distribute` each build all that they need, and leave this to it. }];
+}

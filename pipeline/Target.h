@@ -1,0 +1,86 @@
+// All that the pipeline knows of a chip. targets/ implements it.
+#pragma once
+
+#include "pipeline/layout/MatrixLayout.h"
+#include "runtime/Metadata.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace mlir::tile {
+
+namespace runtime = ::tilec::runtime;
+
+class Distributor;
+
+/// The constants, in bytes, that an instruction adds to an address for free.
+struct ImmediateRange {
+  int64_t min = 0, max = 0;
+};
+
+/// One row of a family's table.
+struct Chip {
+  StringRef name;
+  StringRef description;
+  unsigned warpSize = 32;
+  unsigned maxThreads = 1024;
+  int64_t sharedBytes = 0;
+  unsigned maxParameterBytes = 4096;
+  /// The most blocks along each axis of a launch.
+  std::array<int64_t, 3> maxGrid{};
+  ImmediateRange globalImmediates, sharedImmediates;
+  /// Whether the lanes of a warp can read each other's registers.
+  bool hasShuffle = true;
+  /// Whether it adds f32 and f64 atomically.
+  bool hasAtomicFloatAdd = true;
+  /// Whether the back end converts between bf16 and f32.
+  bool convertsBf16 = true;
+  /// Whether threads, and whether a tensor copy engine, can copy to shared memory asynchronously.
+  bool hasThreadCopies = false, hasTensorCopies = false;
+  /// Those that are faster come first.
+  std::vector<MatrixInstruction> matrixInstructions;
+};
+
+enum class OutputKind : uint8_t { Object, Assembly, LlvmIr };
+
+struct EmitOptions {
+  OutputKind kind = OutputKind::Object;
+  bool lineInfo = false;
+};
+
+class Target {
+public:
+  explicit Target(Chip chip) : chip(std::move(chip)) {}
+  virtual ~Target() = default;
+
+  /// The instruction of this name, or null.
+  const MatrixInstruction *findInstruction(StringRef name) const;
+
+  /// Loads the dialects of the chip's own instructions.
+  virtual void loadDialects(MLIRContext &context) const {}
+  /// Distributes `op` with the chip's own instructions. Gives nothing to leave it to the general
+  /// rule, and must take every op for which the chip's row claims an instruction.
+  virtual std::optional<LogicalResult> distribute(Operation *op, Distributor &distributor) const {
+    return std::nullopt;
+  }
+  /// Issues one of the chip's warp-wide matrix instructions on the elements of three fragments.
+  virtual SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
+                                      ValueRange lhs, ValueRange rhs, ValueRange acc) const;
+
+  /// The usual extension of an object's file, which also names its format.
+  virtual StringRef objectExtension() const = 0;
+  /// The pass that takes per-thread code to the dialect that `emit` reads.
+  virtual StringRef loweringPass() const = 0;
+  virtual runtime::Requirements requirements(ModuleOp lowered) const = 0;
+  virtual FailureOr<std::string> emit(ModuleOp lowered, const EmitOptions &options) const = 0;
+
+  const Chip chip;
+};
+
+/// The target that the module around `op` names. Reports at `op` and gives null if it names none.
+const Target *targetOf(Operation *op);
+
+/// The kernel's threads, once `choose-warps` has run. Reports if it has not.
+FailureOr<BlockShape> blockOf(func::FuncOp kernel);
+
+} // namespace mlir::tile

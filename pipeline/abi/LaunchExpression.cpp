@@ -1,0 +1,191 @@
+// A tree holds every integer in 64 bits: sign-extended, except that an i1 is 0 or 1.
+#include "pipeline/abi/LaunchExpression.h"
+
+#include "pipeline/dialect/Annotations.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+
+using runtime::Expression;
+using runtime::Operator;
+
+std::string argumentName(Value argument) {
+  auto kernel = cast<func::FuncOp>(argument.getParentBlock()->getParentOp());
+  unsigned number = cast<BlockArgument>(argument).getArgNumber();
+  auto name = kernel.getArgAttrOfType<StringAttr>(number, attr::name);
+  return name ? name.str() : "arg" + std::to_string(number);
+}
+
+namespace {
+/// Shared subexpressions are written out each time, so a tree can be far larger than its code.
+constexpr unsigned maxNodes = 10'000;
+
+Expression integer(int64_t value) { return Expression::of(value); }
+
+template <typename... Operands>
+Expression node(Operator op, Operands... operands) {
+  return Expression::of(op, std::vector<Expression>{std::move(operands)...});
+}
+
+Expression negation(Expression truth) { return node(Operator::Xor, std::move(truth), integer(1)); }
+
+unsigned widthOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
+
+class Translator {
+public:
+  Expression translate(Value value) {
+    if (culprit || isTile(value) || ++nodes > maxNodes)
+      return giveUp(value);
+    if (auto argument = dyn_cast<BlockArgument>(value))
+      return isa<func::FuncOp>(argument.getOwner()->getParentOp())
+                 ? Expression::of(Operator::Value, argumentName(argument))
+                 : giveUp(value);
+    if (APInt constant; matchPattern(value, m_ConstantInt(&constant)))
+      return integer(constant.getBitWidth() == 1 ? constant.isOne() : constant.getSExtValue());
+    if (FloatAttr constant; matchPattern(value, m_Constant(&constant)))
+      return Expression::of(constant.getValueAsDouble());
+    return translate(cast<OpResult>(value));
+  }
+
+  Value culprit;
+
+private:
+  Expression giveUp(Value value) {
+    culprit = culprit ? culprit : value;
+    return {};
+  }
+
+  Expression asSigned(Value value) {
+    return value.getType().isInteger(1) ? node(Operator::Sub, integer(0), translate(value))
+                                        : translate(value);
+  }
+
+  Expression asUnsigned(Value value) {
+    unsigned width = widthOf(value.getType());
+    return width == 64 ? translate(value)
+                       : node(Operator::And, translate(value), integer((int64_t{1} << width) - 1));
+  }
+
+  /// An exact result, wrapped or rounded to the type of `result`.
+  Expression fitted(Expression exact, Value result) {
+    Type type = result.getType();
+    if (isa<FloatType>(type))
+      return type.isF64()   ? exact
+             : type.isF32() ? node(Operator::RoundToF32, exact)
+                            : giveUp(result);
+    unsigned width = widthOf(type);
+    return width == 64  ? exact
+           : width == 1 ? node(Operator::And, exact, integer(1))
+                        : node(Operator::SignExtend, exact, integer(width));
+  }
+
+  Expression compare(arith::CmpIOp op) {
+    StringRef name = stringifyEnum(op.getPredicate());
+    Expression x = asSigned(op.getLhs()), y = asSigned(op.getRhs());
+    if (name == "eq" || name == "ne")
+      return name == "eq" ? node(Operator::Eq, x, y) : negation(node(Operator::Eq, x, y));
+    if (name[1] == 'g')
+      std::swap(x, y);
+    if (name[0] == 's')
+      return node(name[2] == 't' ? Operator::Lt : Operator::Le, x, y);
+    return name[2] == 't' ? node(Operator::LtUnsigned, x, y)
+                          : negation(node(Operator::LtUnsigned, y, x));
+  }
+
+  Expression compare(arith::CmpFOp op) {
+    using enum arith::CmpFPredicate;
+    Expression x = translate(op.getLhs()), y = translate(op.getRhs());
+    Expression less = node(Operator::Lt, x, y), greater = node(Operator::Lt, y, x);
+    Expression atMost = node(Operator::Le, x, y), atLeast = node(Operator::Le, y, x);
+    Expression equal = node(Operator::Eq, x, y), differ = node(Operator::Or, less, greater);
+    Expression ordered = node(Operator::Or, less, atLeast);
+    const std::tuple<arith::CmpFPredicate, arith::CmpFPredicate, Expression> opposites[] = {
+        {OLT, UGE, less},  {OGT, ULE, greater}, {OLE, UGT, atMost}, {OGE, ULT, atLeast},
+        {OEQ, UNE, equal}, {ONE, UEQ, differ},  {ORD, UNO, ordered}};
+    for (const auto &[plain, negated, tree] : opposites)
+      if (op.getPredicate() == plain || op.getPredicate() == negated)
+        return op.getPredicate() == plain ? tree : negation(tree);
+    return integer(op.getPredicate() == AlwaysTrue);
+  }
+
+  Expression translate(OpResult result) {
+    using namespace arith;
+    using enum Operator;
+    Operation *op = result.getOwner();
+    auto first = [&] { return op->getOperand(0); };
+    auto binary = [&](Operator kind, bool isUnsigned = false) {
+      auto operand = [&](unsigned number) {
+        return isUnsigned ? asUnsigned(op->getOperand(number)) : asSigned(op->getOperand(number));
+      };
+      return fitted(node(kind, operand(0), operand(1)), result);
+    };
+    auto bitwise = [&](Operator kind) {
+      return node(kind, translate(first()), translate(op->getOperand(1)));
+    };
+    auto unsignedChoice = [&](bool least) {
+      Expression x = translate(first()), y = translate(op->getOperand(1));
+      return node(Select, node(LtUnsigned, x, y), least ? x : y, least ? y : x);
+    };
+    return llvm::TypeSwitch<Operation *, Expression>(op)
+        .Case([](SizeOp op) {
+          return Expression::of(Size, argumentName(op.getArgument()), op.getDim());
+        })
+        .Case([](StrideOp op) {
+          return Expression::of(Stride, argumentName(op.getArgument()), op.getDim());
+        })
+        .Case([](OffsetOp op) { return Expression::of(Offset, argumentName(op.getArgument())); })
+        .Case<AddIOp, AddFOp>([&](auto) { return binary(Add); })
+        .Case<SubIOp, SubFOp>([&](auto) { return binary(Sub); })
+        .Case<MulIOp, MulFOp>([&](auto) { return binary(Mul); })
+        .Case<DivSIOp, DivFOp>([&](auto) { return binary(Div); })
+        .Case<MinSIOp, MinNumFOp>([&](auto) { return binary(Min); })
+        .Case<MaxSIOp, MaxNumFOp>([&](auto) { return binary(Max); })
+        .Case([&](MinUIOp) { return unsignedChoice(true); })
+        .Case([&](MaxUIOp) { return unsignedChoice(false); })
+        .Case([&](RemSIOp) { return binary(Rem); })
+        .Case([&](CeilDivSIOp) { return binary(CeilDiv); })
+        .Case([&](FloorDivSIOp) { return binary(FloorDiv); })
+        .Case([&](DivUIOp) { return binary(DivUnsigned, true); })
+        .Case([&](RemUIOp) { return binary(RemUnsigned, true); })
+        .Case([&](AndIOp) { return bitwise(And); })
+        .Case([&](OrIOp) { return bitwise(Or); })
+        .Case([&](XOrIOp) { return bitwise(Xor); })
+        .Case([&](ShLIOp) { return binary(ShiftLeft); })
+        .Case([&](ShRSIOp) { return binary(ShiftRight); })
+        .Case([&](ShRUIOp) { return binary(ShiftRightUnsigned, true); })
+        .Case<CmpIOp, CmpFOp>([&](auto op) { return compare(op); })
+        .Case([&](SelectOp op) {
+          return node(Select, translate(op.getCondition()), translate(op.getTrueValue()),
+                      translate(op.getFalseValue()));
+        })
+        .Case([&](scf::IfOp op) {
+          unsigned number = result.getResultNumber();
+          return node(Select, translate(op.getCondition()),
+                      translate(op.thenYield().getOperand(number)),
+                      translate(op.elseYield().getOperand(number)));
+        })
+        .Case<IndexCastOp, ExtSIOp, TruncIOp, TruncFOp>(
+            [&](auto) { return fitted(asSigned(first()), result); })
+        .Case<IndexCastUIOp, ExtUIOp>([&](auto) { return fitted(asUnsigned(first()), result); })
+        .Case([&](ExtFOp) { return translate(first()); })
+        .Case([&](NegFOp) { return node(Mul, translate(first()), Expression::of(-1.0)); })
+        .Case([&](SIToFPOp) { return fitted(node(ToFloat, asSigned(first())), result); })
+        .Case([&](FPToSIOp) { return fitted(node(ToInteger, translate(first())), result); })
+        .Default([&](auto) { return giveUp(result); });
+  }
+
+  unsigned nodes = 0;
+};
+} // namespace
+
+std::optional<Expression> launchExpression(Value value, Value &culprit) {
+  Translator translator;
+  Expression tree = translator.translate(value);
+  culprit = translator.culprit;
+  return culprit ? std::nullopt : std::optional(tree);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,135 @@
+#include "pipeline/Passes.h"
+#include "pipeline/Target.h"
+#include "pipeline/allocate/Footprint.h"
+#include "pipeline/dialect/Annotations.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_ALLOCATESHARED
+#include "pipeline/Passes.h.inc"
+
+/// Reusing memory costs a barrier, so the first few small buffers keep theirs to the end.
+constexpr int64_t smallBufferBytes = 256;
+constexpr int64_t maxKeptBytes = 2048;
+
+namespace {
+struct Tenant {
+  Operation *op;
+  int64_t bytes, alignment;
+  unsigned from, until; ///< Its lifetime, in the numbering of the kernel's ops.
+  int64_t offset = 0;
+
+  int64_t end() const { return offset + bytes; }
+  bool meets(const Tenant &other) const { return from <= other.until && other.from <= until; }
+};
+
+/// Finds each buffer's lifetime: up to its last use, or the end of the loop around that.
+class Lifetimes {
+public:
+  explicit Lifetimes(func::FuncOp kernel) : kernel(kernel) {
+    kernel.walk([&](Operation *op) { ends[op] = ends.size(); });
+  }
+
+  FailureOr<SmallVector<Tenant>> find() {
+    SmallVector<Tenant> tenants;
+    int64_t keptBytes = 0;
+    WalkResult walk = kernel.walk([&](Operation *op) -> WalkResult {
+      if (!isa<AllocOp, QueueOp, SlotOp>(op) &&
+          llvm::any_of(op->getResultTypes(), llvm::IsaPred<BufferType, QueueType>))
+        return op->emitError(
+            "a buffer or queue cannot pass through this op; pass a slot's number instead");
+      if (isa<QueueOp>(op) && op->getParentOp() != kernel)
+        return op->emitError("a queue must stand before the grid");
+      if (isa<QueueOp>(op))
+        tenants.push_back(
+            {op, footprintOf(op->getResult(0).getType()), queueSlotBytes, 0, ends[kernel]});
+      if (auto alloc = dyn_cast<AllocOp>(op)) {
+        int64_t bytes = footprintOf(alloc.getType());
+        bool kept = bytes <= smallBufferBytes && (keptBytes += bytes) <= maxKeptBytes;
+        tenants.push_back({op, bytes, alloc.getType().getAlignment(), ends[op],
+                           kept ? ends[kernel] : lastUse(alloc, op->getBlock())});
+      }
+      return WalkResult::advance();
+    });
+    if (walk.wasInterrupted())
+      return failure();
+    return tenants;
+  }
+
+private:
+  unsigned lastUse(Value buffer, Block *home) {
+    unsigned last = ends[buffer.getDefiningOp()];
+    for (Operation *user : buffer.getUsers())
+      last = std::max(last, isa<SlotOp>(user) ? lastUse(user->getResult(0), home)
+                                              : ends[home->findAncestorOpInBlock(*user)]);
+    return last;
+  }
+
+  func::FuncOp kernel;
+  DenseMap<Operation *, unsigned> ends; ///< Each op's number, in post-order.
+};
+} // namespace
+
+/// Gives each tenant, the largest first, the lowest place that is free for all its life.
+static int64_t place(MutableArrayRef<Tenant> tenants) {
+  llvm::stable_sort(tenants, [](const Tenant &x, const Tenant &y) { return x.bytes > y.bytes; });
+  int64_t total = 0;
+  for (auto [placed, tenant] : llvm::enumerate(tenants)) {
+    auto neighbours = llvm::filter_to_vector(
+        tenants.take_front(placed), [&](const Tenant &other) { return tenant.meets(other); });
+    llvm::sort(neighbours, [](const Tenant &x, const Tenant &y) { return x.offset < y.offset; });
+    for (const Tenant &other : neighbours)
+      if (other.offset < tenant.end() && tenant.offset < other.end())
+        tenant.offset = int64_t(llvm::alignTo(other.end(), tenant.alignment));
+    total = std::max(total, tenant.end());
+  }
+  return total;
+}
+
+static void reportOverflow(func::FuncOp kernel, ArrayRef<Tenant> tenants, int64_t total,
+                           const Chip &chip) {
+  InFlightDiagnostic error = kernel.emitError()
+                             << "this kernel needs " << total << " bytes of shared memory, and "
+                             << chip.name << " has " << chip.sharedBytes;
+  const Tenant &highest = *llvm::max_element(
+      tenants, [](const Tenant &x, const Tenant &y) { return x.end() < y.end(); });
+  unsigned autoDepth = 1, depth = 1;
+  for (const Tenant &tenant : tenants) {
+    auto alloc = dyn_cast<AllocOp>(tenant.op);
+    if (!alloc)
+      continue;
+    unsigned slots = alloc.getType().getSlots();
+    depth = std::max(depth, slots);
+    autoDepth = std::max(autoDepth, alloc->hasAttr(attr::ordered) ? 1 : slots);
+    if (tenant.meets(highest))
+      error.attachNote(alloc.getLoc()) << slots << (slots == 1 ? " buffer of " : " buffers of ")
+                                       << alloc.getType().getSlotBytes() << " bytes for this tile";
+  }
+  error.attachNote(kernel.getLoc())
+      << (depth > 1 ? "use smaller tiles, or a smaller tile.stages" : "use smaller tiles");
+  if (autoDepth > 1)
+    setInteger(kernel, attr::retryStages, autoDepth - 1);
+}
+
+namespace {
+struct AllocateSharedPass : impl::AllocateSharedBase<AllocateSharedPass> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    const Target *target = targetOf(kernel);
+    FailureOr<SmallVector<Tenant>> tenants = Lifetimes(kernel).find();
+    if (!target || failed(tenants))
+      return signalPassFailure();
+    int64_t total = place(*tenants);
+    if (total > target->chip.sharedBytes) {
+      reportOverflow(kernel, *tenants, total, target->chip);
+      return signalPassFailure();
+    }
+    for (const Tenant &tenant : *tenants)
+      if (auto alloc = dyn_cast<AllocOp>(tenant.op))
+        alloc.setByteOffset(tenant.offset);
+      else
+        cast<QueueOp>(tenant.op).setByteOffset(tenant.offset);
+    setInteger(kernel, attr::sharedBytes, total);
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,22 @@
+// The shared memory that a buffer or a queue takes.
+#pragma once
+
+#include "pipeline/dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// The tensor engine signals each slot of a queue through a barrier object of this size.
+constexpr int64_t queueSlotBytes = 8;
+
+inline int64_t footprintOf(Type type) {
+  if (auto queue = dyn_cast<QueueType>(type))
+    return queue.getEngine() == Engine::Tensor ? queue.getSlots() * queueSlotBytes : 0;
+  return cast<BufferType>(type).getSlots() * cast<BufferType>(type).getSlotBytes();
+}
+
+/// Where `allocate-shared` put a tile.alloc or a tile.queue.
+inline std::optional<int64_t> byteOffsetOf(Operation *op) {
+  return isa<AllocOp>(op) ? cast<AllocOp>(op).getByteOffset() : cast<QueueOp>(op).getByteOffset();
+}
+
+} // namespace mlir::tile

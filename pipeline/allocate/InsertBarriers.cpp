@@ -1,0 +1,172 @@
+// Any thread may touch any element of a tile, so two accesses to one buffer, or to memrefs that may
+// overlap, need a barrier between them unless both read.
+//
+// Each op, and each block, is summed up by what it touches before its first barrier and after its
+// last. A barrier goes before the first op whose start conflicts with what came before it.
+#include "pipeline/Passes.h"
+#include "pipeline/allocate/Footprint.h"
+#include "pipeline/analysis/Access.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_INSERTBARRIERS
+#include "pipeline/Passes.h.inc"
+
+namespace {
+struct Touch {
+  enum class Space : uint8_t { Shared, Global };
+  Space space;
+  bool writes;
+  int64_t begin = 0, end = 0; ///< In shared memory.
+  Value argument;             ///< In global memory. Null stands for any.
+  bool byFirstThread = false;
+
+  /// A ring counts as a whole: the pipeliner answers for its slots.
+  static Touch shared(Value object, bool writes) {
+    Operation *op =
+        isa<BufferType>(object.getType()) ? allocationOf(object) : object.getDefiningOp();
+    int64_t begin = *byteOffsetOf(op);
+    return {Space::Shared, writes, begin, begin + footprintOf(op->getResult(0).getType())};
+  }
+  static Touch global(AccessOpInterface access) {
+    bool writes = writesMemory(access);
+    return {Space::Global,
+            writes,
+            0,
+            0,
+            viewOf(access).getArgument(),
+            writes && access.getTileType().getNumElements() == 1};
+  }
+
+  bool conflictsWith(const Touch &other) const {
+    if (space != other.space || !(writes || other.writes) || (byFirstThread && other.byFirstThread))
+      return false;
+    return space == Space::Shared
+               ? begin < other.end && other.begin < end
+               : !argument || !other.argument || mayOverlap(argument, other.argument);
+  }
+  bool operator==(const Touch &) const = default;
+};
+
+struct Touches {
+  SmallVector<Touch> all;
+
+  void add(const Touch &touch) {
+    if (!llvm::is_contained(all, touch))
+      all.push_back(touch);
+  }
+  void add(const Touches &others) {
+    for (const Touch &touch : others.all)
+      add(touch);
+  }
+  bool conflictsWith(const Touches &others) const {
+    return llvm::any_of(all, [&](const Touch &mine) {
+      return llvm::any_of(others.all,
+                          [&](const Touch &theirs) { return mine.conflictsWith(theirs); });
+    });
+  }
+};
+
+struct Summary {
+  Touches first, last;
+  bool synchronizes = false; ///< Whether every path through it has a barrier.
+
+  void touch(const Touch &one) { first.add(one), last.add(one); }
+  void append(const Summary &next) {
+    if (!synchronizes)
+      first.add(next.first);
+    if (next.synchronizes)
+      last = {};
+    last.add(next.last);
+    synchronizes |= next.synchronizes;
+  }
+};
+} // namespace
+
+static Summary protect(Operation *op);
+
+/// Inserts the barriers that `block` needs when it follows `before`.
+static Summary protect(Block &block, Touches before = {}) {
+  Summary summary;
+  for (Operation &op : block) {
+    Summary next = protect(&op);
+    if (next.first.conflictsWith(summary.last) ||
+        (!summary.synchronizes && next.first.conflictsWith(before))) {
+      OpBuilder b(&op);
+      summary.append(protect(BarrierOp::create(b, op.getLoc())));
+    }
+    summary.append(next);
+  }
+  return summary;
+}
+
+static Summary protectRegions(Operation *op) {
+  auto protectAll = [&](const Touches &before) {
+    Summary all;
+    for (Region &region : op->getRegions())
+      for (Block &block : region) {
+        Summary one = protect(block, before);
+        all.first.add(one.first), all.last.add(one.last);
+      }
+    return all;
+  };
+  Summary summary = protectAll({});
+  bool repeats = isa<LoopLikeOpInterface>(op) && summary.first.conflictsWith(summary.last);
+  return repeats ? protectAll(summary.last) : summary;
+}
+
+static Summary protect(Operation *op) {
+  if (op->getNumRegions())
+    return protectRegions(op);
+  Summary summary;
+  auto buffers = llvm::make_filter_range(
+      op->getOperands(), [](Value operand) { return isa<BufferType>(operand.getType()); });
+  if (auto access = dyn_cast<AccessOpInterface>(op))
+    summary.touch(Touch::global(access));
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](BarrierOp) { summary.synchronizes = true; })
+      .Case<StoreSharedOp, LoadSharedOp, GatherSharedOp, MmaAsyncOp>([&](auto) {
+        for (Value buffer : buffers)
+          summary.touch(Touch::shared(buffer, isa<StoreSharedOp>(op)));
+      })
+      .Case([&](ConvertLayoutOp conversion) {
+        if (Value scratch = conversion.getScratch())
+          summary = {{{Touch::shared(scratch, true)}}, {{Touch::shared(scratch, false)}}, true};
+      })
+      // What is asynchronous must be free to start, and counts as done only at its wait.
+      .Case([&](CopyAsyncOp copy) {
+        summary.first.add(Touch::shared(copy.getBuffer(), true));
+        summary.first.add(Touch::shared(copy.getQueue(), true));
+      })
+      .Case([&](CommitOp commit) { summary.first.add(Touch::shared(commit.getQueue(), true)); })
+      .Case([&](MmaWaitOp) {
+        for (Value buffer : buffers)
+          summary.last.add(Touch::shared(buffer, false));
+      })
+      .Case([&](AwaitOp await) {
+        // Every thread sees all of the tensor engine's copies land, but only its own.
+        if (await.getQueue().getType().getEngine() == Engine::Tensor)
+          return summary.last.add(Touch::shared(await.getQueue(), false));
+        summary.last.add({Touch::Space::Global, false});
+        for (Value buffer : buffers)
+          summary.last.add(Touch::shared(buffer, true));
+      });
+  return summary;
+}
+
+namespace {
+struct InsertBarriersPass : impl::InsertBarriersBase<InsertBarriersPass> {
+  void runOnOperation() override {
+    WalkResult placed = getOperation().walk([](Operation *op) -> WalkResult {
+      if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
+        return op->emitError("this buffer has no place; run allocate-shared before this pass");
+      return WalkResult::advance();
+    });
+    if (placed.wasInterrupted())
+      return signalPassFailure();
+    protect(getOperation().front());
+  }
+};
+} // namespace
+} // namespace mlir::tile

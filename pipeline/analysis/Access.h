@@ -1,0 +1,36 @@
+// What is known of an access to global memory: its alignment, its best layout, and what it
+// overlaps.
+#pragma once
+
+#include "pipeline/dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// How many low bits of an integer scalar are known to be zero, up to 32.
+unsigned knownZeroBits(Value integer);
+
+/// The dimension of the access's tile whose elements are neighbours in memory, if any is known to
+/// be.
+std::optional<unsigned> contiguousDim(AccessOpInterface access);
+
+/// The longest run along that dimension that is always aligned, up to 16 bytes. At least 1.
+unsigned alignedRun(AccessOpInterface access);
+
+/// A layout in which neighbouring lanes touch neighbouring memory, each with up to `run` elements.
+Layout coalescedLayout(AccessOpInterface access, BlockShape block, unsigned run);
+
+/// Whether the access uses whole memory transactions if it is made in `layout`.
+bool isCoalesced(AccessOpInterface access, const Layout &layout);
+
+/// Whether `engine` can read what the access does, into a shared buffer.
+bool canCopyAsync(AccessOpInterface access, Engine engine);
+
+inline bool writesMemory(AccessOpInterface access) { return isa<StoreOp, AtomicOp>(access); }
+
+/// Whether two memref arguments may share memory.
+bool mayOverlap(Value first, Value second);
+
+/// A write within `scope` that may touch what `access` does, or null.
+Operation *findOverlappingWrite(Operation *scope, AccessOpInterface access);
+
+} // namespace mlir::tile

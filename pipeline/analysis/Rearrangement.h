@@ -1,0 +1,17 @@
+// The ops that only move or repeat a tile's elements, as linear maps.
+#pragma once
+
+#include "pipeline/layout/LinearMap.h"
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::tile {
+
+/// For a broadcast, transpose or reshape of a tile: the map from an index of the result to that of
+/// the operand's element. Nothing for other ops, and for a reshape that moves padding.
+std::optional<LinearMap> sourceIndexOf(Operation *op);
+
+/// Whether `op` computes each element of its results from the same element of its operands.
+bool isElementwise(Operation *op);
+
+} // namespace mlir::tile

@@ -1,0 +1,49 @@
+#include "pipeline/analysis/Uniformity.h"
+
+#include "pipeline/dialect/Simt.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+
+/// Whether `op` gives all threads the same results for the same operands.
+static bool isThreadBlind(Operation *op) {
+  return isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>(op) ||
+         (!isa<simt::AtomicOp, simt::CompareExchangeOp>(op) &&
+          llvm::is_contained({"arith", "math", "scf", "simt", "tile"},
+                             op->getName().getDialectNamespace()));
+}
+
+Uniformity::Uniformity(Operation *kernel) {
+  kernel->walk([&](Operation *op) {
+    if (!isThreadBlind(op))
+      markVarying(op->getResults());
+  });
+  while (!pending.empty())
+    for (OpOperand &use : pending.pop_back_val().getUses())
+      passOn(use);
+}
+
+void Uniformity::markVarying(ValueRange values) {
+  for (Value value : values)
+    if (varying.insert(value).second)
+      pending.push_back(value);
+}
+
+void Uniformity::passOn(OpOperand &use) {
+  Operation *user = use.getOwner();
+  Operation *op = user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
+  auto loop = dyn_cast<scf::ForOp>(op);
+  int64_t carried =
+      int64_t{use.getOperandNumber()} - (user == loop ? loop.getNumControlOperands() : 0);
+  if (loop && carried >= 0)
+    return markVarying({loop.getResult(carried), loop.getRegionIterArg(carried)});
+  if (isa<scf::IfOp>(op) && user != op)
+    return markVarying(op->getResult(use.getOperandNumber()));
+  markVarying(op->getResults());
+  for (Region &region : op->getRegions())
+    markVarying(region.getArguments());
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,121 @@
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Simt_Dialect : Dialect {
+  let name = "simt";
+  let cppNamespace = "::mlir::simt";
+  let summary = "How one thread reaches memory, on any target";
+  let description = [{
+    Per-thread code is scalar `arith`, `math` and `scf`, the `gpu` dialect's ids, barrier and
+    shuffle, the target's own instructions, and these ops. Address space 1 is global memory and 3 is
+    shared memory.
+  }];
+  let dependentDialects = ["LLVM::LLVMDialect"];
+}
+
+class Simt_Op<string mnemonic, list<Trait> traits = []> : Op<Simt_Dialect, mnemonic, traits>;
+
+def Simt_SharedMemoryOp : Simt_Op<"shared_memory", [Pure]> {
+  let summary = "The start of the block's shared memory, which is aligned for any use";
+  let results = (outs LLVM_PointerInAddressSpace<3>:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Simt_AddressOp : Simt_Op<"address", [
+    Pure, AllTypesMatch<["base", "result"]>, AllTypesMatch<["uniform", "lane"]>]> {
+  let summary = "base + uniform + lane + immediate, all in bytes";
+  let description = [{
+    `uniform` is the same in all threads of the block. Offsets are `index` in global memory and
+    `i32` in shared memory, and their sum wraps.
+
+    ```mlir
+    %p = simt.address %base + %row + %column + 16 : !llvm.ptr<1>, index
+    ```
+  }];
+  let arguments = (ins LLVM_AnyPointer:$base, AnyTypeOf<[Index, I32]>:$uniform,
+                       AnyTypeOf<[Index, I32]>:$lane, SI64Attr:$immediate);
+  let results = (outs LLVM_AnyPointer:$result);
+  let assemblyFormat = [{
+    $base `+` $uniform `+` $lane `+` $immediate attr-dict `:` qualified(type($base)) `,` type($lane)
+  }];
+}
+
+defvar Word = AnyTypeOf<[I8, I16, I32]>;
+
+def Simt_LowBitsOp : Simt_Op<"low_bits", [Pure]> {
+  let summary = "The low 32 bits of an address";
+  let arguments = (ins LLVM_AnyPointer:$address);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$address attr-dict `:` qualified(type($address))";
+}
+
+def Simt_LoadOp : Simt_Op<"load", [AttrSizedOperandSegments]> {
+  let summary = "Reads one i8, one i16, or one, two or four i32, in one aligned access";
+  let description = [{
+    Where `mask` is false it reads nothing, and gives `others`.
+
+    ```mlir
+    %x:2 = simt.load %p if %inside else %zero, %zero : i32, i32 : !llvm.ptr<1> -> i32, i32
+    ```
+  }];
+  let arguments = (ins Arg<LLVM_AnyPointer, "", [MemRead]>:$address, Optional<I1>:$mask,
+                       Variadic<Word>:$others);
+  let results = (outs Variadic<Word>:$words);
+  let assemblyFormat = [{
+    $address (`if` $mask^ `else` $others `:` type($others))? attr-dict
+    `:` qualified(type($address)) `->` type($words)
+  }];
+  let hasVerifier = 1;
+}
+
+def Simt_StoreOp : Simt_Op<"store", [AttrSizedOperandSegments]> {
+  let summary = "Writes one i8, one i16, or one, two or four i32, in one aligned access";
+  let arguments = (ins Arg<LLVM_AnyPointer, "", [MemWrite]>:$address, Optional<I1>:$mask,
+                       Variadic<Word>:$words);
+  let assemblyFormat = [{
+    $address `,` $words (`if` $mask^)? attr-dict `:` qualified(type($address)) `,` type($words)
+  }];
+  let hasVerifier = 1;
+}
+
+def Simt_PackOp : Simt_Op<"pack", [Pure]> {
+  let summary = "Puts the bits of some scalars side by side, the first in the lowest";
+  let arguments = (ins Variadic<AnyType>:$parts);
+  let results = (outs AnySignlessInteger:$whole);
+  let assemblyFormat = "$parts attr-dict `:` type($parts) `->` type($whole)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Simt_UnpackOp : Simt_Op<"unpack", [Pure]> {
+  let summary = "The reverse of `simt.pack`";
+  let arguments = (ins AnySignlessInteger:$whole);
+  let results = (outs Variadic<AnyType>:$parts);
+  let assemblyFormat = "$whole attr-dict `:` type($whole) `->` type($parts)";
+  let hasVerifier = 1;
+  let hasFolder = 1;
+}
+
+def Simt_AtomicOp : Simt_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "A relaxed, device-wide read-modify-write that gives the old value";
+  let description = [{
+    It adds, assigns, or takes a bitwise result or an integer's extreme, on 32 or 64 bits.
+  }];
+  let arguments = (ins AtomicRMWKindAttr:$kind,
+                       Arg<LLVM_PointerInAddressSpace<1>, "", [MemRead, MemWrite]>:$address,
+                       AnyType:$value);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$kind $address `,` $value attr-dict `:` type($value)";
+}
+
+def Simt_CompareExchangeOp : Simt_Op<"compare_exchange", [
+    AllTypesMatch<["expected", "value", "result"]>]> {
+  let summary = "Atomically writes `value` if memory holds `expected`, and gives what it held";
+  let arguments = (ins Arg<LLVM_PointerInAddressSpace<1>, "", [MemRead, MemWrite]>:$address,
+                       AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$value);
+  let results = (outs AnyTypeOf<[I32, I64]>:$result);
+  let assemblyFormat = "$address `,` $expected `,` $value attr-dict `:` type($value)";
+}

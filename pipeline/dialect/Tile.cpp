@@ -1,0 +1,77 @@
+// The dialect and its types.
+#include "pipeline/dialect/Tile.h"
+
+#include "pipeline/layout/SharedLayout.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "pipeline/dialect/TileDialect.cpp.inc"
+#include "pipeline/dialect/TileEnums.cpp.inc"
+#include "pipeline/dialect/TileInterfaces.cpp.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "pipeline/dialect/TileAttrs.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "pipeline/dialect/TileTypes.cpp.inc"
+
+namespace mlir::tile {
+namespace {
+/// Layouts are long and few, so printed IR names each once.
+struct LayoutAliases : OpAsmDialectInterface {
+  using OpAsmDialectInterface::OpAsmDialectInterface;
+  AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
+    if (!isa<LayoutAttr>(attribute))
+      return AliasResult::NoAlias;
+    os << "layout";
+    return AliasResult::FinalAlias;
+  }
+};
+} // namespace
+
+void TileDialect::initialize() {
+  getContext()->loadDialect<arith::ArithDialect, LLVM::LLVMDialect, vector::VectorDialect>();
+  addInterfaces<LayoutAliases>();
+  addAttributes<LayoutAttr>();
+  addTypes<BufferType, QueueType>();
+  addOperations<
+#define GET_OP_LIST
+#include "pipeline/dialect/TileOps.cpp.inc"
+      >();
+}
+
+unsigned storageBytes(Type type) {
+  type = getElementTypeOrSelf(type);
+  return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
+}
+
+AllocOp allocationOf(Value buffer) {
+  while (auto slot = buffer.getDefiningOp<SlotOp>())
+    buffer = slot.getRing();
+  return buffer.getDefiningOp<AllocOp>();
+}
+
+LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError, VectorType tile,
+                                 unsigned slots, std::optional<unsigned> swizzle) {
+  if (!slots || !tile.getElementType().isIntOrIndexOrFloat())
+    return emitError() << "a buffer has one or more slots, and holds integers or floats";
+  unsigned widest = widestSwizzle(tile.getShape(), storageBytes(tile));
+  if (swizzle.value_or(0) && (!llvm::is_contained({32U, 64U, 128U}, *swizzle) || *swizzle > widest))
+    return emitError() << "a swizzle is 0, 32, 64 or 128 bytes, and the widest that fits " << tile
+                       << " is " << widest;
+  return success();
+}
+
+LinearMap BufferType::getOffsets() const {
+  return swizzledLayout(getTile().getShape(), storageBytes(getTile()), getSwizzle().value_or(0));
+}
+
+int64_t BufferType::getSlotBytes() const {
+  return swizzledBytes(getTile().getShape(), storageBytes(getTile()), getSwizzle().value_or(0));
+}
+
+int64_t BufferType::getAlignment() const {
+  return std::max(maxAccessBytes, swizzleRows * getSwizzle().value_or(0));
+}
+
+} // namespace mlir::tile

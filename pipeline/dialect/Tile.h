@@ -1,0 +1,42 @@
+// The tile dialect: see TileBase.td and TileOps.td.
+#pragma once
+
+#include "pipeline/layout/Layout.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::tile {
+class Target;
+LogicalResult verifyAccess(Operation *op);
+} // namespace mlir::tile
+
+#include "pipeline/dialect/TileDialect.h.inc"
+#include "pipeline/dialect/TileEnums.h.inc"
+#include "pipeline/dialect/TileInterfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "pipeline/dialect/TileAttrs.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "pipeline/dialect/TileTypes.h.inc"
+#define GET_OP_CLASSES
+#include "pipeline/dialect/TileOps.h.inc"
+
+namespace mlir::tile {
+
+inline bool isTile(Value value) { return isa<VectorType>(value.getType()); }
+inline TileShape shapeOf(Value tile) { return cast<VectorType>(tile.getType()).getShape(); }
+
+/// The bytes that a scalar of `type`, or an element of it, takes in memory.
+unsigned storageBytes(Type type);
+
+/// The op that allocates a buffer, or the ring of which it is a slot.
+AllocOp allocationOf(Value buffer);
+
+/// The view that a normalized access goes through.
+inline ViewOp viewOf(AccessOpInterface access) {
+  return access.getMemref().getDefiningOp<ViewOp>();
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,99 @@
+#ifndef TILEC_TILE_BASE
+#define TILEC_TILE_BASE
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def Tile_Dialect : Dialect {
+  let name = "tile";
+  let cppNamespace = "::mlir::tile";
+  let summary = "What a block of threads does with whole tiles";
+  let description = [{
+    The level between a tile kernel and per-thread code. A tile in registers is a `vector`; the op
+    that defines it gets a `tile.layout` attribute from `infer-layouts`. Scalars have the same value
+    in every thread of the block.
+  }];
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let extraClassDeclaration = [{
+    /// Finds a target by name, or gives null. Whoever knows the targets sets it.
+    const Target *(*findTarget)(StringRef name) = nullptr;
+  }];
+}
+
+class Tile_Op<string mnemonic, list<Trait> traits = []> : Op<Tile_Dialect, mnemonic, traits>;
+
+def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout"> {
+  let mnemonic = "layout";
+  let summary = "Which thread holds which element";
+  let description = [{
+    For each bit of the lane's and of the warp's number, the coordinates that it adds. A thread's
+    registers cover the rest. Each entry is all zeros, or has one power of two.
+
+    ```mlir
+    #tile.layout<lanes = [[0, 8], [0, 16], [0, 32], [1, 0], [2, 0]], warps = [[4, 0], [8, 0]]>
+    ```
+  }];
+  let parameters = (ins "ArrayAttr":$lanes, "ArrayAttr":$warps);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "Room for a tile in shared memory, or a ring of such slots";
+  let description = [{
+    `swizzle` is the width of the tile's panels in bytes, or 0 for plain rows. `infer-swizzles`
+    chooses it where it is left out.
+
+    ```mlir
+    !tile.buffer<vector<128x64xf16>, slots = 4, swizzle = 128>
+    ```
+  }];
+  let parameters = (ins "VectorType":$tile,
+                        DefaultValuedParameter<"unsigned", "1">:$slots,
+                        OptionalParameter<"std::optional<unsigned>">:$swizzle);
+  let assemblyFormat = "`<` $tile (`,` struct($slots, $swizzle)^)? `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// Takes an index of the tile to its offset in a slot, in elements.
+    LinearMap getOffsets() const;
+    int64_t getSlotBytes() const;
+    int64_t getAlignment() const;
+  }];
+}
+
+def Tile_Engine : I32Enum<"Engine", "what carries out an asynchronous copy", [
+    I32EnumCase<"Threads", 0, "threads">, // cp.async
+    I32EnumCase<"Tensor", 1, "tensor">]> { // TMA
+  let cppNamespace = "::mlir::tile";
+}
+
+def Tile_QueueType : TypeDef<Tile_Dialect, "Queue"> {
+  let mnemonic = "queue";
+  let summary = "Tracks up to `slots` groups of asynchronous copies";
+  let parameters = (ins EnumParameter<Tile_Engine>:$engine, "unsigned":$slots);
+  let assemblyFormat = "`<` $engine `,` $slots `>`";
+}
+
+def Tile_AccessInterface : OpInterface<"AccessOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    An op that touches a tile of global memory. The element at coordinates c is the memref's at
+    `indices`, moved by c[d] along the memref's dimension `dims[d]` where that is not negative, and
+    then by `offsets[c]` elements. It is left alone where `mask` is false, and past the end of a
+    dimension that is not marked `in_bounds`.
+  }];
+  let methods = [
+    InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
+    InterfaceMethod<"", "::mlir::Operation::operand_range", "getIndices">,
+    InterfaceMethod<"", "::llvm::ArrayRef<int64_t>", "getDims">,
+    InterfaceMethod<"", "::llvm::ArrayRef<bool>", "getInBounds">,
+    InterfaceMethod<"", "::mlir::Value", "getOffsets">,
+    InterfaceMethod<"", "::mlir::Value", "getMask">,
+    InterfaceMethod<"", "::mlir::VectorType", "getTileType">,
+  ];
+  let verify = "return ::mlir::tile::verifyAccess($_op);";
+}
+
+#endif

@@ -1,0 +1,358 @@
+include "pipeline/dialect/TileBase.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
+include "mlir/Dialect/Vector/IR/VectorAttributes.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+defvar Tile = AnyVectorOfAnyRank;
+
+//===----------------------------------------------------------------------===//
+// The launch
+//===----------------------------------------------------------------------===//
+
+def Tile_GridOp : Tile_Op<"grid", [RecursiveMemoryEffects, SingleBlock, NoTerminator]> {
+  let summary = "Runs its body once for each point of a grid, in any order";
+  let description = [{
+    The body's arguments count from zero up to `counts`, which are not negative.
+
+    ```mlir
+    tile.grid(%rows, %columns) { ^bb0(%i: index, %j: index): ... }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$counts);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`(` $counts `)` $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_LaunchOp : Tile_Op<"launch"> {
+  let summary = "Names the number of blocks that the launcher must start";
+  let arguments = (ins Index:$x, Index:$y, Index:$z);
+  let assemblyFormat = "$x `,` $y `,` $z attr-dict";
+}
+
+def Tile_RequireOp : Tile_Op<"require"> {
+  let summary = "Names a condition that the launcher must check";
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Memref arguments, and views of them
+//===----------------------------------------------------------------------===//
+
+class Tile_ExtentOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
+  let arguments = (ins AnyMemRef:$argument, I64Attr:$dim);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$argument `[` $dim `]` attr-dict `:` type($argument)";
+  let hasVerifier = 1;
+}
+
+def Tile_SizeOp : Tile_ExtentOp<"size"> { let summary = "A size of a kernel's argument"; }
+def Tile_StrideOp : Tile_ExtentOp<"stride"> { let summary = "A stride of one, in elements"; }
+
+def Tile_OffsetOp : Tile_Op<"offset", [Pure]> {
+  let summary = "The offset in an argument's type, in elements";
+  let arguments = (ins AnyMemRef:$argument);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$argument attr-dict `:` type($argument)";
+}
+
+def Tile_PointerOp : Tile_Op<"pointer", [Pure]> {
+  let summary = "The address of an argument's first element";
+  let arguments = (ins AnyMemRef:$argument);
+  let results = (outs LLVM_PointerInAddressSpace<1>:$result);
+  let assemblyFormat = "$argument attr-dict `:` type($argument)";
+}
+
+def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
+  let summary = "A strided window on an argument";
+  let description = [{
+    After `normalize`, every access goes through one of these. `offset` counts elements from the
+    argument's first.
+
+    ```mlir
+    %v = tile.view %a[%c0] sizes [%m, %n] strides [%pitch, %c1] : memref<?x?xf16> to memref<?x?xf16>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$argument, Index:$offset, Variadic<Index>:$sizes,
+                       Variadic<Index>:$strides);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $argument `[` $offset `]` `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` attr-dict
+    `:` type($argument) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
+  let summary = "A descriptor of a view for the tensor copy engine, which the launcher encodes";
+  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle);
+  let results = (outs LLVM_PointerInAddressSpace<0>:$result);
+  let assemblyFormat = "$view `box` $box `swizzle` $swizzle attr-dict `:` type($view)";
+}
+
+//===----------------------------------------------------------------------===//
+// Global memory
+//===----------------------------------------------------------------------===//
+
+class Tile_AccessOp<string mnemonic, list<SideEffect> effects, dag own, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits # [Tile_AccessInterface, AttrSizedOperandSegments]> {
+  let arguments = !con(own, (ins Arg<AnyMemRef, "", effects>:$memref, Variadic<Index>:$indices,
+                                 DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                                 Optional<Tile>:$offsets, Optional<Tile>:$mask));
+  string place = [{
+    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds
+    (`offsets` $offsets^ `:` type($offsets))? (`mask` $mask^ `:` type($mask))?
+  }];
+}
+
+def Tile_LoadOp : Tile_AccessOp<"load", [MemRead], (ins Tile:$other),
+                                [AllTypesMatch<["other", "result"]>]> {
+  let summary = "Reads a tile, with `other` in place of the elements that are left alone";
+  let description = [{
+    ```mlir
+    %t = tile.load %v[%i, %j] dims [0, 1] in_bounds [false, true] else %zero
+        : memref<?x64xf16>, vector<16x64xf16>
+    ```
+  }];
+  let results = (outs Tile:$result);
+  let assemblyFormat = place # "`else` $other attr-dict `:` type($memref) `,` type($result)";
+  let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
+}
+
+def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value)> {
+  let summary = "Writes a tile";
+  let assemblyFormat = "$value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
+  let extraClassDeclaration = "VectorType getTileType() { return getValue().getType(); }";
+}
+
+def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
+                                  (ins AtomicRMWKindAttr:$kind, Tile:$value),
+                                  [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines each element of a tile into memory, once, and gives the old values";
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$kind $value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
+  let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
+}
+
+//===----------------------------------------------------------------------===//
+// Shared memory
+//===----------------------------------------------------------------------===//
+
+def Tile_AllocOp : Tile_Op<"alloc"> {
+  let summary = "A shared buffer, which lives until its last use";
+  let description = [{ `allocate-shared` sets `byte_offset`. }];
+  let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "BufferType":$type), "$_state.addTypes(type);">];
+  let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+}
+
+def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
+  let summary = "One slot of a ring";
+  let arguments = (ins Tile_BufferType:$ring, I32:$slot);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = "$ring `[` $slot `]` attr-dict `:` qualified(type($ring))";
+}
+
+def Tile_StoreSharedOp : Tile_Op<"store_shared", [
+    TypesMatchWith<"the tile fills the buffer", "buffer", "value",
+                   "::llvm::cast<BufferType>($_self).getTile()">]> {
+  let summary = "Fills a buffer from registers";
+  let arguments = (ins Tile:$value, Arg<Tile_BufferType, "", [MemWrite]>:$buffer);
+  let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
+}
+
+def Tile_LoadSharedOp : Tile_Op<"load_shared"> {
+  let summary = "Reads a buffer, or part of one";
+  let description = [{
+    With `indices`, the part starts there. Each must be a multiple of the result's size in that
+    dimension, rounded up to a power of two.
+
+    ```mlir
+    %part = tile.load_shared %buffer[%c0, %k] : !tile.buffer<vector<64x32xf16>> to vector<64x4xf16>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer, Variadic<I32>:$indices);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $buffer (`[` $indices^ `]`)? attr-dict `:` qualified(type($buffer)) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "result"]>]> {
+  let summary = "Reads a buffer's elements at a tile of places, as `tile.take` numbers them";
+  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer,
+                       VectorOfAnyRankOf<[I32]>:$places);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $buffer `[` $places `:` type($places) `]` attr-dict `:` qualified(type($buffer)) `to` type($result)
+  }];
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier"> {
+  let summary = "Waits for all threads of the block, and orders their accesses to memory";
+  let assemblyFormat = "attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Asynchronous copies
+//===----------------------------------------------------------------------===//
+
+def Tile_QueueOp : Tile_Op<"queue"> {
+  let summary = "A queue, which stands at the top of the kernel and lives as long";
+  let description = [{
+    Copies join the group in a slot, `tile.commit` closes the group, and `tile.await` frees the slot
+    again. Every group is awaited once, in the order of the commits.
+
+    ```mlir
+    %q = tile.queue : !tile.queue<tensor, 1>
+    tile.copy_async %v[%i, %j] dims [0, 1] in_bounds [false, false] to %buffer on %q[%c0] : ...
+    tile.commit %q[%c0] : ...
+    tile.await %q[%c0] pending 0 (%buffer) : ...
+    ```
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<Tile_QueueType, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "QueueType":$type), "$_state.addTypes(type);">];
+  let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+}
+
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface]> {
+  let summary = "Starts to fill a buffer from global memory, with zeros past the ends";
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref, Variadic<Index>:$indices,
+                       DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                       Arg<Tile_BufferType, "", [MemWrite]>:$buffer,
+                       Tile_QueueType:$queue, I32:$slot);
+  let assemblyFormat = [{
+    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `to` $buffer `on` $queue `[` $slot `]`
+    attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
+  }];
+  let extraClassDeclaration = [{
+    Value getOffsets() { return {}; }
+    Value getMask() { return {}; }
+    VectorType getTileType() { return getBuffer().getType().getTile(); }
+  }];
+}
+
+def Tile_CommitOp : Tile_Op<"commit"> {
+  let summary = "Closes a group of copies, which may be empty";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot);
+  let assemblyFormat = "$queue `[` $slot `]` attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_AwaitOp : Tile_Op<"await"> {
+  let summary = "Waits for a group, after which at least `pending` others were committed";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot, I64Attr:$pending,
+                       Arg<Variadic<Tile_BufferType>, "what it filled", [MemWrite]>:$buffers);
+  let assemblyFormat = [{
+    $queue `[` $slot `]` `pending` $pending ` ` `(` $buffers `)` attr-dict
+    `:` qualified(type($queue)) (`,` qualified(type($buffers))^)?
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic and movement
+//===----------------------------------------------------------------------===//
+
+def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "acc + a x b, for matrices or batches of them";
+  let description = [{
+    Operands narrower than the accumulator are extended, integers by their sign. `stage-operands`
+    chooses the instruction.
+
+    ```mlir
+    %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
+    ```
+  }];
+  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, OptionalAttr<StrAttr>:$instruction);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    ($instruction^)? $a `,` $b `,` $acc attr-dict `:` type($a) `,` type($b) `,` type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
+    AllTypesMatch<["acc", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
+  let description = [{
+    Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
+    accumulator. A buffer marked as transposed holds its operand's transpose.
+  }];
+  let arguments = (ins AnyTypeOf<[Tile, Tile_BufferType]>:$a, Tile_BufferType:$b, Tile:$acc,
+                       StrAttr:$instruction, UnitAttr:$transposed_a, UnitAttr:$transposed_b);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $instruction $a (`transposed` $transposed_a^)? `,` $b (`transposed` $transposed_b^)? `,` $acc
+    attr-dict `:` type($a) `,` qualified(type($b)) `,` type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaWaitOp : Tile_Op<"mma_wait", [
+    AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>,
+    RangedTypesMatchWith<"the accumulators pass through", "accs", "results", "$_self">]> {
+  let summary = "Waits until at most `pending` products are in flight";
+  let description = [{
+    It passes on their accumulators, so that nothing can use them early, and names the buffers that
+    they read, so that nothing can reuse those.
+  }];
+  let arguments = (ins Variadic<Tile>:$accs, I64Attr:$pending, Variadic<Tile_BufferType>:$buffers);
+  let results = (outs Variadic<Tile>:$results);
+  let assemblyFormat = [{
+    $accs `pending` $pending ` ` `(` $buffers `)` attr-dict `:` type($accs)
+    `(` qualified(type($buffers)) `)`
+  }];
+}
+
+def Tile_ReduceOp : Tile_Op<"reduce", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Combines a tile's elements along some dimensions";
+  let description = [{
+    A `partial` reduction leaves out what would need shared memory. Its result has one more
+    dimension, last, that holds the partial results.
+
+    ```mlir
+    %top = tile.reduce <maxnumf> %scores dims [1] : vector<64x32xf32> to vector<64xf32>
+    ```
+  }];
+  let arguments = (ins Vector_CombiningKindAttr:$kind, Tile:$source, DenseI64ArrayAttr:$dims,
+                       UnitAttr:$partial);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    (`partial` $partial^)? $kind $source `dims` $dims attr-dict `:` type($source) `to` type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Takes an index of the source to that of the result which it goes into.
+    LinearMap getResultMap();
+  }];
+}
+
+def Tile_TakeOp : Tile_Op<"take", [
+    Pure, AllShapesMatch<["places", "result"]>, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Picks any elements of a tile";
+  let description = [{
+    A place counts in row-major order, with each size rounded up to a power of two. One that is out
+    of range gives some value.
+  }];
+  let arguments = (ins Tile:$source, VectorOfAnyRankOf<[I32]>:$places);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $places `:` type($places) `]` attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tile, in the layout of this op's `tile.layout`";
+  let description = [{ `expose-scratch` gives it a buffer if elements must cross warps. }];
+  let arguments = (ins Tile:$source,
+                       Arg<Optional<Tile_BufferType>, "", [MemRead, MemWrite]>:$scratch);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $source (`via` $scratch^ `:` qualified(type($scratch)))? attr-dict `:` type($source)
+  }];
+}

@@ -1,0 +1,187 @@
+#include "pipeline/distribute/Addressing.h"
+
+#include "pipeline/analysis/Access.h"
+#include "pipeline/dialect/Simt.h"
+#include "pipeline/distribute/Words.h"
+#include "pipeline/layout/SharedLayout.h"
+
+namespace mlir::tile {
+
+static Value threadCoordinate(Distributor &d, const Layout &layout, unsigned dim) {
+  return d.threadPart(layout.threads().then(layout.shape().coordinateMap(dim)));
+}
+
+Bounds::Bounds(Distributor &d, const Layout &layout, ArrayRef<Value> givenEnds)
+    : d(d), layout(layout), ends(givenEnds) {
+  ends.resize(layout.shape().rank());
+  for (auto [dim, end] : llvm::enumerate(ends))
+    rooms.push_back(
+        d.b.sub(end ? Term(end) : layout.shape().size(dim), threadCoordinate(d, layout, dim)));
+}
+
+Value Bounds::containsAlong(Bits index, unsigned dim) {
+  const TileShape &shape = layout.shape();
+  if (!ends[dim] && shape.coordinate(index | layout.threads().reach(), dim) < shape.size(dim))
+    return {};
+  // A test is reused only within the block that holds it.
+  int64_t coordinate = shape.coordinate(index, dim);
+  Value &test = tests[{dim, coordinate}];
+  if (!test || test.getParentBlock() != d.b.getInsertionBlock())
+    test = d.b.lt(coordinate, rooms[dim]);
+  return test;
+}
+
+Value Bounds::containsAcross(Bits index, std::optional<unsigned> skipped) {
+  Value inside;
+  for (unsigned dim = 0; dim < ends.size(); ++dim)
+    if (dim != skipped)
+      inside = d.b.both(inside, containsAlong(index, dim));
+  return inside;
+}
+
+Value Bounds::contains(Bits index) { return containsAcross(index, std::nullopt); }
+
+Value Bounds::roomAlong(Bits index, unsigned dim) {
+  return d.b.sub(rooms[dim], layout.shape().coordinate(index, dim));
+}
+
+/// How far the tile reaches into the memref, along each dimension that may end before it does.
+static SmallVector<Value> endsOf(ArithBuilder &b, AccessOpInterface access) {
+  SmallVector<Value> ends;
+  for (auto [along, inBounds, size] :
+       llvm::zip(access.getDims(), access.getInBounds(), access.getTileType().getShape())) {
+    Value &end = ends.emplace_back();
+    if (inBounds || along < 0)
+      continue;
+    Value left = b.sub(viewOf(access).getSizes()[along], access.getIndices()[along]);
+    if (left = b.clamp(left, 0, size); getConstantIntValue(left) != size)
+      end = b.convert(left, b.getI32Type());
+  }
+  return ends;
+}
+
+GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, const Layout &layout)
+    : GlobalAddressing(d, access, layout, endsOf(d.b, access)) {}
+
+GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, const Layout &layout,
+                                   SmallVector<Value> ends)
+    : bounds(d, layout, ends), d(d), access(access), layout(layout), ends(std::move(ends)) {
+  if (std::optional<unsigned> dim = contiguousDim(access))
+    run = LinearMap(
+        splitBits(layout.shape().along(*dim, std::min(alignedRun(access), layout.run(*dim)) - 1)));
+
+  ArithBuilder &b = d.b;
+  ViewOp view = viewOf(access);
+  pointer = PointerOp::create(b, view.getArgument());
+  threadOffset = view.getOffset();
+  for (auto [index, stride] : llvm::zip(access.getIndices(), view.getStrides()))
+    threadOffset = b.add(threadOffset, b.mul(index, stride));
+  for (auto [dim, along] : llvm::enumerate(access.getDims()))
+    if (along >= 0) {
+      Value coordinate = b.convertUnsigned(threadCoordinate(d, layout, dim), b.getIndexType());
+      threadOffset = b.add(threadOffset, b.mul(coordinate, view.getStrides()[along]));
+    }
+}
+
+Value GlobalAddressing::address(Bits index) {
+  ArithBuilder &b = d.b;
+  Value offset = threadOffset;
+  for (auto [dim, along] : llvm::enumerate(access.getDims()))
+    if (along >= 0)
+      offset = b.add(
+          offset, b.mul(viewOf(access).getStrides()[along], layout.shape().coordinate(index, dim)));
+  if (Value offsets = access.getOffsets())
+    offset = b.add(offset, d[offsets].at(index));
+  Value byteOffset = b.mul(offset, storageBytes(access.getTileType()));
+  return simt::AddressOp::create(b, pointer, b.index(0), byteOffset, 0);
+}
+
+Value GlobalAddressing::guard(Bits index) {
+  Value inside = bounds.contains(index);
+  return access.getMask() ? d.b.both(inside, d[access.getMask()].at(index)) : inside;
+}
+
+Value GlobalAddressing::runsAreWhole() {
+  if (!run.inputBits())
+    return {};
+  ArithBuilder &b = d.b;
+  unsigned dim = *contiguousDim(access), length = 1U << run.inputBits();
+  Value whole;
+  if (layout.shape().size(dim) % length)
+    return b.boolean(false);
+  if (ends[dim] && knownZeroBits(ends[dim]) < run.inputBits())
+    whole = b.eq(b.bitAnd(ends[dim], length - 1), 0);
+  if (Value mask = access.getMask())
+    for (Bits first : layout.registers(run.reach()))
+      for (Value other : d[mask].gather(first, run))
+        if (other != d[mask].at(first))
+          whole = b.both(whole, b.eq(other, d[mask].at(first)));
+  return whole;
+}
+
+SharedAddressing::SharedAddressing(Distributor &d, Value buffer, const LinearMap &offsets,
+                                   const LinearMap &threads)
+    : d(d), elementBytes(storageBytes(cast<BufferType>(buffer.getType()).getTile())),
+      byteOffsets(inBytes(offsets)), base(d.handleOf(buffer)),
+      varying(d.threadPart(threads.then(byteOffsets))),
+      varyingBits(threads.then(byteOffsets).reach()) {}
+
+LinearMap SharedAddressing::inBytes(const LinearMap &offsets) const {
+  return LinearMap(
+      llvm::map_to_vector(offsets.getImages(), [&](Bits x) { return x * elementBytes; }));
+}
+
+void SharedAddressing::advance(const LinearMap &offsets, Value index, Bits possible) {
+  SmallVector<Bits> images(inBytes(offsets).getImages());
+  for (auto [bit, image] : llvm::enumerate(images))
+    image = possible >> bit & 1 ? image : 0;
+  varying = d.b.bitXor(varying, d.b.apply(LinearMap(images), index));
+  varyingBits |= LinearMap(images).reach();
+}
+
+Value SharedAddressing::address(Bits index) {
+  // Where the varying part has no bit, XOR is addition, which an instruction does for free.
+  Bits fixed = byteOffsets(index);
+  Value swizzled = d.b.bitXor(varying, fixed & varyingBits);
+  return d.sharedAddress(d.b.add(d.b.add(base, swizzled), fixed & ~varyingBits));
+}
+
+static LinearMap runOf(const SharedTransfer &transfer, const Layout &layout) {
+  unsigned bytes = storageBytes(cast<BufferType>(transfer.buffer.getType()).getTile());
+  return LinearMap(contiguousRegisters(layout, transfer.offsets, bytes));
+}
+
+void SharedTransfer::store(Distributor &d, const Registers &tile) const {
+  const Layout &layout = tile.layout;
+  SharedAddressing addressing(d, buffer, offsets, layout.threads());
+  Bounds bounds(d, layout);
+  Value owner = d.isOwner(layout);
+  LinearMap run = runOf(*this, layout);
+  for (Bits first : layout.registers(run.reach()))
+    if ((first & fixed) == which) {
+      Value guard = d.b.both(owner, bounded ? bounds.contains(first) : Value());
+      Value address = addressing.address(first);
+      simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, run)));
+    }
+}
+
+void SharedTransfer::load(Distributor &d, Registers &tile,
+                          function_ref<void(SharedAddressing &)> position) const {
+  const Layout &layout = tile.layout;
+  SharedAddressing addressing(d, buffer, offsets, layout.threads());
+  if (position)
+    position(addressing);
+  Bounds bounds(d, layout);
+  LinearMap run = runOf(*this, layout);
+  Type element = cast<BufferType>(buffer.getType()).getTile().getElementType();
+  SmallVector<Type> types = wordTypes(element, 1U << run.inputBits());
+  for (Bits first : layout.registers(run.reach()))
+    if ((first & fixed) == which) {
+      Value guard = bounded ? bounds.contains(first) : Value();
+      SmallVector<Value> others(guard ? types.size() : 0, d.b.constant(types[0], 0));
+      auto words = simt::LoadOp::create(d.b, types, addressing.address(first), guard, others);
+      tile.scatter(first, run, fromWords(d.b, words.getWords(), element));
+    }
+}
+
+} // namespace mlir::tile

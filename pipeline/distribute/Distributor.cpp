@@ -1,0 +1,177 @@
+#include "pipeline/distribute/Distributor.h"
+
+#include "pipeline/Passes.h"
+#include "pipeline/allocate/Footprint.h"
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/distribute/Words.h"
+#include "pipeline/inference/LayoutRules.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_DISTRIBUTE
+#include "pipeline/Passes.h.inc"
+
+SmallVector<Value> Registers::gather(Bits first, const LinearMap &group) const {
+  SmallVector<Value> elements;
+  for (Bits number = 0; number < Bits{1} << group.inputBits(); ++number) {
+    Bits index = first ^ group(number);
+    elements.push_back(at(layout.shape().contains(index) ? index : first));
+  }
+  return elements;
+}
+
+void Registers::scatter(Bits first, const LinearMap &group, ValueRange elements) {
+  for (auto [number, element] : llvm::enumerate(elements))
+    if (Bits index = first ^ group(number); layout.shape().contains(index))
+      set(index, element);
+}
+
+void Registers::setAll(ValueRange elements) {
+  for (auto [index, element] : llvm::zip_equal(layout.registers(), elements))
+    set(index, element);
+}
+
+Distributor::Distributor(func::FuncOp kernel, BlockShape block, const Target &target)
+    : b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())), block(block), target(target),
+      kernel(kernel) {
+  Value id = gpu::ThreadIdOp::create(b, gpu::Dimension::x, b.getIndexAttr(block.threads()));
+  threadNumber = b.convert(id, b.getI32Type());
+  sharedMemory = simt::SharedMemoryOp::create(b);
+}
+
+Value Distributor::isOwner(const Layout &layout) {
+  Bits copies = layout.threads().ignored();
+  return copies ? b.eq(b.bitAnd(thread(), copies), 0) : Value();
+}
+
+Value Distributor::sharedAddress(Value byteOffset) {
+  return simt::AddressOp::create(b, sharedMemory, b.i32(0), byteOffset, 0);
+}
+
+Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
+  SmallVector<Value> words = toWords(b, value);
+  for (Value &word : words) {
+    Value wide = b.convertUnsigned(word, b.getI32Type());
+    auto moved = gpu::ShuffleOp::create(b, wide, lane, b.i32(target.chip.warpSize), mode);
+    word = b.convert(moved.getShuffleResult(), word.getType());
+  }
+  return fromWords(b, words, value.getType())[0];
+}
+
+/// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
+static bool needsRule(Operation *op) {
+  auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType>;
+  return isa<BarrierOp, GridOp>(op) || llvm::any_of(op->getOperandTypes(), isBlockWide) ||
+         llvm::any_of(op->getResultTypes(), isBlockWide);
+}
+
+LogicalResult Distributor::distribute(Block &body) {
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(body))) {
+    if (needsRule(op)) {
+      if (failed(distribute(op)))
+        return failure();
+      replaced.insert(op);
+      continue;
+    }
+    for (Region &region : op->getRegions())
+      for (Block &nested : region)
+        if (failed(distribute(nested)))
+          return failure();
+  }
+  return success();
+}
+
+LogicalResult Distributor::run() {
+  if (failed(distribute(kernel.front())))
+    return failure();
+  for (Operation *op : replaced)
+    op->dropAllReferences();
+  for (Operation *op : replaced)
+    op->erase();
+  return success();
+}
+
+LogicalResult Distributor::distribute(Operation *op) {
+  b.setInsertionPoint(op);
+  b.setLoc(op->getLoc());
+  if (failed(declareTiles(op)) || failed(checkOperands(op)))
+    return failure();
+  if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
+    return op->emitError("this buffer has no place; run allocate-shared before this pass");
+  std::optional<LogicalResult> special = target.distribute(op, *this);
+  return special ? *special : applyGeneralRule(op);
+}
+
+LogicalResult Distributor::applyGeneralRule(Operation *op) {
+  if (isElementwise(op))
+    return distributeElementwise(op, *this), success();
+  if (std::optional<LinearMap> source = sourceIndexOf(op))
+    return distributeRearrangement(op, *source, *this), success();
+  return llvm::TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<arith::ConstantOp, vector::BroadcastOp, vector::FromElementsOp, vector::StepOp,
+            vector::ExtractOp, LoadOp, StoreOp, AtomicOp, SlotOp, StoreSharedOp, LoadSharedOp,
+            GatherSharedOp, MmaOp>([&](auto op) { return distributeOp(op, *this), success(); })
+      .Case<ConvertLayoutOp, ReduceOp>([&](auto op) { return distributeOp(op, *this); })
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp>([&](auto) { return distributeRegions(op, *this); })
+      .Case<scf::YieldOp, scf::ConditionOp>(
+          [&](auto) { return distributeTerminator(op, *this), success(); })
+      .Case([&](AllocOp alloc) { return setHandle(alloc, b.i32(*byteOffsetOf(op))), success(); })
+      .Case([&](BarrierOp) { return gpu::BarrierOp::create(b), success(); })
+      .Default([&](auto) {
+        return op->emitError() << op->getName() << " has no per-thread form on " << target.chip.name
+                               << "; the target lacks it, or a pass that replaces it did not run";
+      });
+}
+
+LogicalResult Distributor::declareTiles(Operation *op) {
+  SmallVector<Value> defined = definedTiles(op);
+  for (const Tie &tie : tiesOf(op))
+    llvm::append_range(defined, tie.values);
+  for (Value tile : defined) {
+    FailureOr<Layout> layout = readLayout(op, getLayoutAttribute(tile), shapeOf(tile), block);
+    if (failed(layout))
+      return failure();
+    tiles[tile] = Registers(*layout);
+  }
+  return success();
+}
+
+LogicalResult Distributor::checkOperands(Operation *op) {
+  auto check = [&](OpOperand &operand, const Layout &required) -> LogicalResult {
+    auto known = tiles.find(operand.get()); // What a region yields has yet to be declared.
+    if (known != tiles.end()
+            ? known->second.layout == required
+            : getLayoutAttribute(operand.get()) == toAttribute(op->getContext(), required))
+      return success();
+    return op->emitError() << "an operand here needs " << toAttribute(op->getContext(), required)
+                           << "; add a tile.convert_layout, or run infer-layouts";
+  };
+  for (const Tie &tie : tiesOf(op))
+    for (OpOperand *source : tie.sources)
+      if (failed(check(*source, layoutOf(tie.values[0]))))
+        return failure();
+  if (op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() || isa<MmaWaitOp>(op))
+    return success();
+  Value leading = leadingOperand(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isTile(operand.get()) &&
+        failed(
+            check(operand,
+                  requiredLayout(operand, layoutOf(leading ? leading : op->getResult(0)), target))))
+      return failure();
+  return success();
+}
+
+namespace {
+struct DistributePass : impl::DistributeBase<DistributePass> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    FailureOr<BlockShape> block = blockOf(kernel);
+    if (failed(block) || failed(Distributor(kernel, *block, *targetOf(kernel)).run()))
+      signalPassFailure();
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,110 @@
+// Turns a kernel's tiles into per-thread scalars, op by op.
+//
+// A rule builds an op's per-thread code just before it, and records what stands for its results.
+// The ops themselves stay until the end, so that a rule can look at any of them.
+#pragma once
+
+#include "pipeline/Builder.h"
+#include "pipeline/Target.h"
+#include "pipeline/dialect/Tile.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+#include <map>
+
+namespace mlir::tile {
+
+/// One thread's share of a tile, by the index that each register has in thread 0.
+class Registers {
+public:
+  Registers() = default;
+  explicit Registers(Layout layout) : layout(std::move(layout)) {}
+
+  Value at(Bits index) const { return values.at(index); }
+  void set(Bits index, Value value) { values[index] = value; }
+
+  /// The registers `first ^ group(0)`, `first ^ group(1)`, ... Padding repeats the first.
+  SmallVector<Value> gather(Bits first, const LinearMap &group) const;
+  void scatter(Bits first, const LinearMap &group, ValueRange elements);
+
+  /// All the registers, in the order of their indices.
+  SmallVector<Value> all() const { return llvm::to_vector(llvm::make_second_range(values)); }
+  void setAll(ValueRange elements);
+
+  Layout layout;
+
+private:
+  std::map<Bits, Value> values;
+};
+
+class Distributor {
+public:
+  Distributor(func::FuncOp kernel, BlockShape block, const Target &target);
+
+  LogicalResult run();
+  LogicalResult distribute(Block &body);
+  bool isReplaced(Operation *op) const { return replaced.contains(op); }
+
+  /// The layout that inference gave a tile.
+  const Layout &layoutOf(Value tile) const { return tiles.at(tile).layout; }
+  /// A tile's registers. Those of the current op's results are empty, for its rule to fill.
+  Registers &operator[](Value tile) { return tiles.find(tile)->second; }
+
+  /// What stands for a buffer or queue. For a buffer it is the i32 offset in shared memory.
+  Value handleOf(Value object) const { return handles.at(object); }
+  void setHandle(Value object, Value handle) { handles[object] = handle; }
+
+  /// The thread's number in its block, as an i32, and its image under a map.
+  Value thread() const { return threadNumber; }
+  Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
+  /// Whether this thread is the first of those that hold its elements. Null if all are.
+  Value isOwner(const Layout &layout);
+  /// The pointer to a byte of shared memory.
+  Value sharedAddress(Value byteOffset);
+  /// Another lane's `value`.
+  Value shuffle(Value value, Value lane, gpu::ShuffleMode mode);
+
+  ArithBuilder b;
+  const BlockShape block;
+  const Target &target;
+
+private:
+  LogicalResult distribute(Operation *op);
+  LogicalResult applyGeneralRule(Operation *op);
+  LogicalResult declareTiles(Operation *op);
+  LogicalResult checkOperands(Operation *op);
+
+  func::FuncOp kernel;
+  llvm::SetVector<Operation *> replaced;
+  DenseMap<Value, Registers> tiles;
+  DenseMap<Value, Value> handles;
+  Value threadNumber, sharedMemory;
+};
+
+// The general rules. Values.cpp:
+void distributeElementwise(Operation *op, Distributor &d);
+void distributeRearrangement(Operation *op, const LinearMap &source, Distributor &d);
+void distributeOp(arith::ConstantOp op, Distributor &d);
+void distributeOp(vector::BroadcastOp op, Distributor &d);
+void distributeOp(vector::FromElementsOp op, Distributor &d);
+void distributeOp(vector::StepOp op, Distributor &d);
+void distributeOp(vector::ExtractOp op, Distributor &d);
+// GlobalMemory.cpp:
+void distributeOp(LoadOp op, Distributor &d);
+void distributeOp(StoreOp op, Distributor &d);
+// Atomics.cpp:
+void distributeOp(AtomicOp op, Distributor &d);
+// SharedMemory.cpp:
+void distributeOp(SlotOp op, Distributor &d);
+void distributeOp(StoreSharedOp op, Distributor &d);
+void distributeOp(LoadSharedOp op, Distributor &d);
+void distributeOp(GatherSharedOp op, Distributor &d);
+// Conversions.cpp, Reductions.cpp, Products.cpp and ControlFlow.cpp:
+LogicalResult distributeOp(ConvertLayoutOp op, Distributor &d);
+LogicalResult distributeOp(ReduceOp op, Distributor &d);
+void distributeOp(MmaOp op, Distributor &d);
+LogicalResult distributeRegions(Operation *op, Distributor &d);
+void distributeTerminator(Operation *op, Distributor &d);
+
+} // namespace mlir::tile

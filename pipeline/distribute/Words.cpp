@@ -1,0 +1,57 @@
+#include "pipeline/distribute/Words.h"
+
+#include "pipeline/dialect/Simt.h"
+#include "pipeline/dialect/Tile.h"
+
+namespace mlir::tile {
+
+constexpr unsigned wordBytes = 4;
+
+SmallVector<Type> wordTypes(Type element, unsigned count) {
+  unsigned bytes = count * storageBytes(element);
+  return SmallVector<Type>(std::max(1U, bytes / wordBytes),
+                           IntegerType::get(element.getContext(), 8 * std::min(bytes, wordBytes)));
+}
+
+/// The type in which an element is packed: itself, unless it is an index or narrower than a byte.
+static Type storedType(Type element) {
+  return isa<FloatType>(element)
+             ? element
+             : IntegerType::get(element.getContext(), 8 * storageBytes(element));
+}
+
+static SmallVector<Value> regroup(ArithBuilder &b, ValueRange values, Type to) {
+  unsigned fromBytes = storageBytes(values[0].getType()), toBytes = storageBytes(to);
+  SmallVector<Value> results;
+  if (fromBytes < toBytes) {
+    for (size_t first = 0, count = toBytes / fromBytes; first < values.size(); first += count)
+      results.push_back(b.bitcast(
+          b.createOrFold<simt::PackOp>(b.getIntegerType(8 * toBytes), values.slice(first, count)),
+          to));
+    return results;
+  }
+  for (Value value : values) {
+    SmallVector<Value> parts;
+    if (fromBytes == toBytes)
+      parts.push_back(b.bitcast(value, to));
+    else
+      b.createOrFold<simt::UnpackOp>(parts, SmallVector<Type>(fromBytes / toBytes, to),
+                                     b.bitcast(value, b.getIntegerType(8 * fromBytes)));
+    llvm::append_range(results, parts);
+  }
+  return results;
+}
+
+SmallVector<Value> toWords(ArithBuilder &b, ValueRange elements) {
+  Type element = elements[0].getType();
+  auto stored = llvm::map_to_vector(
+      elements, [&](Value x) { return b.convertUnsigned(x, storedType(element)); });
+  return regroup(b, stored, wordTypes(element, elements.size())[0]);
+}
+
+SmallVector<Value> fromWords(ArithBuilder &b, ValueRange words, Type element) {
+  return llvm::map_to_vector(regroup(b, words, storedType(element)),
+                             [&](Value x) { return b.convert(x, element); });
+}
+
+} // namespace mlir::tile

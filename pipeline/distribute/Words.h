@@ -1,0 +1,13 @@
+// Elements travel through memory, shuffles and loops as words: i32, or one i8 or i16.
+#pragma once
+
+#include "pipeline/Builder.h"
+
+namespace mlir::tile {
+
+/// The words that hold these scalars of one type, side by side as in memory.
+SmallVector<Value> toWords(ArithBuilder &b, ValueRange elements);
+SmallVector<Value> fromWords(ArithBuilder &b, ValueRange words, Type element);
+SmallVector<Type> wordTypes(Type element, unsigned count);
+
+} // namespace mlir::tile

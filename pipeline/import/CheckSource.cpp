@@ -1,0 +1,173 @@
+// Checks what later passes take for granted, while the source is still as the user wrote it.
+#include "pipeline/Passes.h"
+#include "pipeline/Target.h"
+#include "pipeline/dialect/Annotations.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_CHECKSOURCE
+#include "pipeline/Passes.h.inc"
+
+/// Tiles are unrolled into registers, and one of this size already takes far more than a chip has.
+constexpr unsigned maxTileIndexBits = 18;
+constexpr int64_t maxStages = 64;
+
+static bool isKernel(Operation *op) {
+  auto function = dyn_cast<func::FuncOp>(op);
+  return function && function.isPublic();
+}
+
+static bool isWithin(Attribute attribute, int64_t low, int64_t high) {
+  auto integer = dyn_cast<IntegerAttr>(attribute);
+  return integer && integer.getValue().sge(low) && integer.getValue().sle(high);
+}
+
+static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
+  StringRef name = hint.getName();
+  Attribute value = hint.getValue();
+  auto demand = [&](bool holds, const Twine &rule) {
+    return holds ? success() : op->emitError() << name << " " << rule;
+  };
+  if (name == attr::warps)
+    return failed(demand(isKernel(op), "belongs on a kernel, a public func.func"))
+               ? failure()
+               : demand(isa<IntegerAttr>(value), "takes a number of warps");
+  if (name == attr::stages)
+    return failed(demand(isa<scf::ForOp>(op), "belongs on an scf.for, after its body"))
+               ? failure()
+               : demand(isWithin(value, 1, maxStages) || value == Builder(op).getStringAttr("auto"),
+                        "takes \"auto\" or a number from 1 to " + Twine(maxStages));
+  if (name == attr::stage)
+    return failed(demand(isa<scf::ForOp>(op->getParentOp()), "belongs on an op in an scf.for"))
+               ? failure()
+               : demand(isWithin(value, 0, maxStages - 1),
+                        "takes a number from 0 to " + Twine(maxStages - 1));
+  if (name == attr::layout)
+    return demand(isa<ConvertLayoutOp>(op), "belongs on a tile.convert_layout");
+  if (name == attr::align)
+    return demand(false, "belongs on a kernel's memref argument");
+  if (name == "tile.state" || name == "tile.hidden")
+    return demand(false, "is not supported yet; pass the value as an argument of the kernel");
+  if (name == attr::maxStages && isKernel(op))
+    return success();
+  return op->emitError() << "unknown hint " << name
+                         << "; the hints are tile.align, tile.warps, tile.stages and tile.stage";
+}
+
+static LogicalResult checkArgumentHints(func::FuncOp function, BlockArgument argument) {
+  DictionaryAttr hints = function.getArgAttrDict(argument.getArgNumber());
+  for (NamedAttribute hint : hints ? hints.getValue() : ArrayRef<NamedAttribute>()) {
+    StringRef name = hint.getName();
+    if (!name.starts_with("tile.") || name == attr::name)
+      continue;
+    if (name != attr::align)
+      return emitError(argument.getLoc())
+             << "unknown hint " << name << " on an argument, which takes only tile.align";
+    if (!isKernel(function) || !isa<MemRefType>(argument.getType()))
+      return emitError(argument.getLoc(), "tile.align belongs on a kernel's memref argument");
+    if (!isWithin(hint.getValue(), 1, 1 << 20) ||
+        !cast<IntegerAttr>(hint.getValue()).getValue().isPowerOf2())
+      return emitError(argument.getLoc())
+             << "tile.align takes a power of two, in bytes, not " << hint.getValue();
+  }
+  return success();
+}
+
+static bool isScalar(Type type) {
+  if (type.isSignlessInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
+  return isa<IndexType, Float8E4M3FNType, Float8E5M2Type, Float16Type, BFloat16Type, Float32Type,
+             Float64Type>(type);
+}
+
+static LogicalResult checkType(Location loc, Type type) {
+  if (isa<BufferType, QueueType>(type))
+    return success();
+  if (auto memref = dyn_cast<MemRefType>(type)) {
+    if (!memref.isStrided() || memref.getMemorySpace())
+      return emitError(loc) << type << " is not supported; a memref has a strided layout or none, "
+                            << "and no memory space";
+    auto [strides, offset] = memref.getStridesAndOffset();
+    if (llvm::any_of(strides, [](int64_t s) { return s < 0 && ShapedType::isStatic(s); }))
+      return emitError(loc) << type << " has a negative stride; reverse the indices instead";
+    type = memref.getElementType();
+  } else if (auto tile = dyn_cast<VectorType>(type)) {
+    if (tile.isScalable())
+      return emitError(loc) << type << " is scalable; give the tile a fixed size";
+    if (TileShape(tile.getShape()).indexBits() > maxTileIndexBits)
+      return emitError(loc) << type
+                            << " is too large: with each size rounded up to a power of two, "
+                            << "a tile has at most " << (1 << maxTileIndexBits)
+                            << " elements; loop over smaller tiles";
+    type = tile.getElementType();
+    if (type.isSignlessInteger(4))
+      return success();
+  }
+  if (isScalar(type))
+    return success();
+  return emitError(loc)
+         << "the type " << type << " is not supported; use i1, i8, i16, i32, i64, "
+         << "index, f8E4M3FN, f8E5M2, f16, bf16, f32 or f64, alone or in a vector or "
+         << "a ranked memref";
+}
+
+static LogicalResult checkOp(Operation *op) {
+  for (NamedAttribute hint : op->getDiscardableAttrs())
+    if (hint.getName().strref().starts_with("tile.") && failed(checkHint(op, hint)))
+      return failure();
+  for (Type type : op->getResultTypes())
+    if (failed(checkType(op->getLoc(), type)))
+      return failure();
+  for (Region &region : op->getRegions())
+    if (region.getBlocks().size() > 1)
+      return op->emitError("branches between blocks are not supported; use scf.if and scf.while");
+  return success();
+}
+
+static LogicalResult checkSignature(func::FuncOp function) {
+  for (BlockArgument argument : function.getArguments()) {
+    if (failed(checkArgumentHints(function, argument)) ||
+        failed(checkType(argument.getLoc(), argument.getType())))
+      return failure();
+    if (isKernel(function) && !isScalar(argument.getType()) && !isa<MemRefType>(argument.getType()))
+      return emitError(argument.getLoc(), "a kernel's arguments are scalars and memrefs; if this "
+                                          "function is a helper, mark it private");
+  }
+  if (isKernel(function) && function.getNumResults())
+    return function.emitError("a kernel returns nothing; write the result to a memref, or mark "
+                              "this function private if it is a helper");
+  if (isKernel(function) && function->hasAttr(attr::warps))
+    return blockOf(function);
+  return success();
+}
+
+namespace {
+struct CheckSourcePass : impl::CheckSourceBase<CheckSourcePass> {
+  void runOnOperation() override {
+    if (failed(check(getOperation())))
+      signalPassFailure();
+  }
+
+  static LogicalResult check(ModuleOp module) {
+    for (NamedAttribute hint : module->getDiscardableAttrs())
+      if (StringRef name = hint.getName();
+          name.starts_with("tile.") && name != attr::target && name != attr::defines)
+        return module.emitError() << name << " does not belong on the module";
+    for (Operation &op : module.getOps()) {
+      auto function = dyn_cast<func::FuncOp>(op);
+      if (!function)
+        return op.emitError() << op.getName() << " is not supported here; a source holds tile "
+                              << "kernels and their helpers, each a func.func";
+      if (function.walk<WalkOrder::PreOrder>([](Operation *op) { return WalkResult(checkOp(op)); })
+              .wasInterrupted())
+        return failure();
+      if (!function.isExternal() && failed(checkSignature(function)))
+        return failure();
+    }
+    if (llvm::none_of(module.getOps(), [](Operation &op) { return isKernel(&op); }))
+      return module.emitError("this source has no kernel; write one as a public func.func that "
+                              "holds an scf.forall");
+    return success();
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,105 @@
+#include "pipeline/Builder.h"
+#include "pipeline/Passes.h"
+#include "pipeline/dialect/Annotations.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_IMPORTGRID
+#include "pipeline/Passes.h.inc"
+
+static FailureOr<scf::ForallOp> findGrid(func::FuncOp kernel) {
+  auto grids = kernel.getOps<scf::ForallOp>();
+  if (grids.empty())
+    return kernel.emitError("a kernel needs one scf.forall, its grid; if this function is a "
+                            "helper, mark it private");
+  scf::ForallOp grid = *grids.begin();
+  if (Operation *next = grid->getNextNode(); !isa<func::ReturnOp>(next))
+    return next->emitError("only return may follow the grid; move this into the scf.forall, or "
+                           "into a kernel of its own");
+  for (Operation &op : llvm::make_range(grid->getBlock()->begin(), grid->getIterator())) {
+    WalkResult walk = op.walk([](Operation *nested) {
+      if (isa<cf::AssertOp>(nested) || !hasEffect<MemoryEffects::Write>(nested))
+        return WalkResult::advance();
+      return WalkResult(nested->emitError("code before the grid may not write memory; move this "
+                                          "into the scf.forall"));
+    });
+    if (walk.wasInterrupted())
+      return failure();
+  }
+  return grid;
+}
+
+static LogicalResult importGrid(scf::ForallOp forall) {
+  ArithBuilder b(forall);
+  SmallVector<Value> lows = forall.getLowerBound(b), highs = forall.getUpperBound(b);
+  SmallVector<Value> steps = forall.getStep(b), counts;
+  for (auto [low, high, step] : llvm::zip(lows, highs, steps)) {
+    Value positive = b.lt(0, step);
+    if (matchPattern(positive, m_Zero()))
+      return forall.emitError("the grid's steps must be positive");
+    if (!matchPattern(positive, m_One()))
+      RequireOp::create(b, positive, "the grid's steps must be positive");
+    Value span = b.max(b.sub(high, low), 0);
+    counts.push_back(
+        matchPattern(step, m_One())
+            ? span
+            : b.select(b.eq(span, 0), 0, b.add(b.divUnsigned(b.sub(span, 1), step), 1)));
+  }
+
+  auto grid = GridOp::create(b, counts);
+  Block *body = b.createBlock(&grid.getRegion());
+  for (auto [variable, low, step] : llvm::zip(forall.getInductionVars(), lows, steps)) {
+    Value ordinal = body->addArgument(b.getIndexType(), variable.getLoc());
+    variable.replaceAllUsesWith(b.add(low, b.mul(ordinal, step)));
+  }
+  forall.getTerminator().erase();
+  body->getOperations().splice(body->end(), forall.getBody()->getOperations());
+  forall.erase();
+  return success();
+}
+
+/// A schedule that puts reads in one stage and the rest in a later one is a depth.
+static LogicalResult importSchedule(scf::ForOp loop) {
+  std::optional<int64_t> stages[2]; // Of reads, and of other ops.
+  for (Operation &op : loop.getOps()) {
+    std::optional<int64_t> stage = getInteger(&op, attr::stage);
+    if (!stage)
+      continue;
+    std::optional<int64_t> &known = stages[!hasEffect<MemoryEffects::Read>(&op)];
+    if (known.value_or(*stage) != *stage)
+      return op.emitError("this schedule is not supported yet; give all reads one tile.stage, and "
+                          "all other marked ops another");
+    known = stage;
+    op.removeAttr(attr::stage);
+  }
+  if (!stages[0] && !stages[1])
+    return success();
+  int64_t depth = stages[1].value_or(stages[0].value_or(0)) - stages[0].value_or(0) + 1;
+  if (depth < 1)
+    return loop.emitError("this schedule uses its reads in a stage before the one that makes them");
+  if (getInteger(loop, attr::stages).value_or(depth) != depth)
+    return loop.emitError() << "this loop's schedule needs " << depth
+                            << " buffers, which tile.stages contradicts; remove one of the two";
+  setInteger(loop, attr::stages, depth);
+  return success();
+}
+
+namespace {
+struct ImportGridPass : impl::ImportGridBase<ImportGridPass> {
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    FailureOr<scf::ForallOp> grid = findGrid(kernel);
+    if (failed(grid) || failed(importGrid(*grid)) ||
+        kernel.walk([](scf::ForOp loop) { return WalkResult(importSchedule(loop)); })
+            .wasInterrupted())
+      return signalPassFailure();
+    for (auto assertion : llvm::make_early_inc_range(kernel.getOps<cf::AssertOp>())) {
+      ArithBuilder b(assertion);
+      RequireOp::create(b, assertion.getArg(), assertion.getMsg());
+      assertion.erase();
+    }
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,146 @@
+#include "pipeline/inference/Preferences.h"
+
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Dependences.h"
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/layout/SharedLayout.h"
+
+namespace mlir::tile {
+
+FailureOr<Preferences> Preferences::find(func::FuncOp kernel, BlockShape block,
+                                         const Target &target) {
+  Preferences found(block, target);
+  kernel.walk([&](Operation *op) {
+    if (isa<LoadOp, StoreOp>(op))
+      found.accesses.push_back(cast<AccessOpInterface>(op));
+    if (!isa<MmaOp, MmaAsyncOp>(op))
+      return;
+    for (Value source : sourcesOf(op->getOperand(0)))
+      if (isa_and_present<MmaOp, MmaAsyncOp>(source.getDefiningOp()))
+        found.chainedProducts.insert_range(ArrayRef{op->getBlock(), source.getParentBlock()});
+  });
+  if (kernel.walk([&](Operation *op) { return WalkResult(found.anchor(op)); }).wasInterrupted())
+    return failure();
+  // A preference only ever grows stronger, so this ends.
+  while (std::exchange(found.changed, false))
+    kernel.walk<WalkOrder::PreOrder>([&](Operation *op) { found.propagate(op); });
+  return found;
+}
+
+const Layout *Preferences::of(Value tile) const {
+  auto found = preferences.find(tile);
+  return found == preferences.end() ? nullptr : &found->second.layout;
+}
+
+Layout Preferences::orDefault(Value tile) const {
+  if (const Layout *layout = of(tile))
+    return *layout;
+  TileShape shape = shapeOf(tile);
+  if (!shape.rank())
+    return Layout::coalesced(shape, block, 0, 1);
+  unsigned last = shape.rank() - 1;
+  unsigned run = std::min({maxAccessBytes / storageBytes(tile.getType()), 1U << shape.bits(last),
+                           std::max(1U, (shape.allBits() + 1) / block.threads())});
+  return Layout::coalesced(shape, block, last, run);
+}
+
+Layout Preferences::coalesced(AccessOpInterface access) const {
+  // Tiles of one shape are likely to meet, so all take the longest run that any of them can use.
+  Layout best = coalescedLayout(access, block, alignedRun(access));
+  unsigned longest = alignedRun(access);
+  for (AccessOpInterface other : accesses) {
+    if (other.getTileType().getShape() != access.getTileType().getShape() ||
+        contiguousDim(other) != contiguousDim(access) || alignedRun(other) <= longest)
+      continue;
+    if (Layout wider = coalescedLayout(access, block, alignedRun(other));
+        isCoalesced(access, wider))
+      best = wider, longest = alignedRun(other);
+  }
+  return best;
+}
+
+LogicalResult Preferences::anchor(Operation *op) {
+  if (isa<LoadOp, AtomicOp>(op)) {
+    Value tile = op->getResult(0);
+    offer(tile, coalesced(cast<AccessOpInterface>(op)),
+          shapeOf(tile).elements() < block.threads() ? Strength::SmallAccess : Strength::Access);
+  } else if (isa<ConvertLayoutOp>(op) && op->hasAttr(attr::layout)) {
+    Value tile = op->getResult(0);
+    FailureOr<Layout> pin = readLayout(op, op->getAttr(attr::layout), shapeOf(tile), block);
+    if (failed(pin))
+      return failure();
+    offer(tile, *pin, Strength::Pin);
+  } else if (isa<MmaOp, MmaAsyncOp>(op)) {
+    return anchorProduct(op);
+  } else if (auto reduction = dyn_cast<ReduceOp>(op); reduction && reduction.getPartial()) {
+    return op->emitError(
+        "a partial reduction depends on its layout, so only expose-scratch makes one");
+  } else if (reduction) {
+    offer(reduction, reducedLayout(reduction, orDefault(reduction.getSource()), target->chip),
+          Strength::Default);
+  }
+  return success();
+}
+
+LogicalResult Preferences::anchorProduct(Operation *op) {
+  auto tileOf = [&](unsigned operand) {
+    Type type = op->getOperand(operand).getType();
+    return isa<BufferType>(type) ? cast<BufferType>(type).getTile() : cast<VectorType>(type);
+  };
+  const MatrixInstruction *instruction = instructionOf(op, *target);
+  if (!instruction)
+    return op->emitError() << "this product names no instruction of " << target->chip.name
+                           << "; leave the name out, and run stage-operands";
+  auto async = dyn_cast<MmaAsyncOp>(op);
+  int64_t depth = tileOf(0).getShape().take_back(async && async.getTransposedA() ? 2 : 1).front();
+  std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
+                                                   chainedProducts.contains(op->getBlock()));
+  if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth) ||
+      bool(async) != (instruction->issuer == Issuer::Warpgroup))
+    return op->emitError() << instruction->name << " cannot compute this product with "
+                           << (1 << block.warpBits) << " warps";
+  offer(op->getResult(0), *layout, Strength::Matrix);
+  return success();
+}
+
+void Preferences::propagate(Operation *op) {
+  for (const Tie &tie : tiesOf(op))
+    for (OpOperand *source : tie.sources)
+      for (Value value : tie.values)
+        inherit(value, source->get());
+
+  if (isElementwise(op) || isa<ConvertLayoutOp>(op))
+    for (Value result : op->getResults())
+      for (Value operand : op->getOperands())
+        inherit(result, operand);
+
+  auto found = op->getNumOperands() ? preferences.find(op->getOperand(0)) : preferences.end();
+  if (found == preferences.end())
+    return;
+  auto [layout, strength] = found->second;
+  if (auto reduction = dyn_cast<ReduceOp>(op))
+    offer(reduction, reducedLayout(reduction, layout, target->chip), strength);
+  if (std::optional<LinearMap> source = sourceIndexOf(op); source && !source->ignored())
+    offer(op->getResult(0),
+          layout.mapped(source->inverse(layout.shape().indexBits()), shapeOf(op->getResult(0))),
+          strength);
+}
+
+void Preferences::offer(Value tile, Layout layout, Strength strength) {
+  // All layouts of a single element are the same, and it should not sway its neighbours.
+  if (!layout.shape().indexBits())
+    return;
+  auto [entry, isNew] = preferences.try_emplace(tile, Preference{layout, strength});
+  if (!isNew && entry->second.strength >= strength)
+    return;
+  entry->second = {std::move(layout), strength};
+  changed = true;
+}
+
+void Preferences::inherit(Value tile, Value source) {
+  if (auto found = preferences.find(source); found != preferences.end())
+    offer(tile, found->second.layout, found->second.strength);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,45 @@
+// The forward half of layout inference: the layout that each tile would have if nothing that uses
+// it had a say.
+#pragma once
+
+#include "pipeline/inference/LayoutRules.h"
+
+namespace mlir::tile {
+
+class Preferences {
+public:
+  /// Reports pins and instructions that cannot be honoured.
+  static FailureOr<Preferences> find(func::FuncOp kernel, BlockShape block, const Target &target);
+
+  /// Null for a tile that costs the same in any layout: a constant, a broadcast, a read of shared
+  /// memory, and whatever is computed from those alone.
+  const Layout *of(Value tile) const;
+  Layout orDefault(Value tile) const;
+  /// The layout that an access has unless its neighbours' serves as well.
+  Layout coalesced(AccessOpInterface access) const;
+
+private:
+  /// Where two preferences meet, the stronger goes on.
+  enum class Strength : uint8_t { Default, SmallAccess, Access, Matrix, Pin };
+  struct Preference {
+    Layout layout;
+    Strength strength;
+  };
+
+  Preferences(BlockShape block, const Target &target) : block(block), target(&target) {}
+
+  LogicalResult anchor(Operation *op);
+  LogicalResult anchorProduct(Operation *op);
+  void propagate(Operation *op);
+  void offer(Value tile, Layout layout, Strength strength);
+  void inherit(Value tile, Value source);
+
+  BlockShape block;
+  const Target *target;
+  DenseMap<Value, Preference> preferences;
+  SmallVector<AccessOpInterface> accesses;
+  DenseSet<Block *> chainedProducts;
+  bool changed = false;
+};
+
+} // namespace mlir::tile

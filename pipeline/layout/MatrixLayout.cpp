@@ -1,0 +1,132 @@
+#include "pipeline/layout/MatrixLayout.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/ScopedPrinter.h"
+
+#include <bit>
+
+namespace mlir::tile {
+
+static LinearMap toIndices(ArrayRef<Fragment::Step> steps, const TileShape &shape) {
+  SmallVector<Bits> images;
+  for (auto [row, column] : steps)
+    images.push_back(shape.along(shape.rank() - 2, row) | shape.along(shape.rank() - 1, column));
+  return LinearMap(images);
+}
+
+LinearMap Fragment::elementMap(const TileShape &shape) const { return toIndices(elements, shape); }
+LinearMap Fragment::laneMap(const TileShape &shape) const { return toIndices(lanes, shape); }
+
+Fragment Fragment::transposed() const {
+  Fragment result = *this;
+  for (Step &step : llvm::concat<Step>(result.elements, result.lanes))
+    std::swap(step[0], step[1]);
+  return result;
+}
+
+bool MatrixInstruction::takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const {
+  if (lhs.getElementType() != rhs.getElementType() || depth % k)
+    return false;
+  if (issuer == Issuer::Thread)
+    return lhs.getElementType() == acc.getElementType();
+  return llvm::to_string(lhs.getElementType()) == operandType &&
+         llvm::to_string(acc.getElementType()) == accumulatorType;
+}
+
+const MatrixInstruction &multiplyAdd() {
+  static const MatrixInstruction instruction{"fma", Issuer::Thread, "", "", 1, 1, 1, {}, {}, {}};
+  return instruction;
+}
+
+namespace {
+/// Hands out a result's index bits to threads.
+struct Dealer {
+  Dealer(const TileShape &shape, Bits free)
+      : free(free), rows(shape.mask(shape.rank() - 2)), columns(shape.mask(shape.rank() - 1)) {}
+
+  /// Gives the next thread bit the lowest free bit of the first of `parts` that has one.
+  bool deal(std::initializer_list<Bits> parts) {
+    for (Bits part : parts)
+      if (Bits bits = free & part)
+        return give(bits & -bits), true;
+    return give(0), false;
+  }
+  /// Halves the longer side of what a thread holds: a square needs the fewest operands.
+  void dealSquarely() {
+    bool tall = std::popcount(rows & ~taken) > std::popcount(columns & ~taken);
+    deal({~(rows | columns), tall ? rows : columns, rows | columns});
+  }
+  void give(Bits bit) { threads.push_back(bit), free &= ~bit, taken |= bit; }
+
+  Bits free, rows, columns;
+  Bits taken = 0;
+  SmallVector<Bits> threads;
+};
+} // namespace
+
+static Layout multiplyAddLayout(const TileShape &shape, BlockShape block) {
+  // Up to four columns stay together, so that one access reads the right operand for all of them.
+  int spareBits = int(shape.indexBits()) - int(block.threadBits());
+  Bits run = ((Bits{1} << std::clamp(spareBits, 0, 2)) - 1) & shape.mask(shape.rank() - 1);
+  Dealer dealer(shape, shape.evenBits() & ~run);
+  while (dealer.threads.size() < block.threadBits()) {
+    if (!dealer.free)
+      dealer.free = shape.allBits() & ~run & ~dealer.taken;
+    dealer.dealSquarely();
+  }
+  // Neighbouring lanes take neighbouring columns.
+  llvm::sort(dealer.threads, [](Bits x, Bits y) { return x - 1 < y - 1; });
+  return {shape, LinearMap(dealer.threads), block.laneBits};
+}
+
+std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
+                                        const TileShape &shape, BlockShape block, bool byRows) {
+  if (instruction.issuer == Issuer::Thread)
+    return multiplyAddLayout(shape, block);
+  unsigned row = shape.rank() - 2, column = shape.rank() - 1;
+  if (shape.size(row) % instruction.m || shape.size(column) % instruction.n)
+    return std::nullopt;
+
+  Bits inside = shape.along(row, instruction.m - 1) | shape.along(column, instruction.n - 1);
+  Dealer dealer(shape, shape.evenBits() & ~inside);
+  dealer.threads = llvm::to_vector(instruction.c.laneMap(shape).getImages());
+  if (instruction.issuer == Issuer::Warp) {
+    while (dealer.threads.size() < block.threadBits())
+      byRows ? void(dealer.deal({~dealer.columns, dealer.columns})) : dealer.dealSquarely();
+    return Layout(shape, LinearMap(dealer.threads), block.laneBits);
+  }
+
+  if (block.warpBits < warpgroupBits)
+    return std::nullopt;
+  for (unsigned bit = 0; bit < warpgroupBits; ++bit)
+    if (!dealer.deal({dealer.rows}))
+      return std::nullopt;
+  // Warpgroups that share rows each take a run of columns: whole panels of the right operand.
+  constexpr int64_t panelColumns = 64;
+  while (dealer.threads.size() < block.threadBits()) {
+    Bits widest = std::bit_floor(dealer.free & dealer.columns);
+    if (!dealer.deal({dealer.rows, widest >= panelColumns ? widest : 0}))
+      return std::nullopt;
+  }
+  return Layout(shape, LinearMap(dealer.threads), block.laneBits);
+}
+
+LinearMap operandMap(Side side, const TileShape &result, const TileShape &operand) {
+  SmallVector<int64_t> dims = llvm::to_vector(llvm::seq<int64_t>(result.rank()));
+  dims[result.rank() - (side == Side::Left ? 1 : 2)] = -1;
+  return result.mapTo(operand, dims);
+}
+
+Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
+                     const Layout &accumulator) {
+  Layout projected = accumulator.mapped(operandMap(side, accumulator.shape(), shape), shape);
+  if (instruction.issuer == Issuer::Thread)
+    return projected;
+  const Fragment &fragment = side == Side::Left ? instruction.a : instruction.b;
+  SmallVector<Bits> threads = llvm::to_vector(fragment.laneMap(shape).getImages());
+  llvm::append_range(threads, projected.warps());
+  return {shape, LinearMap(threads), unsigned(fragment.lanes.size())};
+}
+
+} // namespace mlir::tile

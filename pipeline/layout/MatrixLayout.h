@@ -1,0 +1,64 @@
+// Matrix instructions as data, and the layouts that follow from them.
+#pragma once
+
+#include "pipeline/layout/Layout.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+
+#include <array>
+
+namespace mlir::tile {
+
+/// How one warp holds an operand of one instruction: the (row, column) that each bit of the
+/// element's number and of the lane's number adds.
+struct Fragment {
+  using Step = std::array<int64_t, 2>;
+  SmallVector<Step, 4> elements;
+  SmallVector<Step, 6> lanes;
+
+  Fragment transposed() const;
+  /// Takes the element's number to an index of `shape`, whose last two dimensions are the matrix.
+  LinearMap elementMap(const TileShape &shape) const;
+  LinearMap laneMap(const TileShape &shape) const;
+};
+
+enum class Issuer : uint8_t {
+  Thread,    ///< A plain multiply-add.
+  Warp,      ///< Operands in registers.
+  Warpgroup, ///< Four warps, one above another, asynchronously; B, and perhaps A, in shared memory.
+};
+
+/// d[m, n] = c[m, n] + a[m, k] x b[k, n].
+struct MatrixInstruction {
+  StringRef name;
+  Issuer issuer;
+  StringRef operandType, accumulatorType;
+  /// What one warp computes. A warpgroup's instruction also takes multiples of n.
+  int64_t m, n, k;
+  Fragment a, b, c;
+
+  /// Whether the element types are this instruction's, and `depth` is a multiple of its k.
+  bool takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const;
+};
+
+/// The instruction of last resort, which takes any types and shapes.
+const MatrixInstruction &multiplyAdd();
+
+constexpr unsigned warpgroupBits = 2;
+
+/// The layout of a product's result, or nothing if the block's warps cannot issue `instruction` on
+/// it. `byRows` keeps each row within a warp where it can, so that the result can be the next
+/// product's left operand as it is.
+std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
+                                        const TileShape &shape, BlockShape block, bool byRows);
+
+enum class Side : uint8_t { Left, Right };
+
+/// The layout that an operand of `shape` needs for a result in the layout `accumulator`.
+Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
+                     const Layout &accumulator);
+
+/// Takes an index of the result to that of the operand's element at k = 0.
+LinearMap operandMap(Side side, const TileShape &result, const TileShape &operand);
+
+} // namespace mlir::tile

@@ -1,0 +1,57 @@
+#include "pipeline/layout/SharedLayout.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace mlir::tile {
+
+unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes) {
+  if (shape.rank() < 2 || shape.size(shape.rank() - 2) % swizzleRows)
+    return 0;
+  for (unsigned bytes : {128, 64, 32})
+    if (shape.getSizes().back() * elementBytes % bytes == 0)
+      return bytes;
+  return 0;
+}
+
+LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes) {
+  if (!swizzleBytes)
+    return LinearMap::identity(shape.indexBits());
+  Bits columns = shape.mask(shape.rank() - 1), rows = shape.mask(shape.rank() - 2);
+  Bits inPanel = swizzleBytes / elementBytes - 1;
+  SmallVector<Bits> order;
+  for (Bits part : {inPanel, rows, columns & ~inPanel, shape.allBits() & ~columns & ~rows})
+    llvm::append_range(order, splitBits(part));
+
+  // The number of the 128-byte line is XORed into the number of the chunk.
+  SmallVector<Bits> swizzle = splitBits(shape.allBits());
+  for (Bits &offset : swizzle)
+    offset ^= offset * elementBytes / bankLineBytes * maxAccessBytes % swizzleBytes / elementBytes;
+  return LinearMap(order).inverse(shape.indexBits()).then(LinearMap(swizzle));
+}
+
+int64_t swizzledBytes(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes) {
+  SmallVector<int64_t> last;
+  for (int64_t size : shape.getSizes())
+    last.push_back(size - 1);
+  int64_t offset = swizzledLayout(shape, elementBytes, swizzleBytes)(shape.indexOf(last));
+  return llvm::alignTo((offset + 1) * elementBytes,
+                       std::max(maxAccessBytes, swizzleRows * swizzleBytes));
+}
+
+SmallVector<Bits> contiguousRegisters(const Layout &layout, const LinearMap &offsets,
+                                      unsigned elementBytes) {
+  SmallVector<Bits> found;
+  for (Bits offset = 1; offset * elementBytes < maxAccessBytes; offset *= 2) {
+    // The offset's bit must come from one register bit alone, or the order would vary.
+    SmallVector<Bits> sources = splitBits(layout.shape().allBits());
+    llvm::erase_if(sources, [&](Bits bit) { return !(offsets(bit) & offset); });
+    if (sources.size() != 1 || offsets(sources[0]) != offset ||
+        !(sources[0] & layout.registerBits()))
+      break;
+    found.push_back(sources[0]);
+  }
+  return found;
+}
+
+} // namespace mlir::tile

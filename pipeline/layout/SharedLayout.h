@@ -1,0 +1,31 @@
+// Shared-memory layouts: linear maps from a tile's index to an offset in elements.
+#pragma once
+
+#include "pipeline/layout/Layout.h"
+
+namespace mlir::tile {
+
+/// The widest access that a thread makes, and the unit that swizzles keep whole.
+constexpr unsigned maxAccessBytes = 16;
+/// One pass over the 32 banks.
+constexpr unsigned bankLineBytes = 128;
+/// The rows after which a swizzle repeats.
+constexpr unsigned swizzleRows = 8;
+
+/// The widest of 128, 64 and 32 bytes that divides a row, or 0.
+unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes);
+
+/// The layout that TMA writes and wgmma reads, and on which `ldmatrix` has no bank conflict. The
+/// tile is cut into panels `swizzleBytes` wide, each stored row by row; within one, the 16-byte
+/// chunks of a row are permuted by the row's number. With no swizzle, the offset is the index.
+LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes);
+
+/// The bytes that a tile takes in that layout. Padding after the last element takes none.
+int64_t swizzledBytes(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes);
+
+/// The register bits of `layout` that one access can cover, in the order in which they lie in
+/// memory. `offsets` is the memory's layout.
+SmallVector<Bits> contiguousRegisters(const Layout &layout, const LinearMap &offsets,
+                                      unsigned elementBytes);
+
+} // namespace mlir::tile

@@ -1,0 +1,121 @@
+#include "pipeline/math/Functions.h"
+
+#include <bit>
+#include <numbers>
+
+namespace mlir::tile {
+
+using std::numbers::ln2, std::numbers::log2e;
+
+FunctionBuilder::Split FunctionBuilder::nearestInteger(Value x) {
+  // A sum this large has no fraction, and its low bits are the integer. A NaN needs no cast.
+  constexpr float anchor = 0x1.8p23F;
+  Value sum = add(x, anchor), whole = sub(sum, anchor);
+  return {whole, sub(bitsOf(sum), std::bit_cast<int32_t>(anchor)), sub(x, whole)};
+}
+
+FunctionBuilder::Split FunctionBuilder::splitByLn2(Value x) {
+  constexpr double high = 0x1.62e4p-1; // Short enough for its products to be exact.
+  Split split = nearestInteger(mul(x, log2e));
+  split.rest = fma(split.whole, high - ln2, fma(split.whole, -high, x));
+  return split;
+}
+
+Value FunctionBuilder::expm1Near0(Value r) {
+  // (e^r - 1 - r) / r^2
+  Value tail =
+      polynomial(r, {0.5, 0.166666672, 0.0416664556, 0.00833336171, 0.00139344973, 0.000198581314});
+  return fma(mul(r, r), tail, r);
+}
+
+Value FunctionBuilder::exp2Near0(Value r) {
+  // 1, then (2^r - 1) / r
+  return polynomial(
+      r, {1, 0.693147182, 0.240226492, 0.0555035733, 0.00961823761, 0.00133907353, 0.000154035122});
+}
+
+/// x times 2^exponent, in two steps so that it can overflow and reach subnormals.
+Value FunctionBuilder::scale(Value x, Value exponent) {
+  auto power = [&](Value n) { return bitcast(shiftLeft(add(n, 127), 23), getF32Type()); };
+  Value half = shiftRight(exponent, 1), partly = mul(x, power(half));
+  return mul(partly, power(sub(exponent, half)));
+}
+
+Value FunctionBuilder::exp(Value x) {
+  Split split = splitByLn2(limit(x, -105, 90));
+  return scale(add(expm1Near0(split.rest), 1), split.integer);
+}
+
+Value FunctionBuilder::exp2(Value x) {
+  Split split = nearestInteger(limit(x, -152, 129));
+  return scale(exp2Near0(split.rest), split.integer);
+}
+
+Value FunctionBuilder::expm1(Value x) {
+  // 2^n (e^r - 1 + 1 - 2^-n), where 1 - 2^-n is exact wherever it matters.
+  Split split = splitByLn2(limit(x, -18, 90));
+  Value gap = sub(1, scale(constant(x.getType(), 1), sub(0, split.integer)));
+  return withSign(scale(add(expm1Near0(split.rest), gap), split.integer), x);
+}
+
+/// e^x / 2, which is finite for a little longer than e^x.
+Value FunctionBuilder::halfExp(Value x) {
+  Split split = splitByLn2(limit(x, 0, 91));
+  return scale(add(expm1Near0(split.rest), 1), sub(split.integer, 1));
+}
+
+Value FunctionBuilder::cosh(Value x) {
+  Value half = halfExp(abs(x));
+  return add(half, div(0.25, half));
+}
+
+Value FunctionBuilder::sinh(Value x) {
+  Value half = halfExp(abs(x)), square = mul(x, x);
+  Value series = polynomial(square, {1 / 6.0, 1 / 120.0, 1 / 5040.0, 1 / 362880.0, 1 / 39916800.0});
+  Value small = fma(mul(x, square), series, x);
+  return withSign(select(lt(square, 1), small, sub(half, div(0.25, half))), x);
+}
+
+Value FunctionBuilder::tanh(Value x) {
+  // (tanh(x) / x - 1) / x^2, in x^2
+  Value square = mul(x, x), size = abs(x);
+  Value tail =
+      polynomial(square, {-0.333333284, 0.133327708, -0.0538509525, 0.0209973566, -0.00609694142});
+  Value small = fma(mul(x, square), tail, x);
+  Value large = sub(1, div(2, add(exp(limit(add(size, size), 0, 20)), 1)));
+  return withSign(select(lt(size, 0.625), small, large), x);
+}
+
+Value FunctionBuilder::erf(Value x) {
+  // erf(x) / x - 1, in x^2
+  Value small = fma(x,
+                    polynomial(mul(x, x), {0.128379166, -0.37612626, 0.112836003, -0.0268544443,
+                                           0.00518953567, -0.000802084222, 7.88912294e-05}),
+                    x);
+  // log2(erfc(x)), in x - 1
+  Value size = abs(x);
+  Split split = nearestInteger(polynomial(
+      sub(limit(size, 1, 4), 1), {-2.66841674, -3.80722499, -1.2163527, -0.0599325337, 0.0144280521,
+                                  -0.00283610355, 0.000386840227, -2.60389024e-05}));
+  Value power = bitcast(shiftLeft(add(split.integer, 127), 23), getF32Type());
+  Value large = fma(negate(exp2Near0(split.rest)), power, 1);
+  return withSign(select(lt(size, 1), small, large), x);
+}
+
+Value FunctionBuilder::erfc(Value x) {
+  // (1 + 2x) erfc(x) e^(x^2), in (x - 2) / (x + 2)
+  Value size = limit(abs(x), 0, 10.1), below = sub(size, 2);
+  Value fit = polynomial(div(below, add(size, 2)),
+                         {1.27697837, -0.0927638933, -0.166031361, 0.164053157, -0.0542051382,
+                          -0.00804460514, 0.00863843225, 0.00127338886, -0.00125338323,
+                          -0.000364625826, 2.64899427e-05});
+  Value factor = div(fit, fma(size, 2, 1));
+  // The square of the upper twelve bits is exact; an error in x^2 would be magnified a hundredfold.
+  Value high = bitcast(bitAnd(bitsOf(size), ~0xFFF), getF32Type()), low = sub(high, size);
+  factor = fma(factor, expm1Near0(mul(low, add(high, size))), factor);
+  Split split = splitByLn2(negate(mul(high, high)));
+  Value tail = scale(fma(factor, expm1Near0(split.rest), factor), split.integer);
+  return select(lt(x, 0), sub(2, tail), tail);
+}
+
+} // namespace mlir::tile

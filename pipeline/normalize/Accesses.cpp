@@ -1,0 +1,149 @@
+// Every way to touch a memref becomes tile.load, tile.store or tile.atomic.
+#include "pipeline/normalize/Rules.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+namespace mlir::tile {
+namespace {
+/// The operands that all accesses have.
+struct Place {
+  Value memref;
+  ValueRange indices;
+  SmallVector<int64_t> dims = {};
+  SmallVector<bool> inBounds = {};
+  Value offsets = {}, mask = {};
+
+  Value load(ArithBuilder &b, Value other) const {
+    return LoadOp::create(b, other, memref, indices, dims, inBounds, offsets, mask);
+  }
+  void store(ArithBuilder &b, Value value) const {
+    StoreOp::create(b, value, memref, indices, dims, inBounds, offsets, mask);
+  }
+};
+
+/// A transfer's tile, with its dimensions in the memref's order and without those that repeat.
+struct Transfer {
+  Transfer(ArithBuilder &b, VectorTransferOpInterface op) : place{op.getBase(), op.getIndices()} {
+    AffineMap map = op.getPermutationMap();
+    for (unsigned dim = 0; dim < map.getNumDims(); ++dim)
+      if (auto position = map.getResultPosition(b.getAffineDimExpr(dim))) {
+        place.dims.push_back(dim);
+        place.inBounds.push_back(op.isDimInBounds(*position));
+        shape.push_back(op.getVectorType().getDimSize(*position));
+        positions.push_back(*position);
+      }
+    if (op.getMask())
+      place.mask = b.reshape(op.getMask(), shape);
+  }
+
+  Place place;
+  SmallVector<int64_t> shape;
+  SmallVector<int64_t> positions; ///< Where each dimension stands in the op's own vector.
+};
+} // namespace
+
+/// A tile that lies along the memref's last dimensions.
+static Place trailing(Value memref, ValueRange indices, VectorType tile, Value mask = {}) {
+  auto end = int64_t(indices.size());
+  Place place{memref, indices};
+  for (int64_t dim = end - tile.getRank(); dim < end; ++dim)
+    place.dims.push_back(std::max<int64_t>(dim, -1));
+  place.inBounds.assign(tile.getRank(), true);
+  place.mask = mask;
+  return place;
+}
+
+static Place scattered(ArithBuilder &b, Value memref, ValueRange indices, Value offsets,
+                       Value mask) {
+  unsigned rank = shapeOf(offsets).rank();
+  return {memref,
+          indices,
+          SmallVector<int64_t>(rank, -1),
+          SmallVector<bool>(rank, true),
+          b.convert(offsets, b.getIndexType()),
+          mask};
+}
+
+/// The elements that a mask keeps, one after another in memory.
+static Place compressed(ArithBuilder &b, Value memref, ValueRange indices, Value mask) {
+  ArrayRef<int64_t> shape = cast<VectorType>(mask.getType()).getShape();
+  Value ones = b.reshape(b.convertUnsigned(mask, b.getI32Type()), shapeOf(mask).elements());
+  auto scan = vector::ScanOp::create(b, vector::CombiningKind::ADD, ones, b.broadcast(b.i32(0), {}),
+                                     0, /*inclusive=*/false);
+  return scattered(b, memref, indices, b.reshape(scan.getDest(), shape), mask);
+}
+
+static Value transferRead(vector::TransferReadOp op, ArithBuilder &b) {
+  Transfer transfer(b, op);
+  Value tile = transfer.place.load(b, b.broadcast(op.getPadding(), transfer.shape));
+  return b.broadcast(tile, op.getVectorType().getShape(), transfer.positions);
+}
+
+static void transferWrite(vector::TransferWriteOp op, ArithBuilder &b) {
+  Transfer transfer(b, op);
+  transfer.place.store(b, b.transpose(op.getVector(), transfer.positions));
+}
+
+static Value vectorLoad(vector::LoadOp op, ArithBuilder &b) {
+  return trailing(op.getBase(), op.getIndices(), op.getType()).load(b, b.constant(op.getType(), 0));
+}
+
+static void vectorStore(vector::StoreOp op, ArithBuilder &b) {
+  trailing(op.getBase(), op.getIndices(), op.getVectorType()).store(b, op.getValueToStore());
+}
+
+static Value maskedLoad(vector::MaskedLoadOp op, ArithBuilder &b) {
+  return trailing(op.getBase(), op.getIndices(), op.getType(), op.getMask())
+      .load(b, op.getPassThru());
+}
+
+static void maskedStore(vector::MaskedStoreOp op, ArithBuilder &b) {
+  trailing(op.getBase(), op.getIndices(), op.getVectorType(), op.getMask())
+      .store(b, op.getValueToStore());
+}
+
+static Value gather(vector::GatherOp op, ArithBuilder &b) {
+  return scattered(b, op.getBase(), op.getOffsets(), op.getIndices(), op.getMask())
+      .load(b, op.getPassThru());
+}
+
+static void scatter(vector::ScatterOp op, ArithBuilder &b) {
+  scattered(b, op.getBase(), op.getOffsets(), op.getIndices(), op.getMask())
+      .store(b, op.getValueToStore());
+}
+
+static Value expandLoad(vector::ExpandLoadOp op, ArithBuilder &b) {
+  return compressed(b, op.getBase(), op.getIndices(), op.getMask()).load(b, op.getPassThru());
+}
+
+static void compressStore(vector::CompressStoreOp op, ArithBuilder &b) {
+  compressed(b, op.getBase(), op.getIndices(), op.getMask()).store(b, op.getValueToStore());
+}
+
+// A scalar is a tile of rank 0: every thread holds it, and one thread writes it.
+
+static Value scalarLoad(memref::LoadOp op, ArithBuilder &b) {
+  Value zero = b.constant(VectorType::get({}, op.getType()), 0);
+  return b.scalarOf(Place{op.getMemref(), op.getIndices()}.load(b, zero));
+}
+
+static void scalarStore(memref::StoreOp op, ArithBuilder &b) {
+  Place{op.getMemref(), op.getIndices()}.store(b, b.broadcast(op.getValue(), {}));
+}
+
+static Value scalarAtomic(memref::AtomicRMWOp op, ArithBuilder &b) {
+  Value value = b.broadcast(op.getValue(), {});
+  return b.scalarOf(AtomicOp::create(b, op.getKind(), value, op.getMemref(), op.getIndices(), {},
+                                     {}, Value(), Value()));
+}
+
+/// A prefetch is a hint with no meaning.
+static void prefetch(memref::PrefetchOp, ArithBuilder &) {}
+
+void populateAccessRules(RewritePatternSet &patterns) {
+  addRules(patterns, transferRead, transferWrite, vectorLoad, vectorStore, maskedLoad, maskedStore,
+           gather, scatter, expandLoad, compressStore, scalarLoad, scalarStore, scalarAtomic,
+           prefetch);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,79 @@
+#include "pipeline/Passes.h"
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/normalize/Rules.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_NORMALIZE
+#include "pipeline/Passes.h.inc"
+
+static bool isCore(Operation *op) {
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+    return false;
+  return isElementwise(op) || isa_and_present<TileDialect>(op->getDialect()) ||
+         isa<func::FuncOp, func::ReturnOp, arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp,
+             scf::ConditionOp, scf::YieldOp, vector::BroadcastOp, vector::TransposeOp,
+             vector::ShapeCastOp, vector::StepOp, vector::FromElementsOp, vector::ExtractOp>(op);
+}
+
+static StringRef remedyFor(Operation *op) {
+  if (isa<cf::AssertOp>(op))
+    return "the launcher checks assertions, so put it before the scf.forall, outside any region";
+  if (isa<scf::ForallOp, scf::ParallelOp>(op))
+    return "a kernel has one grid, so write inner loops as scf.for";
+  if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
+    return "a tile kernel has no threads, so index tiles by the scf.forall's variables";
+  return "docs/language.md lists the ops that are";
+}
+
+static LogicalResult refuseOthers(func::FuncOp kernel) {
+  bool refused = false;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isCore(op))
+      return WalkResult::advance();
+    op->emitError() << op->getName() << " is not supported in a tile kernel; " << remedyFor(op);
+    refused = true;
+    return WalkResult::skip();
+  });
+  return failure(refused);
+}
+
+namespace {
+struct NormalizePass : impl::NormalizeBase<NormalizePass> {
+  LogicalResult initialize(MLIRContext *context) override {
+    RewritePatternSet masks(context), raising(context), lowering(context);
+    populateMaskRules(masks);
+    populateAffineToStdConversionPatterns(masks);
+    affine::populateAffineExpandIndexOpsPatterns(masks);
+
+    vector::populateVectorReductionToContractPatterns(raising);
+    vector::populateFoldArithExtensionPatterns(raising);
+
+    for (auto populate : {populateAccessRules, populateMovementRules, populateReductionRules,
+                          populateProductRules, populateScalarRules})
+      populate(lowering);
+    steps = {std::move(masks), std::move(raising), std::move(lowering)};
+    return success();
+  }
+
+  void runOnOperation() override {
+    func::FuncOp kernel = getOperation();
+    if (failed(resolveViews(kernel.front())))
+      return signalPassFailure();
+    for (const FrozenRewritePatternSet &step : steps)
+      if (failed(
+              applyPatternsGreedily(kernel, step, GreedyRewriteConfig().setUseTopDownTraversal())))
+        return kernel.emitError("normalizing this kernel does not end"), signalPassFailure();
+    if (failed(refuseOthers(kernel)))
+      signalPassFailure();
+  }
+
+  std::array<FrozenRewritePatternSet, 3> steps;
+};
+} // namespace
+} // namespace mlir::tile

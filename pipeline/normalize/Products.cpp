@@ -1,0 +1,113 @@
+// Contractions become tile.mma where they are products of matrices, and reductions elsewhere.
+#include "pipeline/analysis/Combining.h"
+#include "pipeline/normalize/Rules.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+namespace mlir::tile {
+
+using Dims = SmallVector<int64_t>;
+
+static Dims dimsOf(AffineMap map) {
+  return llvm::map_to_vector(map.getResults(), [](AffineExpr dim) -> int64_t {
+    return cast<AffineDimExpr>(dim).getPosition();
+  });
+}
+
+static Dims positionsIn(const Dims &dims, ArrayRef<int64_t> wanted) {
+  return llvm::map_to_vector(wanted,
+                             [&](int64_t dim) { return llvm::find(dims, dim) - dims.begin(); });
+}
+
+Value buildExpandedContraction(ArithBuilder &b, vector::ContractionOp op, Value mask) {
+  Dims bounds;
+  op.getIterationBounds(bounds);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+
+  // The result's dimensions come first, in its order.
+  Dims order = dimsOf(maps[2]), reduced;
+  for (int64_t dim = 0; dim < int64_t(bounds.size()); ++dim)
+    if (!llvm::is_contained(order, dim)) {
+      reduced.push_back(int64_t(order.size()));
+      order.push_back(dim);
+    }
+  Dims shape = applyPermutation(bounds, order);
+  auto spread = [&](Value operand, AffineMap map) {
+    return b.broadcast(b.convert(operand, getElementTypeOrSelf(op.getAcc())), shape,
+                       positionsIn(order, dimsOf(map)));
+  };
+  Value lhs = spread(op.getLhs(), maps[0]);
+  Value products = b.mul(lhs, spread(op.getRhs(), maps[1]));
+  if (mask) {
+    mask = b.transpose(mask, order);
+    products = b.select(mask, products, identityOf(b, op.getKind(), products.getType()));
+  }
+  return buildReduction(b, op.getKind(), products, reduced, op.getAcc());
+}
+
+/// What matrix units accumulate in: sums may be widened, and narrow integers wrap all the same.
+static Type accumulatorFor(ArithBuilder &b, Type element) {
+  if (element.isIndex() || element.getIntOrFloatBitWidth() >= 32)
+    return element;
+  return isa<FloatType>(element) ? Type(b.getF32Type()) : b.getI32Type();
+}
+
+static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
+  Dims bounds;
+  op.getIterationBounds(bounds);
+  SmallVector<AffineMap> maps = op.getIndexingMapsArray();
+  Dims left = dimsOf(maps[0]), right = dimsOf(maps[1]), result = dimsOf(maps[2]);
+  auto among = [](const Dims &dims, const Dims &in, const Dims &notIn) {
+    return llvm::filter_to_vector(dims, [&](int64_t dim) {
+      return llvm::is_contained(in, dim) && !llvm::is_contained(notIn, dim);
+    });
+  };
+  Dims m = among(result, left, right), n = among(result, right, left);
+  Dims k = among(left, right, result), batch = among(among(result, left, {}), right, {});
+  auto extent = [&](const Dims &dims) {
+    int64_t product = 1;
+    for (int64_t dim : dims)
+      product *= bounds[dim];
+    return product;
+  };
+  // With one row or one column, no element is used twice, so there is nothing to share.
+  if (op.getKind() != vector::CombiningKind::ADD || extent(m) == 1 || extent(n) == 1 ||
+      batch.size() + m.size() + n.size() + k.size() != bounds.size())
+    return buildExpandedContraction(b, op, {});
+
+  auto orderOf = [&](const Dims &rows, const Dims &columns) {
+    return llvm::to_vector(llvm::concat<const int64_t>(std::as_const(batch), rows, columns));
+  };
+  auto asMatrix = [&](Value tile, const Dims &dims, const Dims &rows, const Dims &columns) {
+    Dims shape{extent(rows), extent(columns)};
+    if (extent(batch) > 1)
+      shape.insert(shape.begin(), extent(batch));
+    return b.reshape(b.transpose(tile, positionsIn(dims, orderOf(rows, columns))), shape);
+  };
+  Type element = getElementTypeOrSelf(op.getAcc());
+  Value lhs = asMatrix(op.getLhs(), left, m, k), rhs = asMatrix(op.getRhs(), right, k, n);
+  Value acc = b.convert(asMatrix(op.getAcc(), result, m, n), accumulatorFor(b, element));
+  Value sum = b.convert(MmaOp::create(b, acc.getType(), lhs, rhs, acc, StringAttr()), element);
+
+  Dims order = orderOf(m, n);
+  sum = b.reshape(sum, llvm::map_to_vector(order, [&](int64_t dim) { return bounds[dim]; }));
+  return b.transpose(sum, positionsIn(order, result));
+}
+
+static Value outerProduct(vector::OuterProductOp op, ArithBuilder &b) {
+  ArrayRef<int64_t> shape = op.getResultVectorType().getShape();
+  Value lhs = b.broadcast(op.getLhs(), shape, 0);
+  Value product = b.mul(lhs, b.broadcast(op.getRhs(), shape));
+  return op.getAcc() ? combine(b, op.getKind(), product, op.getAcc()) : product;
+}
+
+static Value fusedMultiplyAdd(vector::FMAOp op, ArithBuilder &b) {
+  return math::FmaOp::create(b, op.getLhs(), op.getRhs(), op.getAcc());
+}
+
+void populateProductRules(RewritePatternSet &patterns) {
+  addRules(patterns, contraction, outerProduct, fusedMultiplyAdd);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,30 @@
+// The rewrites of `normalize`, by subject.
+#pragma once
+
+#include "pipeline/Rule.h"
+#include "pipeline/dialect/Tile.h"
+
+namespace mlir::tile {
+
+/// Puts a `tile.view` of an argument in place of every memref that the kernel uses.
+LogicalResult resolveViews(Block &kernelBody);
+
+void populateMaskRules(RewritePatternSet &patterns);
+void populateAccessRules(RewritePatternSet &patterns);
+void populateMovementRules(RewritePatternSet &patterns);
+void populateReductionRules(RewritePatternSet &patterns);
+void populateProductRules(RewritePatternSet &patterns);
+void populateScalarRules(RewritePatternSet &patterns);
+
+/// The reduction of `source` along `dims`, combined with `acc` unless that is null.
+Value buildReduction(ArithBuilder &b, vector::CombiningKind kind, Value source,
+                     ArrayRef<int64_t> dims, Value acc = {});
+
+/// A contraction as a product over all its iterations, reduced. `mask` may be null.
+Value buildExpandedContraction(ArithBuilder &b, vector::ContractionOp op, Value mask);
+
+/// The tile whose element at c is the source's at `coordinates[0][c], coordinates[1][c], ...`. Each
+/// of those is an i32 tile of `shape`.
+Value buildTake(ArithBuilder &b, Value source, ArrayRef<int64_t> shape, ValueRange coordinates);
+
+} // namespace mlir::tile

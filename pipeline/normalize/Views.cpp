@@ -1,0 +1,168 @@
+// Follows each memref back to an argument, composing the views on the way.
+#include "pipeline/normalize/Rules.h"
+
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+namespace {
+/// The operands of a `tile.view`.
+struct Window {
+  Value argument, offset;
+  SmallVector<Value> sizes, strides;
+
+  static Window of(Value view) {
+    auto op = view.getDefiningOp<ViewOp>();
+    return {op.getArgument(), op.getOffset(), op.getSizes(), op.getStrides()};
+  }
+  Window withoutDims() const { return {argument, offset, {}, {}}; }
+  void addDim(Value size, Value stride) { sizes.push_back(size), strides.push_back(stride); }
+
+  /// What the type knows is constant, however the view came about.
+  Value build(ArithBuilder &b, MemRefType type) {
+    SmallVector<int64_t> staticStrides = type.getStridesAndOffset().first;
+    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+      if (!type.isDynamicDim(dim))
+        sizes[dim] = b.index(type.getDimSize(dim));
+      if (ShapedType::isStatic(staticStrides[dim]))
+        strides[dim] = b.index(staticStrides[dim]);
+    }
+    return ViewOp::create(b, type, argument, offset, sizes, strides);
+  }
+};
+} // namespace
+
+static SmallVector<Value> valuesOf(ArithBuilder &b, ArrayRef<OpFoldResult> mixed) {
+  return getValueOrCreateConstantIndexOp(b, b.getLoc(), mixed);
+}
+
+static Value offsetInType(ArithBuilder &b, Value argument) {
+  int64_t offset = cast<MemRefType>(argument.getType()).getStridesAndOffset().second;
+  return ShapedType::isStatic(offset) ? b.index(offset) : OffsetOp::create(b, argument);
+}
+
+static Window compose(ArithBuilder &b, memref::SubViewOp op, const Window &source) {
+  Window window = source.withoutDims();
+  SmallVector<Value> offsets = valuesOf(b, op.getMixedOffsets());
+  SmallVector<Value> sizes = valuesOf(b, op.getMixedSizes());
+  SmallVector<Value> steps = valuesOf(b, op.getMixedStrides());
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  for (auto [dim, stride] : llvm::enumerate(source.strides)) {
+    window.offset = b.add(window.offset, b.mul(offsets[dim], stride));
+    if (!dropped[dim])
+      window.addDim(sizes[dim], b.mul(stride, steps[dim]));
+  }
+  return window;
+}
+
+static Window compose(ArithBuilder &b, memref::ReinterpretCastOp op, const Window &source) {
+  Value offset = valuesOf(b, op.getMixedOffsets())[0];
+  return {source.argument, b.sub(offset, offsetInType(b, source.argument)),
+          valuesOf(b, op.getMixedSizes()), valuesOf(b, op.getMixedStrides())};
+}
+
+static Window compose(ArithBuilder &b, memref::CollapseShapeOp op, const Window &source) {
+  Window window = source.withoutDims();
+  for (const ReassociationIndices &group : op.getReassociationIndices()) {
+    // The stride is that of the innermost dimension that has more than one element.
+    Value size = source.sizes[group[0]], stride = source.strides[group[0]];
+    for (int64_t dim : llvm::drop_begin(group)) {
+      size = b.mul(size, source.sizes[dim]);
+      stride = b.select(b.eq(source.sizes[dim], 1), stride, source.strides[dim]);
+    }
+    window.addDim(size, stride);
+  }
+  return window;
+}
+
+static Window compose(ArithBuilder &b, memref::ExpandShapeOp op, const Window &source) {
+  Window window{source.argument, source.offset, valuesOf(b, op.getMixedOutputShape()), {}};
+  window.strides.assign(window.sizes.size(), b.index(1));
+  for (auto [group, inner] : llvm::zip(op.getReassociationIndices(), source.strides))
+    for (Value stride = inner; int64_t dim : llvm::reverse(group)) {
+      window.strides[dim] = stride;
+      stride = b.mul(stride, window.sizes[dim]);
+    }
+  return window;
+}
+
+static Window compose(ArithBuilder &, memref::TransposeOp op, const Window &source) {
+  Window window = source.withoutDims();
+  for (unsigned dim = 0; dim < source.sizes.size(); ++dim) {
+    unsigned from = op.getPermutation().getDimPosition(dim);
+    window.addDim(source.sizes[from], source.strides[from]);
+  }
+  return window;
+}
+
+static Value buildSize(ArithBuilder &b, const Window &window, Value dim) {
+  Value size = b.index(0);
+  for (auto [number, candidate] : llvm::enumerate(window.sizes))
+    size = b.select(b.eq(dim, number), candidate, size);
+  return size;
+}
+
+/// What replaces the results of an op on a resolved memref, or nothing if the op stays.
+static SmallVector<Value> resolve(Operation *op) {
+  ArithBuilder b(op);
+  Window source = Window::of(op->getOperand(0));
+  auto view = [&](Window window) {
+    return SmallVector<Value>{window.build(b, cast<MemRefType>(op->getResult(0).getType()))};
+  };
+  return llvm::TypeSwitch<Operation *, SmallVector<Value>>(op)
+      .Case<memref::SubViewOp, memref::ReinterpretCastOp, memref::CollapseShapeOp,
+            memref::ExpandShapeOp, memref::TransposeOp>(
+          [&](auto op) { return view(compose(b, op, source)); })
+      .Case<memref::CastOp, memref::AssumeAlignmentOp>([&](auto) { return view(source); })
+      .Case([&](memref::DimOp op) { return SmallVector{buildSize(b, source, op.getIndex())}; })
+      .Case([&](memref::RankOp) { return SmallVector{b.index(int64_t(source.sizes.size()))}; })
+      .Case([&](memref::ExtractStridedMetadataOp) {
+        Value skipped = offsetInType(b, source.argument);
+        SmallVector<Value> results = view({source.argument, b.sub(0, skipped), {}, {}});
+        results.push_back(b.add(skipped, source.offset));
+        llvm::append_range(results, llvm::concat<Value>(source.sizes, source.strides));
+        return results;
+      })
+      .Default(SmallVector<Value>());
+}
+
+static void wrapArgument(BlockArgument argument, MemRefType type) {
+  auto users = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
+  ArithBuilder b(argument.getLoc(), OpBuilder::atBlockBegin(argument.getOwner()));
+  Window window{argument, b.index(0), {}, {}};
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    Value size = SizeOp::create(b, argument, dim);
+    window.addDim(size, StrideOp::create(b, argument, dim));
+  }
+  Value view = window.build(b, type);
+  for (OpOperand *use : users)
+    if (!isa<SizeOp, StrideOp, OffsetOp, ViewOp>(use->getOwner()))
+      use->set(view);
+}
+
+LogicalResult resolveViews(Block &kernelBody) {
+  for (BlockArgument argument : kernelBody.getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType()))
+      wrapArgument(argument, type);
+
+  WalkResult walk = kernelBody.walk<WalkOrder::PreOrder>([](Operation *op) {
+    bool viewsMemref = op->getNumOperands() && op->getOperand(0).getDefiningOp<ViewOp>();
+    if (SmallVector<Value> results = viewsMemref ? resolve(op) : SmallVector<Value>();
+        !results.empty()) {
+      op->replaceAllUsesWith(results);
+      op->erase();
+      return WalkResult::skip();
+    }
+    if (isa<ViewOp>(op) || llvm::none_of(op->getResultTypes(), llvm::IsaPred<MemRefType>))
+      return WalkResult::advance();
+    return WalkResult(op->emitError()
+                      << op->getName()
+                      << " cannot give a memref here; a memref is an argument, or a "
+                      << "subview, cast, reshape or transpose of one. Hold temporaries in vectors, "
+                      << "and choose between offsets and not between memrefs");
+  });
+  return failure(walk.wasInterrupted());
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,71 @@
+#include "pipeline/Builder.h"
+#include "pipeline/Passes.h"
+#include "pipeline/Target.h"
+#include "pipeline/analysis/Access.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_COPYASYNC
+#include "pipeline/Passes.h.inc"
+
+/// Whether the kernel may have written what `load` reads by the time it runs.
+static bool mayFollowWrite(LoadOp load) {
+  for (Operation *op = load; !isa<func::FuncOp>(op); op = op->getParentOp()) {
+    if (isa<LoopLikeOpInterface>(op) && findOverlappingWrite(op, load))
+      return true;
+    for (Operation *earlier = op->getPrevNode(); earlier; earlier = earlier->getPrevNode())
+      if (findOverlappingWrite(earlier, load))
+        return true;
+  }
+  return false;
+}
+
+static std::optional<Engine> chooseEngine(LoadOp load, const Chip &chip) {
+  bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
+                      matchPattern(load.getOther(), m_PosZeroFloat()) ||
+                      !llvm::is_contained(load.getInBounds(), false);
+  if (!padsWithZero)
+    return std::nullopt;
+  // The tensor engine does not see the threads' writes.
+  if (chip.hasTensorCopies && canCopyAsync(load, Engine::Tensor) && !mayFollowWrite(load))
+    return Engine::Tensor;
+  if (chip.hasThreadCopies && canCopyAsync(load, Engine::Threads))
+    return Engine::Threads;
+  return std::nullopt;
+}
+
+static void copyAsync(StoreSharedOp store, const Chip &chip) {
+  // Nothing between the two may write what the copy reads, or use the buffer.
+  auto load = store.getValue().getDefiningOp<LoadOp>();
+  if (!load || !load->hasOneUse() || load->getBlock() != store->getBlock())
+    return;
+  for (Operation *op = load; op != store; op = op->getNextNode())
+    if (findOverlappingWrite(op, load))
+      return;
+  std::optional<Engine> engine = chooseEngine(load, chip);
+  if (!engine)
+    return;
+
+  Block &entry = store->getParentOfType<func::FuncOp>().front();
+  ArithBuilder b(load.getLoc(), OpBuilder::atBlockBegin(&entry));
+  Value queue = QueueOp::create(b, QueueType::get(b.getContext(), *engine, 1));
+  b.setInsertionPoint(store);
+  Value slot = b.i32(0);
+  CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(), load.getInBounds(),
+                      store.getBuffer(), queue, slot);
+  CommitOp::create(b, queue, slot);
+  AwaitOp::create(b, queue, slot, 0, store.getBuffer());
+  store.erase();
+  load.erase();
+}
+
+namespace {
+struct CopyAsyncPass : impl::CopyAsyncBase<CopyAsyncPass> {
+  void runOnOperation() override {
+    const Target *target = targetOf(getOperation());
+    if (!target)
+      return signalPassFailure();
+    getOperation().walk([&](StoreSharedOp store) { copyAsync(store, target->chip); });
+  }
+};
+} // namespace
+} // namespace mlir::tile
