@@ -1,0 +1,9 @@
+tilec_tablegen(Passes.td Passes.h.inc -gen-pass-decls)
+tilec_tablegen(nvidia/HopperOps.td
+  HopperDialect.h.inc -gen-dialect-decls HopperDialect.cpp.inc -gen-dialect-defs
+  HopperOps.h.inc -gen-op-decls HopperOps.cpp.inc -gen-op-defs)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tilec-targets STATIC ${sources})
+tilec_use_mlir(tilec-targets)
+target_link_libraries(tilec-targets PUBLIC tilec-pipeline PRIVATE lldELF lldCommon)

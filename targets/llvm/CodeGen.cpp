@@ -1,0 +1,103 @@
+#include "targets/llvm/CodeGen.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::tile {
+
+static LogicalResult attachLineInfo(ModuleOp module, const llvm::Triple &triple) {
+  // Full debug sections would make ptxas compile for debugging.
+  auto kind = triple.isNVPTX() ? LLVM::DIEmissionKind::DebugDirectivesOnly
+                               : LLVM::DIEmissionKind::LineTablesOnly;
+  PassManager passes(module.getContext());
+  passes.addPass(LLVM::createDIScopeForLLVMFuncOpPass({kind}));
+  return passes.run(module);
+}
+
+static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  // The pipeline has chosen what to unroll, and how wide each access is.
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopUnrolling = tuning.LoopVectorization = tuning.LoopInterleaving = false;
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&machine, tuning);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
+}
+
+namespace {
+/// Without a handler, LLVM prints an error and exits.
+struct BackEndErrors : llvm::DiagnosticHandler {
+  explicit BackEndErrors(Location loc) : loc(loc) {}
+  bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
+    if (info.getSeverity() != llvm::DS_Error)
+      return true;
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    llvm::DiagnosticPrinterRawOStream printer(stream);
+    info.print(printer);
+    emitError(loc) << "LLVM cannot compile this: " << text;
+    return true;
+  }
+  Location loc;
+};
+} // namespace
+
+FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
+                                    const EmitOptions &options) {
+  llvm::Triple triple(backEnd.triple);
+  std::string problem;
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, problem);
+  if (!target)
+    return module.emitError(problem);
+  llvm::TargetOptions targetOptions;
+  targetOptions.AllowFPOpFusion = llvm::FPOpFusion::Fast;
+  std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
+      triple, backEnd.cpu, backEnd.features, targetOptions, llvm::Reloc::PIC_));
+
+  Builder b(module);
+  module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(), b.getStringAttr(backEnd.triple));
+  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
+                  b.getStringAttr(machine->createDataLayout().getStringRepresentation()));
+  if (options.lineInfo && failed(attachLineInfo(module, triple)))
+    return failure();
+  llvm::LLVMContext context;
+  context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module.getLoc()));
+  std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
+  if (!code)
+    return failure();
+  optimize(*code, *machine);
+
+  SmallString<0> output;
+  llvm::raw_svector_ostream stream(output);
+  if (options.kind == OutputKind::LlvmIr) {
+    stream << *code;
+  } else {
+    llvm::legacy::PassManager passes;
+    machine->addPassesToEmitFile(passes, stream, nullptr,
+                                 options.kind == OutputKind::Object
+                                     ? llvm::CodeGenFileType::ObjectFile
+                                     : llvm::CodeGenFileType::AssemblyFile);
+    passes.run(*code);
+  }
+  if (context.getDiagHandlerPtr()->HasErrors)
+    return failure();
+  return output.str().str();
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,16 @@
+// Runs one of LLVM's back ends on a module in the LLVM dialect.
+#pragma once
+
+#include "pipeline/Target.h"
+
+namespace mlir::tile {
+
+struct BackEnd {
+  StringRef triple, cpu, features;
+};
+
+/// Optimized IR, assembly or a relocatable object, as `options` asks.
+FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
+                                    const EmitOptions &options);
+
+} // namespace mlir::tile

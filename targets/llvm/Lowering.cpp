@@ -1,0 +1,184 @@
+#include "targets/llvm/Lowering.h"
+
+#include "pipeline/dialect/Simt.h"
+#include "targets/Masks.h"
+
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+
+#include <map>
+
+namespace mlir::tile {
+namespace {
+constexpr StringLiteral sharedSymbol = "__tilec_shared";
+/// The widest swizzle repeats after this many bytes, counted from address 0.
+constexpr unsigned sharedAlignment = 1024;
+
+using Rewriter = ConversionPatternRewriter;
+
+/// One value of a vector type, or of the scalar's own if there is just one.
+Value bundle(OpBuilder &b, Location loc, ValueRange scalars) {
+  if (scalars.size() == 1)
+    return scalars[0];
+  Value all = LLVM::PoisonOp::create(
+      b, loc, VectorType::get(int64_t(scalars.size()), scalars[0].getType()));
+  for (auto [number, scalar] : llvm::enumerate(scalars))
+    all = LLVM::InsertElementOp::create(
+        b, loc, all, scalar, LLVM::ConstantOp::create(b, loc, b.getI32Type(), int64_t(number)));
+  return all;
+}
+
+SmallVector<Value> unbundle(OpBuilder &b, Location loc, Value all) {
+  auto type = dyn_cast<VectorType>(all.getType());
+  if (!type)
+    return {all};
+  return llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t number) -> Value {
+    return LLVM::ExtractElementOp::create(b, loc, all,
+                                          LLVM::ConstantOp::create(b, loc, b.getI32Type(), number));
+  });
+}
+
+unsigned bytesOf(TypeRange words) { return words.size() * words[0].getIntOrFloatBitWidth() / 8; }
+
+void lower(simt::SharedMemoryOp op, simt::SharedMemoryOp::Adaptor, Rewriter &b,
+           const TypeConverter &) {
+  b.replaceOpWithNewOp<LLVM::AddressOfOp>(op, op.getType(), sharedSymbol);
+}
+
+void lower(simt::AddressOp op, simt::AddressOp::Adaptor operands, Rewriter &b,
+           const TypeConverter &) {
+  Value immediate =
+      LLVM::ConstantOp::create(b, op.getLoc(), operands.getLane().getType(), op.getImmediate());
+  Value pointer = operands.getBase();
+  for (Value offset : {operands.getUniform(), operands.getLane(), immediate})
+    pointer = LLVM::GEPOp::create(b, op.getLoc(), op.getType(), b.getI8Type(), pointer, offset);
+  b.replaceOp(op, pointer);
+}
+
+void lower(simt::LowBitsOp op, simt::LowBitsOp::Adaptor operands, Rewriter &b,
+           const TypeConverter &) {
+  b.replaceOpWithNewOp<LLVM::PtrToIntOp>(op, op.getType(), operands.getAddress());
+}
+
+void lower(simt::LoadOp op, simt::LoadOp::Adaptor operands, Rewriter &b, const TypeConverter &) {
+  TypeRange words = op.getResultTypes();
+  Type type = words.size() == 1 ? words[0] : VectorType::get(int64_t(words.size()), words[0]);
+  Value all = LLVM::LoadOp::create(b, op.getLoc(), type, operands.getAddress(), bytesOf(words));
+  b.replaceOp(op, unbundle(b, op.getLoc(), all));
+}
+
+void lower(simt::StoreOp op, simt::StoreOp::Adaptor operands, Rewriter &b, const TypeConverter &) {
+  b.replaceOpWithNewOp<LLVM::StoreOp>(op, bundle(b, op.getLoc(), operands.getWords()),
+                                      operands.getAddress(), bytesOf(op.getWords().getTypes()));
+}
+
+void lower(simt::PackOp op, simt::PackOp::Adaptor operands, Rewriter &b, const TypeConverter &) {
+  b.replaceOpWithNewOp<LLVM::BitcastOp>(op, op.getType(),
+                                        bundle(b, op.getLoc(), operands.getParts()));
+}
+
+void lower(simt::UnpackOp op, simt::UnpackOp::Adaptor operands, Rewriter &b,
+           const TypeConverter &types) {
+  auto type = VectorType::get(op.getNumResults(), types.convertType(op.getType(0)));
+  b.replaceOp(op, unbundle(b, op.getLoc(),
+                           LLVM::BitcastOp::create(b, op.getLoc(), type, operands.getWhole())));
+}
+
+void lower(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Rewriter &b,
+           const TypeConverter &) {
+  using enum arith::AtomicRMWKind;
+  using Llvm = LLVM::AtomicBinOp;
+  static const std::map<arith::AtomicRMWKind, Llvm> operations{
+      {addf, Llvm::fadd}, {addi, Llvm::add},  {assign, Llvm::xchg}, {andi, Llvm::_and},
+      {ori, Llvm::_or},   {xori, Llvm::_xor}, {maxs, Llvm::max},    {maxu, Llvm::umax},
+      {mins, Llvm::min},  {minu, Llvm::umin}};
+  b.replaceOpWithNewOp<LLVM::AtomicRMWOp>(op, operations.at(op.getKind()), operands.getAddress(),
+                                          operands.getValue(), LLVM::AtomicOrdering::monotonic);
+}
+
+void lower(simt::CompareExchangeOp op, simt::CompareExchangeOp::Adaptor operands, Rewriter &b,
+           const TypeConverter &) {
+  auto relaxed = LLVM::AtomicOrdering::monotonic;
+  Value pair =
+      LLVM::AtomicCmpXchgOp::create(b, op.getLoc(), operands.getAddress(), operands.getExpected(),
+                                    operands.getValue(), relaxed, relaxed);
+  b.replaceOpWithNewOp<LLVM::ExtractValueOp>(op, pair, 0);
+}
+
+template <typename Op>
+struct SimtLowering : ConvertOpToLLVMPattern<Op> {
+  using ConvertOpToLLVMPattern<Op>::ConvertOpToLLVMPattern;
+  LogicalResult matchAndRewrite(Op op, typename Op::Adaptor operands, Rewriter &b) const override {
+    lower(op, operands, b, *this->getTypeConverter());
+    return success();
+  }
+};
+
+/// tilec promises that such an op spoils one element, where LLVM's poison would spoil all it
+/// touches.
+void containPoison(Operation *op) {
+  OpBuilder b(op);
+  bool divides = isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op);
+  if (!divides && !isa<LLVM::ShlOp, LLVM::LShrOp, LLVM::AShrOp, LLVM::FPToSIOp, LLVM::FPToUIOp>(op))
+    return;
+  Location loc = op->getLoc();
+  Value last = op->getOperands().back();
+  APInt known;
+  bool isKnown = op->getNumOperands() == 2 && matchPattern(last, m_ConstantInt(&known));
+  if (isKnown && (divides ? known.isStrictlyPositive() : known.ult(known.getBitWidth())))
+    return;
+  if (divides) {
+    Value zero = LLVM::ConstantOp::create(b, loc, last.getType(), 0);
+    Value one = LLVM::ConstantOp::create(b, loc, last.getType(), 1);
+    Value isZero = LLVM::ICmpOp::create(b, loc, LLVM::ICmpPredicate::eq, last, zero);
+    return op->setOperand(1, LLVM::SelectOp::create(b, loc, isZero, one, last));
+  }
+  b.setInsertionPointAfter(op);
+  auto frozen = LLVM::FreezeOp::create(b, loc, op->getResult(0));
+  op->getResult(0).replaceAllUsesExcept(frozen, frozen);
+}
+} // namespace
+
+LogicalResult lowerToLlvm(
+    ModuleOp module, StringRef deviceScope,
+    function_ref<void(LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)> addOwn) {
+  MLIRContext *context = module.getContext();
+  branchOnMasks(module);
+  auto b = OpBuilder::atBlockBegin(module.getBody());
+  LLVM::GlobalOp::create(b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0), false,
+                         LLVM::Linkage::External, sharedSymbol, Attribute(), sharedAlignment,
+                         simt::sharedSpace);
+
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  ConversionTarget target(*context);
+  target.addLegalDialect<LLVM::LLVMDialect>();
+  target.addLegalOp<ModuleOp, UnrealizedConversionCastOp>();
+  patterns
+      .add<SimtLowering<simt::SharedMemoryOp>, SimtLowering<simt::AddressOp>,
+           SimtLowering<simt::LowBitsOp>, SimtLowering<simt::LoadOp>, SimtLowering<simt::StoreOp>,
+           SimtLowering<simt::PackOp>, SimtLowering<simt::UnpackOp>, SimtLowering<simt::AtomicOp>,
+           SimtLowering<simt::CompareExchangeOp>>(types);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns, false, familyBenefit - 1);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  populateFuncToLLVMConversionPatterns(types, patterns);
+  addOwn(types, patterns, target);
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return failure();
+
+  SmallVector<UnrealizedConversionCastOp> casts;
+  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  module.walk(containPoison);
+  module.walk([&](LLVM::AtomicRMWOp op) { op.setSyncscope(deviceScope); });
+  module.walk([&](LLVM::AtomicCmpXchgOp op) { op.setSyncscope(deviceScope); });
+  return success();
+}
+
+} // namespace mlir::tile

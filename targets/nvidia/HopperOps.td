@@ -1,0 +1,42 @@
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Hopper_Dialect : Dialect {
+  let name = "hopper";
+  let cppNamespace = "::mlir::hopper";
+  let summary = "The wgmma instructions that the NVVM dialect cannot express";
+  let dependentDialects = ["NVVM::NVVMDialect"];
+}
+
+class Hopper_Op<string mnemonic, list<Trait> traits = []> : Op<Hopper_Dialect, mnemonic, traits # [
+    RangedTypesMatchWith<"the accumulators pass through", "accs", "results", "$_self">]>;
+
+def Hopper_WgmmaOp : Hopper_Op<"wgmma", [AttrSizedOperandSegments]> {
+  let summary = "Starts one 64 x n x k product, where n is twice the number of accumulators";
+  let description = [{
+    `a` is a matrix descriptor, or four words of a fragment. `b` is a descriptor. An operand that is
+    `transposed` has k running down its rows in shared memory, and not along them.
+  }];
+  let arguments = (ins Variadic<AnyTypeOf<[I32, I64]>>:$a, I64:$b,
+                       Variadic<AnyTypeOf<[F32, I32]>>:$accs, TypeAttr:$operand_type,
+                       UnitAttr:$transposed_a, UnitAttr:$transposed_b);
+  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let assemblyFormat = [{
+    $operand_type ` ` `[` $a `:` type($a) `]` (`transposed` $transposed_a^)? `,` $b
+    (`transposed` $transposed_b^)? `,` ` ` `[` $accs `]` attr-dict `:` type($accs)
+  }];
+}
+
+def Hopper_WaitOp : Hopper_Op<"wait"> {
+  let summary = "Waits until at most `pending` groups of products are in flight";
+  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs, I64Attr:$pending);
+  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let assemblyFormat = "`pending` $pending ` ` `[` $accs `]` attr-dict `:` type($accs)";
+}
+
+def Hopper_FenceOp : Hopper_Op<"fence"> {
+  let summary = "Orders the writes to these registers before the products that follow";
+  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs);
+  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
+  let assemblyFormat = "`[` $accs `]` attr-dict `:` type($accs)";
+}

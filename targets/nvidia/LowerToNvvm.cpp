@@ -1,0 +1,115 @@
+#include "pipeline/Target.h"
+#include "targets/Targets.h"
+#include "targets/llvm/Lowering.h"
+#include "targets/nvidia/Hopper.h"
+
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_LOWERTONVVM
+#include "targets/Passes.h.inc"
+
+/// "$first, ..." for `count` operands.
+static std::string operandList(size_t first, size_t count) {
+  return llvm::join(llvm::map_range(llvm::seq(first, first + count),
+                                    [](size_t number) { return "$" + std::to_string(number); }),
+                    ", ");
+}
+
+/// Replaces `op` with PTX that updates `accs` in place. Those are $0 and on; `inputs` follow them.
+static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange inputs,
+                                    const std::string &ptx, PatternRewriter &b) {
+  auto letterOf = [](Value x) {
+    return x.getType().isF32() ? "f" : x.getType().isInteger(64) ? "l" : "r";
+  };
+  SmallVector<std::string> constraints;
+  for (Value acc : accs)
+    constraints.push_back(std::string("=") + letterOf(acc));
+  llvm::append_range(constraints, llvm::map_range(inputs, letterOf));
+  for (size_t tied = 0; tied < accs.size(); ++tied)
+    constraints.push_back(std::to_string(tied));
+  constraints.push_back("~{memory}");
+
+  Type type = LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(accs.getTypes()));
+  auto call = LLVM::InlineAsmOp::create(b, op->getLoc(), type,
+                                        llvm::to_vector(llvm::concat<Value>(inputs, accs)), ptx,
+                                        llvm::join(constraints, ","), /*has_side_effects=*/true,
+                                        false, LLVM::TailCallKind::None, {}, {});
+  b.replaceOp(op,
+              llvm::map_to_vector(llvm::seq<int64_t>(accs.size()), [&](int64_t member) -> Value {
+                return LLVM::ExtractValueOp::create(b, op->getLoc(), call.getRes(), member);
+              }));
+  return success();
+}
+
+static LogicalResult lowerWgmma(hopper::WgmmaOp op, PatternRewriter &b) {
+  Type element = op.getOperandType();
+  size_t accs = op.getAccs().size(), words = op.getA().size();
+  StringRef name = element.isF16() ? "f16" : element.isBF16() ? "bf16" : "s8";
+  std::string a = words == 1 ? operandList(accs, 1) : "{" + operandList(accs, words) + "}";
+  // Floats take a sign for each operand, and a transpose for each that is in shared memory.
+  std::string modifiers = element.isInteger() ? "" : ", 1, 1";
+  if (!element.isInteger() && words == 1)
+    modifiers += op.getTransposedA() ? ", 1" : ", 0";
+  if (!element.isInteger())
+    modifiers += op.getTransposedB() ? ", 1" : ", 0";
+  std::string ptx = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {{{4}}, {5}, ${6}, 1{7};", 2 * accs,
+      256 / element.getIntOrFloatBitWidth(), element.isInteger() ? "s32" : "f32", name,
+      operandList(0, accs), a, accs + words, modifiers);
+  SmallVector<Value> inputs = op.getA();
+  inputs.push_back(op.getB());
+  return replaceWithPtx(op, op.getAccs(), inputs, ptx, b);
+}
+
+static LogicalResult lowerWait(hopper::WaitOp op, PatternRewriter &b) {
+  return replaceWithPtx(op, op.getAccs(), {},
+                        llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending()), b);
+}
+
+static LogicalResult lowerFence(hopper::FenceOp op, PatternRewriter &b) {
+  return replaceWithPtx(op, op.getAccs(), {}, "wgmma.fence.sync.aligned;", b);
+}
+
+static void addPatterns(LLVMTypeConverter &types, RewritePatternSet &patterns,
+                        ConversionTarget &target) {
+  MLIRContext *context = patterns.getContext();
+  target.addDynamicallyLegalDialect<NVVM::NVVMDialect>([](Operation *op) {
+    auto printed = dyn_cast<NVVM::BasicPtxBuilderInterface>(op);
+    return !printed || printed.hasIntrinsic();
+  });
+  populateGpuToNVVMConversionPatterns(types, patterns);
+  populateNVVMToLLVMConversionPatterns(patterns);
+  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence);
+  patterns.add<ApproximateLowering<math::Exp2Op>>(context, "llvm.nvvm.ex2.approx.ftz");
+  patterns.add<ApproximateLowering<math::Log2Op>>(context, "llvm.nvvm.lg2.approx.ftz.f");
+  patterns.add<ApproximateLowering<math::RsqrtOp>>(context, "llvm.nvvm.rsqrt.approx.ftz.f");
+}
+
+namespace {
+struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
+  void runOnOperation() override {
+    Builder b(&getContext());
+    for (auto kernel : getOperation().getOps<func::FuncOp>()) {
+      FailureOr<BlockShape> block = blockOf(kernel);
+      if (failed(block))
+        return signalPassFailure();
+      kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
+      kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
+                      b.getDenseI32ArrayAttr(int32_t(block->threads())));
+    }
+    if (failed(lowerToLlvm(getOperation(), "device", addPatterns)))
+      return signalPassFailure();
+    for (auto kernel : getOperation().getOps<LLVM::LLVMFuncOp>())
+      for (unsigned number = 0; number < kernel.getNumArguments(); ++number)
+        if (kernel.getArgAttr(number, LLVM::LLVMDialect::getByValAttrName()))
+          kernel.setArgAttr(number, NVVM::NVVMDialect::getGridConstantAttrName(), b.getUnitAttr());
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,123 @@
+// NVIDIA's chips, and PTX. The figures are from the CUDA programming guide's table of compute
+// capabilities, and the fragments from the PTX ISA's figures for mma and wgmma.
+#include "targets/Targets.h"
+#include "targets/llvm/CodeGen.h"
+#include "targets/nvidia/Hopper.h"
+#include "targets/nvidia/Rules.h"
+
+#include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace mlir::tile {
+namespace {
+
+std::vector<MatrixInstruction> matrixInstructions(bool hasWgmma) {
+  // A quad of lanes holds a row of A or C, or a column of B, a word to each lane.
+  const Fragment a16{{{0, 1}, {8, 0}, {0, 8}}, {{0, 2}, {0, 4}, {1, 0}, {2, 0}, {4, 0}}};
+  const Fragment b16{{{1, 0}, {8, 0}}, {{2, 0}, {4, 0}, {0, 1}, {0, 2}, {0, 4}}};
+  const Fragment a8{{{0, 1}, {0, 2}, {8, 0}, {0, 16}}, {{0, 4}, {0, 8}, {1, 0}, {2, 0}, {4, 0}}};
+  const Fragment b8{{{1, 0}, {2, 0}, {16, 0}}, {{4, 0}, {8, 0}, {0, 1}, {0, 2}, {0, 4}}};
+  const Fragment c{{{0, 1}, {8, 0}}, a16.lanes};
+  std::vector<MatrixInstruction> all{
+      {"wgmma.m64k16.f16", Issuer::Warpgroup, "f16", "f32", 16, 8, 16, a16, {}, c},
+      {"wgmma.m64k16.bf16", Issuer::Warpgroup, "bf16", "f32", 16, 8, 16, a16, {}, c},
+      {"wgmma.m64k32.i8", Issuer::Warpgroup, "i8", "i32", 16, 8, 32, a8, {}, c},
+      {"mma.m16n8k16.f16", Issuer::Warp, "f16", "f32", 16, 8, 16, a16, b16, c},
+      {"mma.m16n8k16.bf16", Issuer::Warp, "bf16", "f32", 16, 8, 16, a16, b16, c},
+      {"mma.m16n8k32.i8", Issuer::Warp, "i8", "i32", 16, 8, 32, a8, b8, c}};
+  std::erase_if(all, [&](const MatrixInstruction &one) {
+    return one.issuer == Issuer::Warpgroup && !hasWgmma;
+  });
+  return all;
+}
+
+struct Row {
+  StringRef name, description;
+  int64_t sharedKiB;
+  StringRef ptx, cuda; ///< The oldest PTX that has the instructions used, and its driver.
+  bool isHopper;
+};
+
+constexpr Row rows[] = {
+    {"sm_80", "NVIDIA Ampere (A100), and anything later", 163, "+ptx70", "11.0", false},
+    {"sm_90a", "NVIDIA Hopper (H100, H200)", 227, "+ptx80", "12.0", true},
+};
+
+Chip chipOf(const Row &row) {
+  constexpr ImmediateRange signed24{-(1 << 23), (1 << 23) - 1};
+  return {.name = row.name,
+          .description = row.description,
+          .sharedBytes = row.sharedKiB * 1024,
+          .maxGrid = {llvm::maxIntN(32), 65535, 65535},
+          .globalImmediates = signed24,
+          .sharedImmediates = signed24,
+          .hasThreadCopies = true,
+          .hasTensorCopies = row.isHopper,
+          .matrixInstructions = matrixInstructions(row.isHopper)};
+}
+
+class NvidiaTarget : public Target {
+public:
+  explicit NvidiaTarget(const Row &row) : Target(chipOf(row)), row(row) {}
+
+  std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override {
+    using Result = std::optional<LogicalResult>;
+    return llvm::TypeSwitch<Operation *, Result>(op)
+        .Case<QueueOp, CopyAsyncOp, MmaAsyncOp>(
+            [&](auto op) { return nvidia::distributeOp(op, d); })
+        .Case<CommitOp, AwaitOp, MmaWaitOp>(
+            [&](auto op) { return nvidia::distributeOp(op, d), success(); })
+        .Case([&](LoadSharedOp op) {
+          return nvidia::loadMatrices(op, d) ? Result(success()) : Result();
+        })
+        .Case([&](StoreSharedOp op) {
+          distributeOp(op, d);
+          nvidia::publishToWgmma(op.getBuffer(), d);
+          return success();
+        })
+        .Default(Result());
+  }
+
+  SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
+                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
+    return nvidia::issueMma(b, instruction, lhs, rhs, acc);
+  }
+
+  void loadDialects(MLIRContext &context) const override {
+    context.loadDialect<hopper::HopperDialect>();
+  }
+  StringRef objectExtension() const override { return "ptx"; }
+  StringRef loweringPass() const override { return "lower-to-nvvm"; }
+
+  runtime::Requirements requirements(ModuleOp) const override {
+    return {.api = "cuda", .apiVersion = row.cuda.str(), .architecture = row.name.str()};
+  }
+
+  FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    EmitOptions text = options; // The object is PTX, which the driver assembles.
+    if (text.kind == OutputKind::Object)
+      text.kind = OutputKind::Assembly;
+    return generateCode(module, {"nvptx64-nvidia-cuda", row.name, row.ptx}, text);
+  }
+
+private:
+  Row row;
+};
+} // namespace
+
+void addNvidiaTargets(std::vector<std::unique_ptr<Target>> &targets) {
+  for (const Row &row : rows)
+    targets.push_back(std::make_unique<NvidiaTarget>(row));
+}
+
+void registerNvidiaDialects(DialectRegistry &registry) {
+  registry.insert<hopper::HopperDialect>();
+  registerNVVMDialectTranslation(registry);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,92 @@
+#include "pipeline/dialect/Simt.h"
+#include "targets/Masks.h"
+#include "targets/Targets.h"
+#include "targets/spirv/Lowering.h"
+
+#include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
+#include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_LOWERTOSPIRV
+#include "targets/Passes.h.inc"
+
+/// After `expand-math`, bf16 and f8 are only moved about, so integers can stand for them.
+static void holdNarrowFloatsAsIntegers(Operation *root) {
+  auto retype = [](Value value) {
+    auto type = dyn_cast<FloatType>(value.getType());
+    if (type && type.getWidth() < 32 && !type.isF16())
+      value.setType(IntegerType::get(type.getContext(), type.getWidth()));
+  };
+  root->walk([&](Operation *op) {
+    llvm::for_each(op->getResults(), retype);
+    for (Region &region : op->getRegions())
+      if (!region.empty())
+        llvm::for_each(region.getArguments(), retype);
+    auto constant = dyn_cast<arith::ConstantOp>(op);
+    if (constant && constant.getType() != constant.getValue().getType())
+      constant.setValueAttr(IntegerAttr::get(
+          constant.getType(), cast<FloatAttr>(constant.getValue()).getValue().bitcastToAPInt()));
+  });
+}
+
+/// What the conversion may use. The module declares only what it does use.
+static spirv::TargetEnvAttr environment(MLIRContext *context) {
+  using enum spirv::Capability;
+  auto triple = spirv::VerCapExtAttr::get(spirv::Version::V_1_5,
+                                          {Shader, Int8, Int16, Int64, Float16, Float64,
+                                           Int64Atomics, PhysicalStorageBufferAddresses,
+                                           StorageBuffer8BitAccess, StorageBuffer16BitAccess},
+                                          {}, context);
+  return spirv::TargetEnvAttr::get(triple, spirv::getDefaultResourceLimits(context));
+}
+
+static LogicalResult convert(spirv::ModuleOp module) {
+  MLIRContext *context = module.getContext();
+  SPIRVConversionOptions options;
+  options.use64bitIndex = true;
+  SPIRVTypeConverter types(environment(context), options);
+  types.addConversion([](LLVM::LLVMPointerType pointer) {
+    return IntegerType::get(pointer.getContext(),
+                            pointer.getAddressSpace() == simt::sharedSpace ? 32 : 64);
+  });
+  RewritePatternSet patterns(context);
+  ScfToSPIRVContext loops;
+  arith::populateArithToSPIRVPatterns(types, patterns);
+  populateSCFToSPIRVPatterns(types, loops, patterns);
+  vulkan::populateMemoryPatterns(types, patterns);
+  vulkan::populateThreadPatterns(types, patterns);
+  ConversionTarget target(*context);
+  target.addLegalDialect<spirv::SPIRVDialect>();
+  target.addLegalOp<UnrealizedConversionCastOp>();
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return failure();
+
+  SmallVector<UnrealizedConversionCastOp> casts;
+  module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
+  reconcileUnrealizedCasts(casts);
+  // A driver may otherwise regroup sums, and `math` functions depend on how theirs round.
+  module.walk([&](Operation *op) {
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp, spirv::GLFmaOp>(op))
+      op->setAttr("no_contraction", UnitAttr::get(context));
+  });
+  return success();
+}
+
+namespace {
+struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
+  void runOnOperation() override {
+    ModuleOp source = getOperation();
+    branchOnMasks(source);
+    holdNarrowFloatsAsIntegers(source);
+    auto b = OpBuilder::atBlockEnd(source.getBody());
+    auto module =
+        spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::PhysicalStorageBuffer64,
+                                spirv::MemoryModel::GLSL450);
+    if (failed(vulkan::buildEntryPoints(source, module)) || failed(convert(module)))
+      return signalPassFailure();
+    vulkan::declareInterface(module);
+  }
+};
+} // namespace
+} // namespace mlir::tile

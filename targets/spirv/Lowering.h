@@ -1,0 +1,49 @@
+// The parts of `lower-to-spirv`.
+//
+// A pointer to global memory is an i64, a buffer device address. A pointer to shared memory is an
+// i32, an offset in bytes into the kernel's one array of words.
+#pragma once
+
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
+
+namespace mlir::tile::vulkan {
+
+/// A kernel's global variables are named after it.
+inline std::string sharedArrayOf(StringRef kernel) { return (kernel + ".shared").str(); }
+
+/// Moves each kernel into `module` as an entry point that reads its parameters from push constants.
+LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
+
+/// Declares the entry points, and the capabilities that the finished module uses.
+void declareInterface(spirv::ModuleOp module);
+
+void populateMemoryPatterns(const SPIRVTypeConverter &types, RewritePatternSet &patterns);
+void populateThreadPatterns(const SPIRVTypeConverter &types, RewritePatternSet &patterns);
+
+/// A conversion pattern from a function, which gives what replaces the op's results.
+template <typename Op>
+void addLowering(const TypeConverter &types, RewritePatternSet &patterns,
+                 SmallVector<Value> (*lower)(Op, typename Op::Adaptor, ImplicitLocOpBuilder &)) {
+  struct Pattern : OpConversionPattern<Op> {
+    Pattern(const TypeConverter &types, MLIRContext *context, decltype(lower) lower)
+        : OpConversionPattern<Op>(types, context, /*benefit=*/10), run(lower) {}
+    LogicalResult matchAndRewrite(Op op, typename Op::Adaptor operands,
+                                  ConversionPatternRewriter &rewriter) const override {
+      ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+      rewriter.replaceOp(op, run(op, operands, b));
+      return success();
+    }
+    decltype(lower) run;
+  };
+  patterns.add<Pattern>(types, patterns.getContext(), lower);
+}
+
+inline Value constant(ImplicitLocOpBuilder &b, Type type, int64_t value) {
+  return spirv::ConstantOp::create(b, type, b.getIntegerAttr(type, value));
+}
+
+/// An integer of another width, with zeros above, or a value with the same bits.
+Value recast(ImplicitLocOpBuilder &b, Value value, Type type);
+
+} // namespace mlir::tile::vulkan

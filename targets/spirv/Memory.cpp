@@ -1,0 +1,166 @@
+// The simt dialect in SPIR-V.
+#include "pipeline/dialect/Simt.h"
+#include "targets/spirv/Lowering.h"
+
+namespace mlir::tile::vulkan {
+
+using Builder = ImplicitLocOpBuilder;
+using Results = SmallVector<Value>;
+constexpr auto relaxed = spirv::MemorySemantics::None;
+
+Value recast(Builder &b, Value value, Type type) {
+  Type from = value.getType();
+  if (from == type)
+    return value;
+  if (from.getIntOrFloatBitWidth() == type.getIntOrFloatBitWidth())
+    return spirv::BitcastOp::create(b, type, value);
+  Value bits = recast(b, value, b.getIntegerType(from.getIntOrFloatBitWidth()));
+  return recast(
+      b, spirv::UConvertOp::create(b, b.getIntegerType(type.getIntOrFloatBitWidth()), bits), type);
+}
+
+static Value globalPointer(Builder &b, Value address, Type type) {
+  return spirv::ConvertUToPtrOp::create(
+      b, spirv::PointerType::get(type, spirv::StorageClass::PhysicalStorageBuffer), address);
+}
+
+/// The word of shared memory that is `skipped` after the one that holds `address`.
+static Value sharedPointer(Builder &b, Operation *op, Value address, int64_t skipped = 0) {
+  auto kernel = op->getParentOfType<spirv::FuncOp>();
+  auto array = SymbolTable::lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
+      kernel->getParentOp(), b.getStringAttr(sharedArrayOf(kernel.getName())));
+  Type i32 = b.getI32Type();
+  Value word = spirv::ShiftRightLogicalOp::create(b, address, constant(b, i32, 2));
+  word = b.createOrFold<spirv::IAddOp>(word, constant(b, i32, skipped));
+  return spirv::AccessChainOp::create(b, spirv::AddressOfOp::create(b, array), word);
+}
+
+static Value bitsWithinWord(Builder &b, Value address) {
+  Value bytes = spirv::BitwiseAndOp::create(b, address, constant(b, b.getI32Type(), 3));
+  return spirv::IMulOp::create(b, bytes, constant(b, b.getI32Type(), 8));
+}
+
+static Type joinedType(TypeRange words) {
+  return words.size() == 1 ? words[0] : VectorType::get(int64_t(words.size()), words[0]);
+}
+
+template <typename Op>
+static Op aligned(Op op, TypeRange words) {
+  op.setMemoryAccess(spirv::MemoryAccess::Aligned);
+  op.setAlignment(words.size() * words[0].getIntOrFloatBitWidth() / 8);
+  return op;
+}
+
+static Results sharedMemory(simt::SharedMemoryOp, simt::SharedMemoryOp::Adaptor, Builder &b) {
+  return {constant(b, b.getI32Type(), 0)};
+}
+
+static Results address(simt::AddressOp op, simt::AddressOp::Adaptor operands, Builder &b) {
+  Value sum = operands.getBase();
+  for (Value offset :
+       {operands.getUniform(), operands.getLane(), constant(b, sum.getType(), op.getImmediate())})
+    sum = b.createOrFold<spirv::IAddOp>(sum, offset);
+  return {sum};
+}
+
+static Results lowBits(simt::LowBitsOp op, simt::LowBitsOp::Adaptor operands, Builder &b) {
+  return {recast(b, operands.getAddress(), op.getType())};
+}
+
+static Results load(simt::LoadOp op, simt::LoadOp::Adaptor operands, Builder &b) {
+  TypeRange types = op.getResultTypes();
+  Value address = operands.getAddress();
+  Results words;
+  if (!simt::isShared(op.getAddress())) {
+    Value all =
+        aligned(spirv::LoadOp::create(b, globalPointer(b, address, joinedType(types))), types);
+    for (int32_t number = 0; number < int32_t(types.size()); ++number)
+      words.push_back(types.size() == 1 ? all : spirv::CompositeExtractOp::create(b, all, number));
+    return words;
+  }
+  for (auto [number, type] : llvm::enumerate(types)) {
+    Value word = spirv::LoadOp::create(b, sharedPointer(b, op, address, int64_t(number)));
+    if (type != word.getType())
+      word =
+          recast(b, spirv::ShiftRightLogicalOp::create(b, word, bitsWithinWord(b, address)), type);
+    words.push_back(word);
+  }
+  return words;
+}
+
+static Results store(simt::StoreOp op, simt::StoreOp::Adaptor operands, Builder &b) {
+  ValueRange words = operands.getWords();
+  Value address = operands.getAddress();
+  Type i32 = b.getI32Type(), type = joinedType(words.getTypes());
+  if (!simt::isShared(op.getAddress())) {
+    Value all = words.size() == 1 ? words[0] : spirv::CompositeConstructOp::create(b, type, words);
+    aligned(spirv::StoreOp::create(b, globalPointer(b, address, type), all), words.getTypes());
+  } else if (words[0].getType() == i32) {
+    for (auto [number, word] : llvm::enumerate(words))
+      spirv::StoreOp::create(b, sharedPointer(b, op, address, int64_t(number)), word);
+  } else {
+    // Another thread may be writing the rest of the word.
+    Value pointer = sharedPointer(b, op, address), shift = bitsWithinWord(b, address);
+    auto placed = [&](Value x) {
+      return spirv::ShiftLeftLogicalOp::create(b, recast(b, x, i32), shift);
+    };
+    Value others = spirv::NotOp::create(b, placed(constant(b, type, -1)));
+    spirv::AtomicAndOp::create(b, i32, pointer, spirv::Scope::Workgroup, relaxed, others);
+    spirv::AtomicOrOp::create(b, i32, pointer, spirv::Scope::Workgroup, relaxed, placed(words[0]));
+  }
+  return {};
+}
+
+template <typename Op>
+static Value update(Builder &b, Value address, Value value) {
+  return Op::create(b, value.getType(), globalPointer(b, address, value.getType()),
+                    spirv::Scope::Device, relaxed, value);
+}
+
+static Results atomic(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Builder &b) {
+  using enum arith::AtomicRMWKind;
+  using namespace spirv;
+  static const DenseMap<arith::AtomicRMWKind, Value (*)(Builder &, Value, Value)> instructions{
+      {addi, update<AtomicIAddOp>}, {assign, update<AtomicExchangeOp>},
+      {andi, update<AtomicAndOp>},  {ori, update<AtomicOrOp>},
+      {xori, update<AtomicXorOp>},  {maxs, update<AtomicSMaxOp>},
+      {maxu, update<AtomicUMaxOp>}, {mins, update<AtomicSMinOp>},
+      {minu, update<AtomicUMinOp>}};
+  return {instructions.at(op.getKind())(b, operands.getAddress(), operands.getValue())};
+}
+
+static Results compareExchange(simt::CompareExchangeOp op,
+                               simt::CompareExchangeOp::Adaptor operands, Builder &b) {
+  return {spirv::AtomicCompareExchangeOp::create(
+      b, op.getType(), globalPointer(b, operands.getAddress(), op.getType()), spirv::Scope::Device,
+      relaxed, relaxed, operands.getValue(), operands.getExpected())};
+}
+
+static Results pack(simt::PackOp op, simt::PackOp::Adaptor operands, Builder &b) {
+  Type type = op.getType();
+  Value whole = recast(b, operands.getParts()[0], type);
+  for (auto [number, part] : llvm::drop_begin(llvm::enumerate(operands.getParts()))) {
+    Value shift = constant(b, type, int64_t(number * part.getType().getIntOrFloatBitWidth()));
+    whole = spirv::BitwiseOrOp::create(
+        b, whole, spirv::ShiftLeftLogicalOp::create(b, recast(b, part, type), shift));
+  }
+  return {whole};
+}
+
+static Results unpack(simt::UnpackOp op, simt::UnpackOp::Adaptor operands, Builder &b) {
+  Value whole = operands.getWhole();
+  Results parts;
+  for (auto [number, type] : llvm::enumerate(op.getResultTypes())) {
+    Value shift = constant(b, whole.getType(), int64_t(number * type.getIntOrFloatBitWidth()));
+    parts.push_back(recast(b, b.createOrFold<spirv::ShiftRightLogicalOp>(whole, shift), type));
+  }
+  return parts;
+}
+
+void populateMemoryPatterns(const SPIRVTypeConverter &types, RewritePatternSet &patterns) {
+  [&](auto... lowerings) {
+    (addLowering(types, patterns, lowerings), ...);
+  }(sharedMemory, address, lowBits, load, store, atomic, compareExchange, pack, unpack);
+}
+
+} // namespace mlir::tile::vulkan
