@@ -1,0 +1,5 @@
+foreach(program tilec tilec-opt)
+  add_executable(${program} ${program}.cpp)
+  tilec_use_mlir(${program})
+  target_link_libraries(${program} PRIVATE tilec-driver)
+endforeach()

@@ -1,0 +1,70 @@
+// tilec: compiles tile kernels to PTX, HSACO or SPIR-V, with launch metadata.
+#include "driver/CommandLine.h"
+#include "driver/Outputs.h"
+#include "targets/Targets.h"
+
+#include "llvm/Support/InitLLVM.h"
+
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void listTargets() {
+  constexpr const char *row = "{:<10} {:<6} {:>4} {:>7} {:>12}  {}\n";
+  fmt::print(row, "target", "object", "warp", "threads", "shared bytes", "for");
+  for (const Target *target : allTargets()) {
+    const Chip &chip = target->chip;
+    fmt::print(row, chip.name.str(), target->objectExtension().str(), chip.warpSize,
+               chip.maxThreads, chip.sharedBytes, chip.description.str());
+  }
+}
+
+static void chooseOutput(OutputOptions &output, const std::string &emit, bool stopsEarly) {
+  if (stopsEarly && !emit.empty() && emit != "mlir")
+    throw UsageError("--stop-after leaves IR, so it goes only with --emit mlir");
+  output.printsMlir = stopsEarly || emit == "mlir";
+  output.emit.kind = emit == "llvm"  ? OutputKind::LlvmIr
+                     : emit == "asm" ? OutputKind::Assembly
+                                     : OutputKind::Object;
+}
+
+int main(int argc, char **argv) {
+  llvm::setBugReportMsg(
+      "tilec: this is a fault in tilec; please report it with the source and the command\n");
+  llvm::InitLLVM llvm(argc, argv);
+  CLI::App app("Compiles tile kernels to PTX, HSACO or SPIR-V. @FILE stands for the words in FILE.",
+               "tilec");
+  CompileOptions options;
+  OutputOptions output;
+  std::string emit;
+  bool lists = false, prints = false;
+  app.add_option("source", options.source, "MLIR text; - is standard input")->type_name("FILE");
+  addCompileOptions(app, options);
+  app.add_option("-o,--output", output.path, "The object; - is standard output")->type_name("FILE");
+  app.add_option("--metadata", output.metadataPath, "Its metadata (default: beside it, as .json)")
+      ->type_name("FILE");
+  app.add_option("--kernel", options.kernel, "Compile only this kernel")->type_name("NAME");
+  app.add_option("--emit", emit, "What -o gets")
+      ->check(CLI::IsMember({"object", "mlir", "llvm", "asm"}));
+  app.add_flag("--line-info", output.emit.lineInfo, "Record source lines, for profilers");
+  app.add_flag("--list-targets", lists, "Print the targets and their limits");
+  app.add_flag("--print-pipeline", prints, "Print the target's passes")->group("Pipeline");
+
+  return runCommand(app, argc, argv, [&] {
+    if (lists)
+      return listTargets(), success();
+    if (prints && options.target.empty())
+      throw UsageError("--print-pipeline needs a target; pass -t");
+    if (prints)
+      return fmt::print("{}\n", pipelineText(targetNamed(options.target), options.pipeline)),
+             success();
+    if (options.source.empty())
+      throw UsageError("no source; for example: tilec matmul.mlir -t sm_90a -o matmul.ptx");
+    chooseOutput(output, emit, !options.pipeline.stopAfter.empty());
+    Compilation compilation(options);
+    return failed(compilation.run()) ? failure()
+                                     : writeOutputs(compilation, options.source, output);
+  });
+}

@@ -1,0 +1,74 @@
+#include "driver/CommandLine.h"
+
+#include "driver/Progress.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+
+#include <CLI/CLI.hpp>
+
+namespace mlir::tile {
+
+static void addDefines(Defines &defines, const std::vector<std::string> &assignments) {
+  for (StringRef assignment : assignments) {
+    auto [name, value] = assignment.split('=');
+    if (!isTemplateName(name) || !assignment.contains('='))
+      throw UsageError("-D" + assignment.str() + " is not of the form -DNAME=VALUE");
+    defines[name.str()] = value.str();
+  }
+}
+
+void addCompileOptions(CLI::App &app, CompileOptions &options) {
+  app.add_option("-t,--target", options.target, "The chip to compile for")->type_name("TARGET");
+  app.add_option_function<std::vector<std::string>>(
+         "-D,--define", [&](const auto &assignments) { addDefines(options.defines, assignments); },
+         "The value of ${NAME} in the source")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_flag_callback("-v,--verbose", [] { showProgress(true); }, "Print each step and its time");
+
+  PipelineEdits &edits = options.pipeline;
+  CLI::Option *replacement =
+      app.add_option("--pipeline", edits.replacement, "Run these passes, in MLIR's syntax");
+  replacement->type_name("TEXT")->group("Pipeline");
+  for (CLI::Option *edit :
+       {app.add_option("--disable-pass", edits.disabled, "Leave a pass out")
+            ->allow_extra_args(false),
+        app.add_option("--start-after", edits.startAfter,
+                       "Take IR that was printed after this pass"),
+        app.add_option("--stop-after", edits.stopAfter, "Stop after this pass, and print the IR")})
+    edit->type_name("PASS")->group("Pipeline")->excludes(replacement);
+}
+
+/// The arguments with each @FILE replaced by its words, in the reversed order that CLI11 takes.
+static std::vector<std::string> expandedArguments(int argc, char **argv) {
+  llvm::BumpPtrAllocator storage;
+  SmallVector<const char *> words(argv + 1, argv + argc);
+  if (llvm::Error error = llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine)
+                              .expandResponseFiles(words))
+    throw UsageError(llvm::toString(std::move(error)));
+  for (StringRef word : words)
+    if (word.starts_with("@"))
+      throw UsageError("cannot read the options in " + word.drop_front().str() +
+                       ": there is no such file");
+  return {words.rbegin(), words.rend()};
+}
+
+int runCommand(CLI::App &app, int argc, char **argv, function_ref<LogicalResult()> run) {
+  app.set_version_flag("--version", app.get_name() + " " TILEC_VERSION);
+  app.set_config("--config", "", "Read options from a TOML file")->type_name("FILE");
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  try {
+    app.parse(expandedArguments(argc, argv));
+    return succeeded(run()) ? 0 : 1;
+  } catch (const CLI::Success &request) {
+    return app.exit(request);
+  } catch (const CLI::Error &error) {
+    llvm::errs() << app.get_name() << ": error: " << error.what() << "; --help lists the options\n";
+  } catch (const UsageError &error) {
+    llvm::errs() << app.get_name() << ": error: " << error.what() << "\n";
+  }
+  return 2;
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,151 @@
+#include "driver/Compilation.h"
+
+#include "driver/Progress.h"
+#include "driver/Source.h"
+#include "pipeline/abi/KernelRecord.h"
+#include "pipeline/dialect/Annotations.h"
+#include "targets/Targets.h"
+
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+namespace mlir::tile {
+
+const Target &targetNamed(StringRef name) {
+  if (const Target *target = findTarget(name.lower()))
+    return *target;
+  auto names = llvm::map_to_vector(allTargets(), [](const Target *one) { return one->chip.name; });
+  throw UsageError("unknown target " + name.str() + suggestionFor(name, names) +
+                   "; the targets are " + llvm::join(names, ", "));
+}
+
+static DialectRegistry allDialects() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerPasses();
+  return registry;
+}
+
+Compilation::Compilation(CompileOptions options)
+    : options(std::move(options)), context(allDialects(), MLIRContext::Threading::DISABLED),
+      diagnostics(context) {
+  context.loadDialect<TileDialect>();
+}
+
+LogicalResult Compilation::run() {
+  if (!options.target.empty())
+    target = &targetNamed(options.target);
+  {
+    Progress progress("read", options.source);
+    module = readSource(context, diagnostics, options.source, options.defines);
+  }
+  return success(module && succeeded(chooseTarget()) && succeeded(chooseKernel()) &&
+                 succeeded(runPipeline()));
+}
+
+LogicalResult Compilation::chooseTarget() {
+  auto recorded = (*module)->getAttrOfType<StringAttr>(attr::target);
+  if (!target && !recorded)
+    throw UsageError("no target; pass -t with one of those that --list-targets prints");
+  if (target && recorded && recorded != target->chip.name)
+    return module->emitError() << "this IR was made for " << recorded.getValue() << ", not for "
+                               << target->chip.name << "; compile its source again";
+  if (!target && !(target = targetOf(*module)))
+    return failure();
+  (*module)->setAttr(attr::target, StringAttr::get(&context, target->chip.name));
+  target->loadDialects(context);
+  return success();
+}
+
+LogicalResult Compilation::chooseKernel() {
+  if (options.kernel.empty())
+    return success();
+  auto kernels = llvm::filter_to_vector(module->getOps<func::FuncOp>(),
+                                        [](func::FuncOp f) { return f.isPublic(); });
+  auto names = llvm::map_to_vector(kernels, [](func::FuncOp kernel) { return kernel.getName(); });
+  if (!llvm::is_contained(names, options.kernel))
+    return module->emitError() << "there is no kernel " << options.kernel
+                               << suggestionFor(options.kernel, names) << "; this source has "
+                               << (names.empty() ? "none" : llvm::join(names, ", "));
+  if ((*module)->hasAttr(attr::metadata) && kernels.size() > 1)
+    return module->emitError("--kernel must choose before lower-abi has run");
+  for (func::FuncOp kernel : kernels)
+    if (kernel.getName() != options.kernel && SymbolTable::symbolKnownUseEmpty(kernel, *module))
+      kernel.erase();
+  return success();
+}
+
+/// Carries the requests for shallower pipelines from a failed attempt to the next one.
+static bool applyRetries(ModuleOp failed, ModuleOp next) {
+  bool any = false;
+  for (auto kernel : failed.getOps<func::FuncOp>()) {
+    std::optional<int64_t> limit = getInteger(kernel, attr::retryStages);
+    Operation *again = next.lookupSymbol(kernel.getName());
+    if (limit && again && *limit < getInteger(again, attr::maxStages).value_or(*limit + 1))
+      setInteger(again, attr::maxStages, *limit), any = true;
+  }
+  return any;
+}
+
+LogicalResult Compilation::runPipeline() {
+  std::string problem;
+  llvm::raw_string_ostream problems(problem);
+  FailureOr<OpPassManager> parsed =
+      parsePassPipeline(pipelineText(*target, options.pipeline), problems);
+  if (failed(parsed))
+    throw UsageError("--pipeline is not valid; --print-pipeline shows one that is:\n" +
+                     StringRef(problem).trim().str());
+  PassManager passes(&context);
+  static_cast<OpPassManager &>(passes) = std::move(*parsed);
+  passes.addInstrumentation(passProgress());
+
+  for (size_t mark = diagnostics.mark();; diagnostics.rewind(mark)) {
+    OwningOpRef<ModuleOp> attempt = module->clone();
+    if (succeeded(passes.run(*attempt)))
+      return module = std::move(attempt), success();
+    if (!applyRetries(*attempt, *module))
+      return failure();
+  }
+}
+
+std::string Compilation::printModule() {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  module->print(stream, OpPrintingFlags().enableDebugInfo());
+  return text;
+}
+
+FailureOr<std::string> Compilation::emit(const EmitOptions &emitOptions) {
+  Progress progress("emit", "generate code");
+  if (!module->getOps<func::FuncOp>().empty())
+    return module->emitError() << "the pipeline stops short of an object; end it with "
+                               << target->loweringPass() << ", or pass --emit mlir";
+  // The object must not depend on the source's folder.
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FileLineColLoc loc) -> Attribute {
+    return FileLineColLoc::get(&context, llvm::sys::path::filename(loc.getFilename()),
+                               loc.getLine(), loc.getColumn());
+  });
+  if (emitOptions.lineInfo)
+    replacer.recursivelyReplaceElementsIn(*module, /*replaceAttrs=*/false, /*replaceLocs=*/true);
+  return target->emit(*module, emitOptions);
+}
+
+FailureOr<runtime::Metadata> Compilation::metadata() {
+  FailureOr<std::vector<runtime::Kernel>> kernels = recordedMetadata(*module);
+  if (failed(kernels))
+    return failure();
+  runtime::Metadata result{.version = TILEC_VERSION,
+                           .target = target->chip.name.str(),
+                           .requirements = target->requirements(*module),
+                           .kernels = std::move(*kernels)};
+  for (NamedAttribute define : (*module)->getAttrOfType<DictionaryAttr>(attr::defines))
+    if (auto value = dyn_cast<StringAttr>(define.getValue()))
+      result.defines[define.getName().str()] = value.str();
+  return result;
+}
+
+} // namespace mlir::tile

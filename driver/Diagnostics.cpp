@@ -1,0 +1,62 @@
+#include "driver/Diagnostics.h"
+
+#include "pipeline/dialect/Annotations.h"
+
+namespace mlir::tile {
+
+using llvm::SourceMgr;
+
+Diagnostics::Diagnostics(MLIRContext &context)
+    : ScopedDiagnosticHandler(&context), context(context) {
+  context.printOpOnDiagnostic(false);
+  setHandler([this](Diagnostic &diagnostic) { print(diagnostic); });
+}
+
+Diagnostics::~Diagnostics() { llvm::errs() << text; }
+
+StringRef Diagnostics::addSource(std::unique_ptr<llvm::MemoryBuffer> file) {
+  return sources.getMemoryBuffer(sources.AddNewSourceBuffer(std::move(file), {}))->getBuffer();
+}
+
+FileLineColLoc Diagnostics::locate(const char *position) const {
+  auto [line, column] = sources.getLineAndColumn(SMLoc::getFromPointer(position));
+  return FileLineColLoc::get(&context, sources.getMemoryBuffer(1)->getBufferIdentifier(), line,
+                             column);
+}
+
+void Diagnostics::print(const Diagnostic &diagnostic) {
+  DiagnosticSeverity severity = diagnostic.getSeverity();
+  print(diagnostic.getLocation(),
+        severity == DiagnosticSeverity::Error     ? SourceMgr::DK_Error
+        : severity == DiagnosticSeverity::Warning ? SourceMgr::DK_Warning
+                                                  : SourceMgr::DK_Note,
+        diagnostic.str());
+  SmallVector<Location> callers;
+  for (auto call = dyn_cast<CallSiteLoc>(diagnostic.getLocation()); call;
+       call = dyn_cast<CallSiteLoc>(call.getCallee()))
+    callers.push_back(call.getCaller());
+  for (Location caller : llvm::reverse(callers))
+    print(caller, SourceMgr::DK_Note, "called from here");
+  for (const Diagnostic &note : diagnostic.getNotes())
+    print(note.getLocation(), SourceMgr::DK_Note, note.str());
+}
+
+void Diagnostics::print(Location loc, SourceMgr::DiagKind kind, const Twine &message) {
+  llvm::raw_string_ostream stream(text);
+  FileLineColLoc position = sourcePosition(loc);
+  if (position && relocate)
+    position = relocate(position);
+  bool quotable = position && position.getLine() && sources.getNumBuffers() &&
+                  position.getFilename() == sources.getMemoryBuffer(1)->getBufferIdentifier();
+  SMLoc place = quotable
+                    ? sources.FindLocForLineAndColumn(1, position.getLine(), position.getColumn())
+                    : SMLoc();
+  if (place.isValid())
+    return sources.PrintMessage(stream, place, kind, message, {}, {}, /*ShowColors=*/false);
+  std::string where = position ? position.getFilename().str() : "tilec";
+  if (position && position.getLine())
+    where += ":" + std::to_string(position.getLine()) + ":" + std::to_string(position.getColumn());
+  llvm::SMDiagnostic(where, kind, message.str()).print(nullptr, stream, /*ShowColors=*/false);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,36 @@
+// Prints diagnostics as `file:line:column: error: ...`, with the line as the user wrote it.
+#pragma once
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace mlir::tile {
+
+/// Collects the context's diagnostics, and prints them when it goes.
+class Diagnostics : ScopedDiagnosticHandler {
+public:
+  explicit Diagnostics(MLIRContext &context);
+  ~Diagnostics();
+
+  /// Keeps a file's text, to quote from, and gives it back.
+  StringRef addSource(std::unique_ptr<llvm::MemoryBuffer> file);
+  /// The place of a byte of that text.
+  FileLineColLoc locate(const char *position) const;
+
+  /// Forgets what was reported after the `mark()`, by an attempt that is made again.
+  size_t mark() const { return text.size(); }
+  void rewind(size_t mark) { text.resize(mark); }
+
+  /// Applied to each diagnostic's places while it is set.
+  std::function<FileLineColLoc(FileLineColLoc)> relocate;
+
+private:
+  void print(const Diagnostic &diagnostic);
+  void print(Location loc, llvm::SourceMgr::DiagKind kind, const Twine &message);
+
+  MLIRContext &context;
+  llvm::SourceMgr sources;
+  std::string text;
+};
+
+} // namespace mlir::tile

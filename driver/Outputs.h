@@ -1,0 +1,19 @@
+// Writes what a compilation made: whole, or not at all.
+#pragma once
+
+#include "driver/Compilation.h"
+
+namespace mlir::tile {
+
+struct OutputOptions {
+  std::string path;         ///< `-` is standard output. Empty: the source's name, in this folder.
+  std::string metadataPath; ///< Empty: beside an object, unless that goes to standard output.
+  bool printsMlir = false;  ///< In place of `emit`.
+  EmitOptions emit;
+};
+
+/// Throws a UsageError if two of the paths are one file; reports all else.
+LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
+                           OutputOptions options);
+
+} // namespace mlir::tile
