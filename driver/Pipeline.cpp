@@ -21,16 +21,26 @@ struct Step {
 };
 
 constexpr Step commonSteps[] = {
-    {"import", "check-source", Module},  {"import", "inline-helpers", Module},
-    {"import", "import-grid"},           {"normalize", "normalize"},
-    {"normalize", "expand-math"},        {"normalize", "cse"},
-    {"map the grid", "map-grid"},        {"stage", "choose-warps"},
-    {"stage", "stage-operands"},         {"stage", "copy-async"},
-    {"pipeline", "pipeline-loops"},      {"infer layouts", "infer-layouts"},
-    {"infer layouts", "expose-scratch"}, {"infer layouts", "infer-swizzles"},
-    {"allocate", "allocate-shared"},     {"allocate", "insert-barriers"},
-    {"distribute", "distribute"},        {"fold offsets", "fold-offsets"},
-    {"lower abi", "lower-abi", Module},  {"lower abi", "tidy"},
+    {"import", "check-source", Module},
+    {"import", "inline-helpers", Module},
+    {"import", "import-grid"},
+    {"normalize", "normalize"},
+    {"normalize", "cse"},
+    {"map the grid", "map-grid"},
+    {"stage", "choose-warps"},
+    {"stage", "stage-operands"},
+    {"stage", "expand-math"},
+    {"stage", "copy-async"},
+    {"pipeline", "pipeline-loops"},
+    {"infer layouts", "infer-layouts"},
+    {"infer layouts", "expose-scratch"},
+    {"infer layouts", "infer-swizzles"},
+    {"allocate", "allocate-shared"},
+    {"allocate", "insert-barriers"},
+    {"distribute", "distribute"},
+    {"fold offsets", "fold-offsets"},
+    {"lower abi", "lower-abi", Module},
+    {"lower abi", "tidy"},
 };
 } // namespace
 

@@ -46,14 +46,6 @@ def Normalize : KernelPass<"normalize"> {
   }];
 }
 
-def ExpandMath : KernelPass<"expand-math"> {
-  let summary = "Rewrites the arithmetic that no chip has into arithmetic that all have";
-  let description = [{
-    `math` functions become polynomials, and bf16 and f8 are computed in f32 and rounded with integer
-    operations.
-  }];
-}
-
 //===----------------------------------------------------------------------===//
 // Map the grid
 //===----------------------------------------------------------------------===//
@@ -87,6 +79,14 @@ def StageOperands : KernelPass<"stage-operands"> {
                                   tile.mma "mma.m16n8k16.f16" (tile.load_shared %buffer), ...
     ```
     The source of a `tile.take` gets a buffer too.
+  }];
+}
+
+def ExpandMath : KernelPass<"expand-math"> {
+  let summary = "Rewrites the arithmetic that no chip has into arithmetic that all have";
+  let description = [{
+    `math` functions become polynomials, and bf16 and f8 are computed in f32 and rounded with integer
+    operations.
   }];
 }
 

@@ -136,7 +136,7 @@ struct ThroughF32 : RewritePattern {
       return isNative(to) ? Value() : narrow(b, x, to);
     if (!isNative(from))
       return b.convert(widen(b, x), to);
-    return Value();
+    return isNarrow(to) ? narrow(b, b.convert(x, b.getF32Type()), to) : Value();
   }
 
   static LogicalResult compute(Operation *op, ArithBuilder &b, PatternRewriter &rewriter) {

@@ -1,5 +1,6 @@
 #include "targets/llvm/Lowering.h"
 
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "targets/Masks.h"
 
@@ -148,6 +149,9 @@ LogicalResult lowerToLlvm(
     function_ref<void(LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)> addOwn) {
   MLIRContext *context = module.getContext();
   branchOnMasks(module);
+  for (auto kernel : module.getOps<func::FuncOp>())
+    for (unsigned number = 0; number < kernel.getNumArguments(); ++number)
+      kernel.removeArgAttr(number, attr::byteOffset);
   auto b = OpBuilder::atBlockBegin(module.getBody());
   LLVM::GlobalOp::create(b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0), false,
                          LLVM::Linkage::External, sharedSymbol, Attribute(), sharedAlignment,

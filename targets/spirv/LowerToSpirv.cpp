@@ -5,7 +5,9 @@
 
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
+#include "mlir/Dialect/SCF/Transforms/Passes.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERTOSPIRV
@@ -77,6 +79,11 @@ namespace {
 struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
   void runOnOperation() override {
     ModuleOp source = getOperation();
+    // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
+    OpPassManager loops(ModuleOp::getOperationName());
+    loops.addPass(createForToWhileLoopPass());
+    if (failed(runPipeline(loops, source)))
+      return signalPassFailure();
     branchOnMasks(source);
     holdNarrowFloatsAsIntegers(source);
     auto b = OpBuilder::atBlockEnd(source.getBody());
