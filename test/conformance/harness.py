@@ -1,12 +1,12 @@
 """Runs kernels through tilec, or through stock MLIR on the CPU, and compares with NumPy."""
 
 import argparse
+import concurrent.futures
 import ctypes
 import dataclasses
 import json
 import pathlib
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -268,6 +268,17 @@ def check(case, options, scratch):
             raise Failure(f"the input {name} changed")
 
 
+def passes(case, options):
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            check(case, options, pathlib.Path(scratch))
+        except (Failure, OSError, KeyError, ValueError) as failure:
+            reason = f"{type(failure).__name__}: {failure}"
+            print(f"FAIL {case.name} (seed {options.seed}): {reason}", flush=True)
+            return False
+    return True
+
+
 def has_gpu(target):
     """Whether an NVIDIA GPU here runs code for the target."""
     try:
@@ -306,6 +317,7 @@ def main(cases):
     parser.add_argument(
         "--skip-without-gpu", metavar="TARGET", help="exit 77 if no NVIDIA GPU here runs TARGET"
     )
+    parser.add_argument("-j", "--jobs", type=int, default=1, help="cases to check at once")
     options = parser.parse_args()
     if options.mode == "launch" and not options.objects:
         parser.error("launch needs --objects")
@@ -318,16 +330,7 @@ def main(cases):
         for c in cases
         if re.search(options.only, c.name) and not (c.grid and options.mode == "stock")
     ]
-    failed = 0
-    for case in chosen:
-        scratch = pathlib.Path(tempfile.mkdtemp())
-        try:
-            check(case, options, scratch)
-        except (Failure, OSError, KeyError, ValueError) as failure:
-            failed += 1
-            reason = f"{type(failure).__name__}: {failure}"
-            print(f"FAIL {case.name} (seed {options.seed}): {reason}", flush=True)
-        finally:
-            shutil.rmtree(scratch)
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        failed = sum(pool.map(lambda case: not passes(case, options), chosen))
     print(f"{len(chosen) - failed} passed, {failed} failed")
     sys.exit(1 if failed or not chosen else 0)
