@@ -18,6 +18,7 @@ if(TILEC_COMPILER)
   add_subdirectory(pipeline)
   add_subdirectory(targets)
   add_subdirectory(driver)
+  add_subdirectory(simulator)
 endif()
 add_subdirectory(cmd)
 

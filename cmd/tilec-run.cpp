@@ -1,4 +1,5 @@
 // tilec-run: launches a compiled kernel on .npy files, from its metadata alone.
+#include "cmd/RunOptions.h"
 #include "runtime/Object.h"
 #include "runtime/Run.h"
 
@@ -12,40 +13,17 @@ namespace {
 constexpr int failedStatus = 1;
 constexpr int usageStatus = 2;
 
-struct Options {
+struct Options : tilec::RunOptions {
   std::string metadata;
-  std::string kernel;
-  std::vector<Assignment> arguments;
-  std::vector<Assignment> saves;
   bool bench = false;
 };
-
-CLI::Option *addAssignments(CLI::App &app, const std::string &option,
-                            std::vector<Assignment> &assignments, const std::string &help) {
-  auto store = [option, &assignments](const std::vector<std::string> &texts) {
-    for (const std::string &text : texts) {
-      size_t equals = text.find('=');
-      if (equals == 0 || equals >= text.size() - 1 || text.empty())
-        throw CLI::ValidationError(option, fmt::format("'{}' is not NAME=VALUE", text));
-      assignments.push_back({text.substr(0, equals), text.substr(equals + 1)});
-    }
-  };
-  return app.add_option_function<std::vector<std::string>>(option, store, help);
-}
 
 void addOptions(CLI::App &app, Options &options) {
   app.set_version_flag("--version", "tilec-run " TILEC_VERSION);
   app.add_option("metadata", options.metadata, "The .json file that tilec wrote")
       ->type_name("FILE")
       ->required();
-  addAssignments(app, "arguments", options.arguments,
-                 "A number, FILE.npy, or the view FILE.npy:OFFSET:SIZES:STRIDES")
-      ->type_name("NAME=VALUE");
-  app.add_option("--kernel", options.kernel, "The kernel to launch, if there are several")
-      ->type_name("NAME");
-  addAssignments(app, "--save", options.saves, "Write a memref argument after the launch")
-      ->type_name("NAME=FILE")
-      ->allow_extra_args(false);
+  options.addTo(app);
   app.add_flag("--bench", options.bench, "Time the kernel");
 }
 

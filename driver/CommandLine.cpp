@@ -18,10 +18,24 @@ static void addDefines(Defines &defines, const std::vector<std::string> &assignm
   }
 }
 
+/// CLI11 drops a file's whole list once the command line has a -D.
+static std::vector<std::string> configuredDefines(const CLI::App &app) {
+  std::vector<std::string> assignments;
+  for (const std::string &file : app.get_config_ptr()->results())
+    for (const CLI::ConfigItem &item : app.get_config_formatter()->from_file(file))
+      if (item.fullname() == "define" || item.fullname() == "D")
+        llvm::append_range(assignments, item.inputs);
+  return assignments;
+}
+
 void addCompileOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("-t,--target", options.target, "The chip to compile for")->type_name("TARGET");
   app.add_option_function<std::vector<std::string>>(
-         "-D,--define", [&](const auto &assignments) { addDefines(options.defines, assignments); },
+         "-D,--define",
+         [&](const auto &assignments) {
+           addDefines(options.defines, configuredDefines(app));
+           addDefines(options.defines, assignments);
+         },
          "The value of ${NAME} in the source")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);

@@ -73,7 +73,8 @@ static SmallVector<Step> editedSteps(const Target &target, const PipelineEdits &
                      edits.startAfter);
   llvm::for_each(edits.disabled, placeOf);
   return llvm::filter_to_vector(ArrayRef(steps).slice(begin, end - begin), [&](const Step &step) {
-    return !llvm::is_contained(edits.disabled, step.pass);
+    return !llvm::is_contained(edits.disabled, step.pass) &&
+           !(edits.staysPerThread && step.pass == target.loweringPass());
   });
 }
 

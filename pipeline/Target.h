@@ -25,6 +25,9 @@ struct Chip {
   unsigned warpSize = 32;
   unsigned maxThreads = 1024;
   int64_t sharedBytes = 0;
+  unsigned sharedBanks = 32;
+  /// The smallest piece of global memory that it moves.
+  unsigned sectorBytes = 32;
   unsigned maxParameterBytes = 4096;
   /// The most blocks along each axis of a launch.
   std::array<int64_t, 3> maxGrid{};

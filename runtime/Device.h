@@ -54,6 +54,8 @@ public:
 
   /// The memory lasts as long as the device.
   virtual DeviceAddress allocate(size_t bytes) = 0;
+  /// Says that kernels should touch only these bytes of an allocation, for a device that can check.
+  virtual void confine(DeviceAddress address, size_t bytes, std::string name) {}
   virtual void write(DeviceAddress address, std::string_view bytes) = 0;
   virtual void read(DeviceAddress address, std::span<char> bytes) = 0;
   virtual TensorMap::Encoded encode(const TensorMap &map) = 0;

@@ -21,8 +21,10 @@ public:
     checkLimits(kernel, device);
     std::vector<DeviceAddress> addresses;
     addresses.reserve(hostBuffers.size());
-    for (const HostBuffer &host : hostBuffers)
+    for (const HostBuffer &host : hostBuffers) {
       addresses.push_back(deviceBuffers.emplace_back(device, host.array.data).address());
+      device.confine(addresses.back(), host.array.data.size(), host.path.string());
+    }
     launch = planLaunch(kernel, arguments, addresses, device);
     device.load(object, kernel);
   }

@@ -11,7 +11,7 @@ defvar Tile = AnyVectorOfAnyRank;
 // The launch
 //===----------------------------------------------------------------------===//
 
-def Tile_GridOp : Tile_Op<"grid", [RecursiveMemoryEffects, SingleBlock, NoTerminator]> {
+def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
   let summary = "Runs its body once for each point of a grid, in any order";
   let description = [{
     The body's arguments count from zero up to `counts`, which are not negative.

@@ -46,6 +46,13 @@ Value Distributor::isOwner(const Layout &layout) {
   return copies ? b.eq(b.bitAnd(thread(), copies), 0) : Value();
 }
 
+void Distributor::inFirstThread(function_ref<void()> build) {
+  auto branch = scf::IfOp::create(b, b.eq(thread(), 0));
+  b.setInsertionPoint(branch.thenYield());
+  build();
+  b.setInsertionPointAfter(branch);
+}
+
 Value Distributor::sharedAddress(Value byteOffset) {
   return simt::AddressOp::create(b, sharedMemory, b.i32(0), byteOffset, 0);
 }
@@ -63,7 +70,8 @@ Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
   auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType>;
-  return isa<BarrierOp, GridOp>(op) || llvm::any_of(op->getOperandTypes(), isBlockWide) ||
+  return isa<BarrierOp, GridOp, gpu::PrintfOp>(op) ||
+         llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);
 }
 
@@ -118,6 +126,7 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
       .Case<scf::YieldOp, scf::ConditionOp>(
           [&](auto) { return distributeTerminator(op, *this), success(); })
       .Case([&](AllocOp alloc) { return setHandle(alloc, b.i32(*byteOffsetOf(op))), success(); })
+      .Case([&](gpu::PrintfOp) { return inFirstThread([&] { b.clone(*op); }), success(); })
       .Case([&](BarrierOp) { return gpu::BarrierOp::create(b), success(); })
       .Default([&](auto) {
         return op->emitError() << op->getName() << " has no per-thread form on " << target.chip.name

@@ -60,6 +60,8 @@ public:
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
   /// Whether this thread is the first of those that hold its elements. Null if all are.
   Value isOwner(const Layout &layout);
+  /// Puts what `build` makes where only the first thread runs it.
+  void inFirstThread(function_ref<void()> build);
   /// The pointer to a byte of shared memory.
   Value sharedAddress(Value byteOffset);
   /// Another lane's `value`.

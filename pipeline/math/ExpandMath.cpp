@@ -67,6 +67,11 @@ static Value integerPower(math::IPowIOp op, ArithBuilder &b) {
   return b.select(b.both(b.lt(n, 0), b.ltUnsigned(2, b.add(x, 1))), 0, result);
 }
 
+static Value remainder(arith::RemFOp op, ArithBuilder &b) {
+  return storageBytes(op.getType()) < 4 ? Value()
+                                        : FunctionBuilder(b).remainder(op.getLhs(), op.getRhs());
+}
+
 static Value rsqrt(math::RsqrtOp op, ArithBuilder &b) {
   return isApproximate(op) ? Value() : b.div(1, FunctionBuilder(b).sqrt(op.getOperand()));
 }
@@ -148,8 +153,8 @@ static void populateFunctions(RewritePatternSet &patterns) {
            unary<CbrtOp, &F::cbrt>, unary<SinOp, &F::sin>, unary<CosOp, &F::cos>,
            unary<TanOp, &F::tan>, unary<AsinOp, &F::asin>, unary<AcosOp, &F::acos>,
            unary<AtanOp, &F::atan>, binary<Atan2Op, &F::atan2>, binary<PowFOp, &F::pow>);
-  addRules(patterns, sincos, floatToInteger, integerPower, rsqrt, copySign, roundAway, clamp,
-           absolute, trailingZeros, countInWord<CtPopOp>, countInWord<CountLeadingZerosOp>,
+  addRules(patterns, sincos, floatToInteger, integerPower, remainder, rsqrt, copySign, roundAway,
+           clamp, absolute, trailingZeros, countInWord<CtPopOp>, countInWord<CountLeadingZerosOp>,
            byReciprocal);
 }
 

@@ -31,6 +31,7 @@ public:
   Value asin(Value x), acos(Value x), atan(Value x), atan2(Value y, Value x);
 
   // These take any float.
+  Value remainder(Value x, Value y);
   Value abs(Value x) { return math::AbsFOp::create(*this, x); }
   Value sqrt(Value x) { return math::SqrtOp::create(*this, x); }
   Value negate(Value x) { return arith::NegFOp::create(*this, x); }

@@ -16,8 +16,8 @@ static bool isCore(Operation *op) {
   if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
     return false;
   return isElementwise(op) || isa_and_present<TileDialect>(op->getDialect()) ||
-         isa<func::FuncOp, func::ReturnOp, arith::ConstantOp, scf::ForOp, scf::IfOp, scf::WhileOp,
-             scf::ConditionOp, scf::YieldOp, vector::BroadcastOp, vector::TransposeOp,
+         isa<func::FuncOp, func::ReturnOp, gpu::PrintfOp, arith::ConstantOp, scf::ForOp, scf::IfOp,
+             scf::WhileOp, scf::ConditionOp, scf::YieldOp, vector::BroadcastOp, vector::TransposeOp,
              vector::ShapeCastOp, vector::StepOp, vector::FromElementsOp, vector::ExtractOp>(op);
 }
 
@@ -55,7 +55,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
     vector::populateFoldArithExtensionPatterns(raising);
 
     for (auto populate : {populateAccessRules, populateMovementRules, populateReductionRules,
-                          populateProductRules, populateScalarRules})
+                          populateProductRules, populatePrintRules, populateScalarRules})
       populate(lowering);
     steps = {std::move(masks), std::move(raising), std::move(lowering)};
     return success();

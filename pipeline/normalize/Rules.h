@@ -14,6 +14,7 @@ void populateAccessRules(RewritePatternSet &patterns);
 void populateMovementRules(RewritePatternSet &patterns);
 void populateReductionRules(RewritePatternSet &patterns);
 void populateProductRules(RewritePatternSet &patterns);
+void populatePrintRules(RewritePatternSet &patterns);
 void populateScalarRules(RewritePatternSet &patterns);
 
 /// The reduction of `source` along `dims`, combined with `acc` unless that is null.

@@ -135,8 +135,19 @@ void containPoison(Operation *op) {
   if (divides) {
     Value zero = LLVM::ConstantOp::create(b, loc, last.getType(), 0);
     Value one = LLVM::ConstantOp::create(b, loc, last.getType(), 1);
-    Value isZero = LLVM::ICmpOp::create(b, loc, LLVM::ICmpPredicate::eq, last, zero);
-    return op->setOperand(1, LLVM::SelectOp::create(b, loc, isZero, one, last));
+    Value undefined = LLVM::ICmpOp::create(b, loc, LLVM::ICmpPredicate::eq, last, zero);
+    if (isa<LLVM::SDivOp, LLVM::SRemOp>(op)) {
+      auto equals = [&](Value x, const APInt &y) {
+        return LLVM::ICmpOp::create(b, loc, LLVM::ICmpPredicate::eq, x,
+                                    LLVM::ConstantOp::create(b, loc, x.getType(), y));
+      };
+      unsigned width = last.getType().getIntOrFloatBitWidth();
+      Value isLeast = equals(op->getOperand(0), APInt::getSignedMinValue(width));
+      Value overflows =
+          LLVM::AndOp::create(b, loc, isLeast, equals(last, APInt::getAllOnes(width)));
+      undefined = LLVM::OrOp::create(b, loc, undefined, overflows);
+    }
+    return op->setOperand(1, LLVM::SelectOp::create(b, loc, undefined, one, last));
   }
   b.setInsertionPointAfter(op);
   auto frozen = LLVM::FreezeOp::create(b, loc, op->getResult(0));

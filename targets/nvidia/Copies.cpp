@@ -26,13 +26,6 @@ static Value barrierOf(Distributor &d, Value queue, Value slot) {
       d.b.add(d.b.mul(slot, queueSlotBytes), *byteOffsetOf(queue.getDefiningOp())));
 }
 
-static void inFirstThread(Distributor &d, function_ref<void()> build) {
-  auto branch = scf::IfOp::create(d.b, d.b.eq(d.thread(), 0));
-  d.b.setInsertionPoint(branch.thenYield());
-  build();
-  d.b.setInsertionPointAfter(branch);
-}
-
 LogicalResult distributeOp(QueueOp op, Distributor &d) {
   if (!usesTensorEngine(op))
     return success();
@@ -44,7 +37,7 @@ LogicalResult distributeOp(QueueOp op, Distributor &d) {
       LLVM::AllocaOp::create(b, LLVM::LLVMPointerType::get(b.getContext()), phasesType, b.i32(1));
   LLVM::StoreOp::create(b, b.constant(phasesType, 0), phases);
   d.setHandle(op, phases);
-  inFirstThread(d, [&] {
+  d.inFirstThread([&] {
     for (unsigned slot = 0; slot < op.getType().getSlots(); ++slot) {
       Value barrier = barrierOf(d, op, b.i32(slot));
       NVVM::MBarrierInitOp::create(b, barrier, b.i32(1), Value());
@@ -97,7 +90,7 @@ static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
   for (auto [index, size] : llvm::zip(op.getIndices(), view.getSizes()))
     start.push_back(b.select(b.lt(index, size), b.convert(index, b.getI32Type()), -(1 << 30)));
 
-  inFirstThread(d, [&] {
+  d.inFirstThread([&] {
     Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
     NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(shape.elements() * bytes));
     auto inCluster =
@@ -130,7 +123,7 @@ LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
 void distributeOp(CommitOp op, Distributor &d) {
   if (!usesTensorEngine(op.getQueue()))
     return void(NVVM::CpAsyncCommitGroupOp::create(d.b));
-  inFirstThread(d, [&] {
+  d.inFirstThread([&] {
     NVVM::MBarrierArriveOp::create(d.b, Type(), barrierOf(d, op.getQueue(), op.getSlot()), Value());
   });
 }

@@ -7,6 +7,7 @@
 
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 
 namespace mlir::tile {
@@ -99,6 +100,8 @@ public:
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    // Shared addresses have 32 bits. The back end takes that only as an option.
+    *static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions()["nvptx-short-ptr"]) = true;
     EmitOptions text = options; // The object is PTX, which the driver assembles.
     if (text.kind == OutputKind::Object)
       text.kind = OutputKind::Assembly;

@@ -13,25 +13,6 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERTOSPIRV
 #include "targets/Passes.h.inc"
 
-/// After `expand-math`, bf16 and f8 are only moved about, so integers can stand for them.
-static void holdNarrowFloatsAsIntegers(Operation *root) {
-  auto retype = [](Value value) {
-    auto type = dyn_cast<FloatType>(value.getType());
-    if (type && type.getWidth() < 32 && !type.isF16())
-      value.setType(IntegerType::get(type.getContext(), type.getWidth()));
-  };
-  root->walk([&](Operation *op) {
-    llvm::for_each(op->getResults(), retype);
-    for (Region &region : op->getRegions())
-      if (!region.empty())
-        llvm::for_each(region.getArguments(), retype);
-    auto constant = dyn_cast<arith::ConstantOp>(op);
-    if (constant && constant.getType() != constant.getValue().getType())
-      constant.setValueAttr(IntegerAttr::get(
-          constant.getType(), cast<FloatAttr>(constant.getValue()).getValue().bitcastToAPInt()));
-  });
-}
-
 /// What the conversion may use. The module declares only what it does use.
 static spirv::TargetEnvAttr environment(MLIRContext *context) {
   using enum spirv::Capability;
@@ -85,7 +66,8 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     if (failed(runPipeline(loops, source)))
       return signalPassFailure();
     branchOnMasks(source);
-    holdNarrowFloatsAsIntegers(source);
+    vulkan::holdNarrowFloatsAsIntegers(source);
+    vulkan::widenSubByteArithmetic(source);
     auto b = OpBuilder::atBlockEnd(source.getBody());
     auto module =
         spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::PhysicalStorageBuffer64,

@@ -12,6 +12,11 @@ namespace mlir::tile::vulkan {
 /// A kernel's global variables are named after it.
 inline std::string sharedArrayOf(StringRef kernel) { return (kernel + ".shared").str(); }
 
+/// After `expand-math`, bf16 and f8 are only moved about, so integers can stand for them.
+void holdNarrowFloatsAsIntegers(Operation *root);
+/// Computes in i32 what is computed in i1 or i4.
+void widenSubByteArithmetic(Operation *root);
+
 /// Moves each kernel into `module` as an entry point that reads its parameters from push constants.
 LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 

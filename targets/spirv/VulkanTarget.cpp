@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "mlir/Target/SPIRV/SPIRVBinaryUtils.h"
 #include "mlir/Target/SPIRV/Serialization.h"
 
 namespace mlir::tile {
@@ -19,6 +20,23 @@ Chip vulkanChip() {
           .hasShuffle = false,
           .hasAtomicFloatAdd = false,
           .convertsBf16 = false};
+}
+
+/// The serializer declares an extension along with source lines, which do not need it. It is taken
+/// out again, so that the device need not have it.
+LogicalResult serializeWithLines(spirv::ModuleOp module, SmallVectorImpl<uint32_t> &words) {
+  spirv::VerCapExtAttr needs = *module.getVceTriple();
+  module.setVceTripleAttr(
+      spirv::VerCapExtAttr::get(needs.getVersion(), llvm::to_vector(needs.getCapabilities()),
+                                spirv::Extension::SPV_KHR_non_semantic_info, module.getContext()));
+  if (failed(spirv::serialize(module, words, {.emitDebugInfo = true})))
+    return failure();
+  // An instruction's first word holds its length above its opcode.
+  uint32_t *instruction = words.begin() + spirv::kHeaderWordCount;
+  while (spirv::Opcode(*instruction & 0xFFFF) != spirv::Opcode::OpExtension)
+    instruction += *instruction >> 16;
+  words.erase(instruction, instruction + (*instruction >> 16));
+  return success();
 }
 
 class VulkanTarget : public Target {
@@ -60,7 +78,8 @@ public:
     if (options.kind == OutputKind::Assembly)
       return (*modules.begin())->print(stream, OpPrintingFlags().useLocalScope()), bytes + "\n";
     SmallVector<uint32_t, 0> words;
-    if (failed(spirv::serialize(*modules.begin(), words, {.emitDebugInfo = options.lineInfo})))
+    if (failed(options.lineInfo ? serializeWithLines(*modules.begin(), words)
+                                : spirv::serialize(*modules.begin(), words)))
       return failure();
     stream.write(reinterpret_cast<const char *>(words.data()), words.size_in_bytes());
     return bytes;

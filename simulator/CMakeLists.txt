@@ -1,0 +1,6 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tilec-simulator STATIC ${sources})
+tilec_use_mlir(tilec-simulator)
+target_link_libraries(tilec-simulator PUBLIC tilec-driver tilec-launcher PRIVATE Boost::context)

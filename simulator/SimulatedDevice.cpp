@@ -1,0 +1,69 @@
+#include "simulator/SimulatedDevice.h"
+
+#include "runtime/Fail.h"
+#include "simulator/Program.h"
+#include "simulator/machine/Fibers.h"
+#include "simulator/models/TensorMap.h"
+
+namespace mlir::tile::sim {
+
+SimulatedDevice::SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors)
+    : machine{chip}, module(module), processors(processors) {}
+SimulatedDevice::~SimulatedDevice() = default;
+
+runtime::DeviceLimits SimulatedDevice::limits() const {
+  const Chip &chip = machine.chip;
+  runtime::DeviceLimits limits{.blockThreads = chip.maxThreads,
+                               .sharedBytes = unsigned(chip.sharedBytes),
+                               .parameterBytes = chip.maxParameterBytes};
+  llvm::copy(chip.maxGrid, limits.grid.begin());
+  limits.block.fill(chip.maxThreads);
+  return limits;
+}
+
+void SimulatedDevice::write(runtime::DeviceAddress address, std::string_view bytes) {
+  llvm::copy(std::as_bytes(std::span(bytes)), machine.memory.at(address));
+}
+
+void SimulatedDevice::read(runtime::DeviceAddress address, std::span<char> bytes) {
+  std::copy_n(machine.memory.at(address), bytes.size(), std::as_writable_bytes(bytes).begin());
+}
+
+runtime::TensorMap::Encoded SimulatedDevice::encode(const runtime::TensorMap &map) {
+  return std::bit_cast<runtime::TensorMap::Encoded>(TensorMap(map));
+}
+
+void SimulatedDevice::load(const std::string &, const runtime::Kernel &kernel) {
+  if (!(program = Program::compile(module, kernel.symbol)))
+    throw Reported();
+  machine.block = kernel.block;
+  machine.cluster = kernel.cluster;
+  machine.sharedBytes = kernel.sharedBytes;
+}
+
+void SimulatedDevice::launch(const runtime::Launch &launch) try {
+  machine.grid = launch.grid;
+  for (auto [blocks, each] : llvm::zip(machine.grid, machine.cluster))
+    if (blocks % each)
+      runtime::fail("{} blocks do not make whole clusters of {}", blocks, each);
+  Fibers fibers(program->frameBytes);
+  for (unsigned z = 0; z < launch.grid[2]; z += machine.cluster[2])
+    for (unsigned y = 0; y < launch.grid[1]; y += machine.cluster[1])
+      for (unsigned x = 0; x < launch.grid[0]; x += machine.cluster[0]) {
+        Cluster(machine, fibers, {x, y, z}).run([&] { program->run(launch.parameters.data()); });
+        if (machine.statistics)
+          machine.statistics->settle();
+      }
+} catch (const Fault &fault) {
+  InFlightDiagnostic error = emitError(fault.error.op->getLoc(), fault.error.text);
+  for (const auto &[op, text] : fault.notes)
+    error.attachNote(op->getLoc()) << text;
+  error.report();
+  throw Reported();
+}
+
+double SimulatedDevice::time(const runtime::Launch &) {
+  runtime::fail("the simulator has no model of time");
+}
+
+} // namespace mlir::tile::sim

@@ -1,0 +1,45 @@
+// A device for the launcher that tilec-run uses, so that both pack parameters with the same code.
+#pragma once
+
+#include "pipeline/Target.h"
+#include "runtime/Device.h"
+#include "simulator/machine/Cluster.h"
+
+namespace mlir::tile::sim {
+class Program;
+
+/// Thrown when a launch has failed, and the context's diagnostics say why.
+struct Reported {};
+
+class SimulatedDevice : public runtime::Device {
+public:
+  /// `module` is per-thread code for `chip`, and outlives the device.
+  SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors);
+  ~SimulatedDevice() override;
+
+  std::string name() const override { return "the simulated " + machine.chip.name.str(); }
+  runtime::DeviceLimits limits() const override;
+  unsigned processorCount() const override { return processors; }
+
+  runtime::DeviceAddress allocate(size_t bytes) override { return machine.memory.allocate(bytes); }
+  void confine(runtime::DeviceAddress address, size_t bytes, std::string name) override {
+    machine.memory.confine(address, bytes, std::move(name));
+  }
+  void write(runtime::DeviceAddress address, std::string_view bytes) override;
+  void read(runtime::DeviceAddress address, std::span<char> bytes) override;
+  runtime::TensorMap::Encoded encode(const runtime::TensorMap &map) override;
+
+  /// The code comes from the module, and not from `object`.
+  void load(const std::string &object, const runtime::Kernel &kernel) override;
+  void launch(const runtime::Launch &launch) override;
+  double time(const runtime::Launch &launch) override;
+
+  Machine machine;
+
+private:
+  ModuleOp module;
+  unsigned processors;
+  std::unique_ptr<Program> program;
+};
+
+} // namespace mlir::tile::sim

@@ -1,0 +1,74 @@
+#include "simulator/machine/Cluster.h"
+#include "simulator/machine/Fibers.h"
+
+namespace mlir::tile::sim {
+
+Thread::Thread(ThreadBlock &block, unsigned number)
+    : block(block), number(number), now{block.cluster.newActor()} {
+  tick();
+}
+
+std::string Thread::name() const {
+  auto [x, y, z] = block.position;
+  return y || z ? llvm::formatv("thread {0} of block ({1}, {2}, {3})", number, x, y, z).str()
+                : llvm::formatv("thread {0} of block {1}", number, x).str();
+}
+
+Machine &Thread::machine() const { return block.cluster.machine; }
+
+void Thread::tick() {
+  ++now.time;
+  clock.advanceTo(now);
+}
+
+void Thread::release(Clock &into) {
+  into.join(clock);
+  tick();
+}
+
+void Thread::fenceProxies() {
+  clock.fence();
+  tick();
+}
+
+void Thread::execute(const Site &site, std::byte *frame) {
+  Call current(site, *this, frame);
+  call = &current;
+  try {
+    return site.model(current);
+  } catch (Fault &fault) {
+    block.cluster.fault = std::move(fault);
+  }
+  // Nothing can be thrown through the kernel's code, so the thread stops here for good.
+  block.cluster.fibers.suspend();
+}
+
+void Thread::waitUntil(function_ref<bool()> ready) {
+  if (ready())
+    return;
+  resumesWhen = ready;
+  block.cluster.fibers.suspend();
+}
+
+void Thread::together(unsigned size, function_ref<void(ArrayRef<Call *>)> action) {
+  unsigned first = number / size * size;
+  unsigned count = std::min<size_t>(size, block.threads.size() - first);
+  if (unsigned &arrived = block.gathered[{call->op, first}]; (arrived = (arrived + 1) % count)) {
+    gathering = true;
+    return waitUntil([&] { return !gathering; });
+  }
+  SmallVector<Call *, 128> calls;
+  for (unsigned member = first; member < first + count; ++member) {
+    block.threads[member].gathering = false;
+    calls.push_back(block.threads[member].call);
+  }
+  action(calls);
+}
+
+std::byte *Thread::touch(bool isShared, uint64_t address, uint32_t size, uint32_t alignment,
+                         bool writes) {
+  return isShared ? block.cluster.touchShared(access(writes), clock, address, size, alignment)
+                  : machine().memory.touch(*call, address, size, alignment);
+}
+
+} // namespace mlir::tile::sim

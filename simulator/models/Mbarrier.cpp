@@ -1,0 +1,116 @@
+#include "simulator/models/Mbarrier.h"
+
+#include "simulator/models/Models.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+#include <map>
+
+namespace mlir::tile::sim {
+namespace {
+constexpr uint32_t objectBytes = 8;
+
+struct Mbarriers : State {
+  explicit Mbarriers(Cluster &) {}
+  void finish() override {
+    for (const auto &[address, barrier] : byAddress)
+      barrier.checkIdle();
+  }
+  std::map<uint32_t, Mbarrier> byAddress;
+};
+} // namespace
+
+Mbarrier &Mbarrier::at(Call &call, uint32_t address) {
+  // As a read, a use must follow the write that makes the barrier.
+  call.thread.touch(true, address, objectBytes, objectBytes, false);
+  auto &barriers = call.thread.block.cluster.state<Mbarriers>().byAddress;
+  auto found = barriers.find(address);
+  if (found == barriers.end())
+    throw Fault(call.op, "uninitialised: {0} uses byte {1} of shared memory as an mbarrier",
+                call.thread.name(), call.thread.block.cluster.locate(call.thread, address).second);
+  return found->second;
+}
+
+void Mbarrier::endPhaseIfComplete() {
+  if (awaited || expectedBytes)
+    return;
+  ++phase;
+  awaited = arrivals;
+  ended = gathering;
+}
+
+void Mbarrier::arrive(Call &call, uint32_t count) {
+  if (count > awaited)
+    throw Fault(call.op, "race on an mbarrier: {0} arrives when its phase has all {1} arrivals",
+                call.thread.name(), arrivals);
+  call.thread.release(gathering);
+  awaited -= count;
+  endPhaseIfComplete();
+}
+
+void Mbarrier::wait(Thread &thread, bool parity) {
+  thread.waitUntil([&] {
+    for (; phase % 2 == parity && !awaited && !transfers.empty(); transfers.pop_front()) {
+      transfers[0].land();
+      gathering.advanceTo(transfers[0].done);
+      expectedBytes -= transfers[0].bytes;
+      endPhaseIfComplete();
+    }
+    return phase % 2 != parity;
+  });
+  thread.clock.join(ended);
+}
+
+void Mbarrier::addTransfer(Call &call, uint32_t bytes, std::function<void()> land) {
+  lastTransfer = nextTransfer();
+  transfers.push_back({call.op, &call.thread, lastTransfer, bytes, std::move(land)});
+}
+
+void Mbarrier::checkIdle() const {
+  if (!transfers.empty())
+    throw Fault(transfers[0].op,
+                "missing wait: this copy by {0} may land after its block has ended",
+                transfers[0].thread->name());
+}
+
+static void init(NVVM::MBarrierInitOp op, Call &call) {
+  if (op.getPredicate() && !call[op.getPredicate()])
+    return;
+  Cluster &cluster = call.thread.block.cluster;
+  uint32_t address = call[op.getAddr()];
+  call.thread.touch(true, address, objectBytes, objectBytes, true);
+  cluster.state<Mbarriers>().byAddress.insert_or_assign(
+      address, Mbarrier(call[op.getCount()], cluster.newActor()));
+}
+
+/// A barrier must still come between the initialisation and any other thread's use.
+static void fenceInit(NVVM::FenceMbarrierInitOp, Call &) {}
+
+static void expect(NVVM::MBarrierExpectTxOp op, Call &call) {
+  Mbarrier::at(call, call[op.getAddr()]).expect(call[op.getTxcount()]);
+}
+
+static void arrive(NVVM::MBarrierArriveOp op, Call &call) {
+  requireModelled(call, op->use_empty() && !op.getRelaxed(), "a result, or no ordering");
+  Mbarrier::at(call, call[op.getAddr()]).arrive(call, op.getCount() ? call[op.getCount()] : 1);
+}
+
+static void wait(NVVM::MBarrierTryWaitParityOp op, Call &call) {
+  Mbarrier::at(call, call[op.getAddr()]).wait(call.thread, call[op.getPhase()] & 1);
+}
+
+static void mapAddress(NVVM::MapaOp op, Call &call) {
+  Cluster &cluster = call.thread.block.cluster;
+  uint64_t rank = call[op.getB()];
+  if (rank >= cluster.blocks.size())
+    throw Fault(op, "out of bounds: {0} names block {1} of a cluster of {2}", call.thread.name(),
+                rank, cluster.blocks.size());
+  call.give(cluster.blocks[rank].sharedBase() +
+            cluster.locate(call.thread, call[op.getA()]).second);
+}
+
+Model findMbarrierModel(Operation *op) {
+  return chooseModel(op, init, fenceInit, expect, arrive, wait, mapAddress);
+}
+
+} // namespace mlir::tile::sim

@@ -1,0 +1,94 @@
+// The simt dialect's loads, stores and atomics.
+#include "pipeline/dialect/Simt.h"
+#include "simulator/models/Models.h"
+
+namespace mlir::tile::sim {
+
+static void sharedMemory(simt::SharedMemoryOp, Call &call) {
+  call.give(call.thread.block.sharedBase());
+}
+
+/// The place of a load's or a store's words, or null where it is masked off.
+template <typename Op>
+static std::byte *touch(Op op, Call &call) {
+  bool isShared = simt::isShared(op.getAddress()), active = !op.getMask() || call[op.getMask()];
+  uint32_t size = op.getWords().size() * sizeOf(op.getWords()[0].getType());
+  uint64_t address = call[op.getAddress()];
+  count(call, isShared, address, size, active ? size : 0);
+  return active ? call.thread.touch(isShared, address, size, size, isa<simt::StoreOp>(op))
+                : nullptr;
+}
+
+static void load(simt::LoadOp op, Call &call) {
+  const std::byte *place = touch(op, call);
+  uint32_t size = sizeOf(op.getType(0));
+  for (unsigned word : llvm::seq(op.getNumResults()))
+    std::memcpy(call.result(word), place ? place + word * size : call.operand(op.getOthers(), word),
+                size);
+}
+
+static void store(simt::StoreOp op, Call &call) {
+  std::byte *place = touch(op, call);
+  uint32_t size = sizeOf(op.getWords()[0].getType());
+  for (unsigned word = 0; place && word < op.getWords().size(); ++word)
+    std::memcpy(place + word * size, call.operand(op.getWords(), word), size);
+}
+
+template <typename Unsigned, typename Float>
+static Unsigned combine(arith::AtomicRMWKind kind, Unsigned x, Unsigned y, const Call &call) {
+  using enum arith::AtomicRMWKind;
+  using Signed = std::make_signed_t<Unsigned>;
+  switch (kind) {
+  case addf:
+    return std::bit_cast<Unsigned>(std::bit_cast<Float>(x) + std::bit_cast<Float>(y));
+  case addi:
+    return x + y;
+  case andi:
+    return x & y;
+  case ori:
+    return x | y;
+  case xori:
+    return x ^ y;
+  case maxs:
+    return std::max<Signed>(x, y);
+  case mins:
+    return std::min<Signed>(x, y);
+  case maxu:
+    return std::max(x, y);
+  case minu:
+    return std::min(x, y);
+  default:
+    requireModelled(call, kind == assign, stringifyEnum(kind));
+    return y;
+  }
+}
+
+static void atomic(simt::AtomicOp op, Call &call) {
+  uint32_t size = sizeOf(op.getType());
+  uint64_t address = call[op.getAddress()], value = call[op.getValue()];
+  count(call, false, address, size, size);
+  std::byte *place = call.thread.touch(false, address, size, size, true);
+  std::memcpy(call.result(), place, size);
+  if (size == 4)
+    write(place, combine<uint32_t, float>(op.getKind(), read<uint32_t>(place), value, call));
+  else
+    write(place, combine<uint64_t, double>(op.getKind(), read<uint64_t>(place), value, call));
+}
+
+static void compareExchange(simt::CompareExchangeOp op, Call &call) {
+  // The word around a narrow element may reach past the buffer, which is harmless if that part of
+  // it does not change. Only the first byte, and those that do change, are checked.
+  uint32_t size = sizeOf(op.getType());
+  uint64_t address = call[op.getAddress()], changes = call[op.getExpected()] ^ call[op.getValue()];
+  uint32_t checked = std::max(1U, llvm::divideCeil(unsigned(std::bit_width(changes)), 8U));
+  std::byte *place = call.thread.touch(false, address, checked, size, true);
+  std::memcpy(call.result(), place, size);
+  if (!std::memcmp(place, call.operand(op.getExpected()), size))
+    std::memcpy(place, call.operand(op.getValue()), size);
+}
+
+Model findMemoryModel(Operation *op) {
+  return chooseModel(op, sharedMemory, load, store, atomic, compareExchange);
+}
+
+} // namespace mlir::tile::sim

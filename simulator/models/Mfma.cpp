@@ -1,0 +1,62 @@
+// AMD's matrix instructions, from the CDNA 3 ISA guide's "Matrix Arithmetic Instructions".
+#include "simulator/models/Matrix.h"
+#include "simulator/models/Models.h"
+
+#include "llvm/Support/Regex.h"
+
+namespace mlir::tile::sim {
+namespace {
+constexpr unsigned waveSize = 64;
+
+/// One square product. A lane holds a run of k from one row of A and from one column of B. Of the
+/// result it holds runs of four rows, in one column.
+struct Mfma {
+  void operator()(Call &call) const {
+    for (unsigned modifier = 3; modifier < call.op->getNumOperands(); ++modifier)
+      requireModelled(call, !read<uint64_t>(call.operand(modifier)), "broadcasts");
+    call.thread.together(waveSize, [&](ArrayRef<Call *> lanes) { multiply(lanes); });
+  }
+
+  void multiply(ArrayRef<Call *> lanes) const {
+    unsigned groups = waveSize / size, run = depth / groups;
+    Product product(size, size, depth);
+    for (auto [lane, own] : llvm::enumerate(lanes))
+      for (unsigned i = 0; i < run; ++i) {
+        product.a(lane % size, lane / size * run + i) = reader(own->operand(0U), i);
+        product.b(lane / size * run + i, lane % size) = reader(own->operand(1U), i);
+      }
+    for (auto [lane, own] : llvm::enumerate(lanes))
+      for (unsigned i = 0; i < size / groups; ++i)
+        write(own->result(),
+              product.addTo(read<uint32_t>(own->operand(2U), i), isFloat,
+                            (i / 4 * groups + lane / size) * 4 + i % 4, lane % size),
+              i);
+  }
+
+  unsigned size, depth;
+  ElementReader reader;
+  bool isFloat;
+};
+} // namespace
+
+Model findMfmaModel(Operation *op) {
+  static const llvm::Regex form(
+      R"(^rocdl\.mfma\.[fi]32\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|f32|i8)$)");
+  SmallVector<StringRef> parts;
+  if (!form.match(op->getName().getStringRef(), &parts))
+    return nullptr;
+  Builder b(op);
+  Type element = llvm::StringSwitch<Type>(parts[3])
+                     .Case("f16", b.getF16Type())
+                     .Case("f32", b.getF32Type())
+                     .Case("i8", b.getI8Type())
+                     .Default(b.getBF16Type());
+  Mfma mfma{parts[1] == "16x16" ? 16U : 32U, unsigned(std::stoi(parts[2].str())),
+            ElementReader(element), !element.isInteger()};
+  // The forms that multiply several blocks at once hold more than this.
+  bool isSingle =
+      sizeOf(op->getOperand(0).getType()) * waveSize == mfma.size * mfma.depth * mfma.reader.bytes;
+  return isSingle ? Model(mfma) : nullptr;
+}
+
+} // namespace mlir::tile::sim

@@ -1,0 +1,53 @@
+// The ops that the simulator models.
+//
+// Each model is written from the vendor's description of the instruction, with plain arithmetic on
+// lane numbers. None may use pipeline/layout: a mistake there would cancel itself out.
+#pragma once
+
+#include "simulator/machine/Cluster.h"
+
+namespace mlir::tile::sim {
+
+// Each gives null for an op that is not its own.
+Model findThreadModel(Operation *op);       // Threads.cpp
+Model findMemoryModel(Operation *op);       // Memory.cpp
+Model findPrintModel(Operation *op);        // Print.cpp
+Model findMmaModel(Operation *op);          // Mma.cpp
+Model findWgmmaModel(Operation *op);        // Wgmma.cpp
+Model findThreadCopyModel(Operation *op);   // ThreadCopies.cpp
+Model findTensorCopyModel(Operation *op);   // TensorCopies.cpp
+Model findMbarrierModel(Operation *op);     // Mbarrier.cpp
+Model findNamedBarrierModel(Operation *op); // NamedBarriers.cpp
+Model findMfmaModel(Operation *op);         // Mfma.cpp
+Model findBufferModel(Operation *op);       // Buffers.cpp
+
+inline Model findModel(Operation *op) {
+  for (auto find : {findThreadModel, findMemoryModel, findPrintModel, findMmaModel, findWgmmaModel,
+                    findThreadCopyModel, findTensorCopyModel, findMbarrierModel,
+                    findNamedBarrierModel, findMfmaModel, findBufferModel})
+    if (Model model = find(op))
+      return model;
+  return nullptr;
+}
+
+/// The one of `models` that takes `op`, bound to it.
+template <typename... Ops>
+Model chooseModel(Operation *op, void (*...models)(Ops, Call &)) {
+  Model found;
+  ((isa<Ops>(op) ? void(found = std::bind_front(models, cast<Ops>(op))) : void()), ...);
+  return found;
+}
+
+/// Refuses a form of an op that its model does not cover.
+inline void requireModelled(const Call &call, bool modelled, StringRef form) {
+  if (!modelled)
+    throw Fault(call.op, "tilec-sim has no model of {0} with {1}", call.op->getName(), form);
+}
+
+inline void count(const Call &call, bool isShared, uint64_t address, uint32_t width,
+                  uint32_t used) {
+  if (std::optional<Statistics> &statistics = call.thread.machine().statistics)
+    statistics->record(call, isShared, address, width, used);
+}
+
+} // namespace mlir::tile::sim

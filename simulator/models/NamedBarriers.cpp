@@ -1,0 +1,96 @@
+// NVIDIA's barriers for a part of a block, and for a cluster; and what else warp roles use.
+#include "simulator/models/Models.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::tile::sim {
+namespace {
+
+/// A barrier at which arriving and waiting are separate.
+class Meeting {
+public:
+  struct Round {
+    Clock clock;
+    unsigned arrived = 0;
+    bool complete = false;
+  };
+
+  std::shared_ptr<Round> arrive(Thread &thread, unsigned count) {
+    thread.release(current->clock);
+    current->complete = ++current->arrived == count;
+    return current->complete ? std::exchange(current, std::make_shared<Round>()) : current;
+  }
+  static void wait(Thread &thread, const Round &round) {
+    thread.waitUntil([&] { return round.complete; });
+    thread.clock.join(round.clock);
+  }
+
+private:
+  std::shared_ptr<Round> current = std::make_shared<Round>();
+};
+
+struct NamedBarriers : State {
+  explicit NamedBarriers(ThreadBlock &) {}
+  std::array<Meeting, 16> byId;
+};
+
+template <typename Op>
+void named(Op op, Call &call) {
+  requireModelled(call, !op->getNumResults(), "a reduction");
+  ThreadBlock &block = call.thread.block;
+  auto &barriers = block.state<NamedBarriers>().byId;
+  uint64_t id = op.getBarrierId() ? call[op.getBarrierId()] : 0;
+  if (id >= barriers.size())
+    throw Fault(op, "out of bounds: {0} names barrier {1} of {2}", call.thread.name(), id,
+                barriers.size());
+  auto round = barriers[id].arrive(
+      call.thread, op.getNumberOfThreads() ? call[op.getNumberOfThreads()] : block.threads.size());
+  if (isa<NVVM::BarrierOp>(op))
+    Meeting::wait(call.thread, *round);
+}
+
+struct ClusterBarrier : State, Meeting {
+  explicit ClusterBarrier(Cluster &) {}
+};
+struct ClusterArrival : State {
+  explicit ClusterArrival(Thread &) {}
+  std::shared_ptr<Meeting::Round> round;
+};
+
+void arriveInCluster(NVVM::ClusterArriveOp, Call &call) {
+  Cluster &cluster = call.thread.block.cluster;
+  call.thread.state<ClusterArrival>().round = cluster.state<ClusterBarrier>().arrive(
+      call.thread, cluster.blocks.size() * call.thread.block.threads.size());
+}
+
+void waitInCluster(NVVM::ClusterWaitOp op, Call &call) {
+  auto round = std::move(call.thread.state<ClusterArrival>().round);
+  if (!round)
+    throw Fault(op, "deadlock: {0} waits for the cluster, and has not arrived", call.thread.name());
+  Meeting::wait(call.thread, *round);
+}
+
+void syncWarp(NVVM::SyncWarpOp op, Call &call) {
+  requireModelled(call, call[op.getMask()] == ~0U, "a part of the warp");
+  call.thread.together(32, [](ArrayRef<Call *> lanes) {
+    Clock all;
+    for (Call *own : lanes)
+      own->thread.release(all);
+    for (Call *own : lanes)
+      own->thread.clock.join(all);
+  });
+}
+
+/// Registers are not modelled, but the whole warpgroup must ask.
+void moveRegisters(NVVM::SetMaxRegisterOp, Call &call) {
+  call.thread.together(128, [](ArrayRef<Call *>) {});
+}
+
+} // namespace
+
+Model findNamedBarrierModel(Operation *op) {
+  return chooseModel(op, named<NVVM::BarrierOp>, named<NVVM::BarrierArriveOp>, arriveInCluster,
+                     waitInCluster, syncWarp, moveRegisters);
+}
+
+} // namespace mlir::tile::sim

@@ -1,0 +1,181 @@
+// The tensor engine (TMA), from the PTX ISA's "Tensors" and the driver's cuTensorMapEncodeTiled.
+#include "runtime/Fail.h"
+#include "simulator/models/Mbarrier.h"
+#include "simulator/models/Models.h"
+#include "simulator/models/TensorMap.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::tile::sim {
+
+constexpr uint32_t chunkBytes = 16;
+
+TensorMap::TensorMap(const runtime::TensorMap &map)
+    : address(map.address), sizes(), byteStrides(), box(), rank(map.sizes.size()),
+      elementBytes(map.elementBytes), swizzleBytes(std::max(map.swizzleBytes, chunkBytes)),
+      unused() {
+  auto require = [](bool holds, const char *rule) {
+    if (!holds)
+      runtime::fail("the driver would refuse this tensor map: {}", rule);
+  };
+  require(rank >= 1 && rank <= maxRank, "it has one to five dimensions");
+  std::ranges::reverse_copy(map.sizes, sizes.begin());
+  std::ranges::reverse_copy(map.byteStrides, byteStrides.begin());
+  std::ranges::reverse_copy(map.box, box.begin());
+  require(address % chunkBytes == 0, "its address is a multiple of 16");
+  for (unsigned dim = 0; dim < rank; ++dim) {
+    require(sizes[dim] >= 1 && sizes[dim] <= uint64_t{1} << 32, "each size is from 1 to 2^32");
+    require(box[dim] >= 1 && box[dim] <= 256, "each side of the box is from 1 to 256");
+    require(!dim || (byteStrides[dim] % chunkBytes == 0 && byteStrides[dim] < uint64_t{1} << 40),
+            "each stride is a multiple of 16 bytes, and under 2^40");
+  }
+  uint32_t rowBytes = box[0] * elementBytes;
+  require(rowBytes % chunkBytes == 0 && (!map.swizzleBytes || rowBytes <= swizzleBytes),
+          "the box's rows are multiples of 16 bytes, and no wider than its swizzle");
+}
+
+namespace {
+/// One chunk of a box, of which only the first `inside` bytes lie within the tensor.
+struct Piece {
+  std::byte *shared, *global;
+  uint32_t inside;
+};
+
+/// Checks the access to each chunk of a box.
+std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
+                            OperandRange coordinates, uint32_t shared) {
+  auto map = read<TensorMap>(std::bit_cast<const std::byte *>(call[descriptor]));
+  uint32_t rowBytes = map.box[0] * map.elementBytes;
+  requireModelled(call, coordinates.size() == map.rank, "a map of another rank");
+  requireModelled(call, map.swizzleBytes == chunkBytes || rowBytes == map.swizzleBytes,
+                  "rows narrower than the swizzle");
+  auto startOf = [&](unsigned dim) -> int64_t {
+    return read<int32_t>(call.operand(coordinates, dim));
+  };
+  Thread &thread = call.thread;
+  if (shared % 128 || startOf(0) * map.elementBytes % chunkBytes)
+    throw Fault(call.op,
+                "misaligned: {0} copies a box between column {1} and byte {2} of shared memory, "
+                "which must be multiples of 16 and of 128 bytes",
+                thread.name(), startOf(0), thread.block.cluster.locate(thread, shared).second);
+
+  std::vector<Piece> pieces;
+  for (uint32_t row : llvm::seq(llvm::product_of(ArrayRef(map.box).slice(1, map.rank - 1)))) {
+    uint64_t global = map.address;
+    bool rowExists = true;
+    for (uint32_t dim = 1, rest = row; dim < map.rank; rest /= map.box[dim++]) {
+      uint64_t coordinate = startOf(dim) + rest % map.box[dim];
+      rowExists &= coordinate < map.sizes[dim];
+      global += coordinate * map.byteStrides[dim];
+    }
+    for (uint32_t byte = 0; byte < rowBytes; byte += chunkBytes) {
+      int64_t column = startOf(0) * map.elementBytes + byte;
+      int64_t left = int64_t(map.sizes[0] * map.elementBytes) - column;
+      uint32_t inside = rowExists && column >= 0 ? std::clamp<int64_t>(left, 0, chunkBytes) : 0;
+      uint32_t address = swizzled(shared + row * rowBytes + byte, map.swizzleBytes);
+      pieces.push_back(
+          {thread.block.cluster.touchShared(access, thread.clock, address, chunkBytes, chunkBytes),
+           inside ? thread.machine().memory.touch(call, global + column, inside, 1) : nullptr,
+           inside});
+    }
+  }
+  return pieces;
+}
+
+void load(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
+  requireModelled(call, op.getMode() == NVVM::TMALoadMode::TILE, "this mode");
+  if (op.getPredicate() && !call[op.getPredicate()])
+    return;
+  // A multicast lands at the same offsets, and signals at the same offset, in each block.
+  Thread &thread = call.thread;
+  Cluster &cluster = thread.block.cluster;
+  auto [home, offset] = cluster.locate(thread, call[op.getDstMem()]);
+  uint32_t barrierOffset = cluster.locate(thread, call[op.getMbar()]).second;
+  uint64_t ranks = op.getMulticastMask() ? call[op.getMulticastMask()] : 1 << home.rank;
+  if (ranks >> cluster.blocks.size())
+    throw Fault(op, "out of bounds: {0} copies to the blocks {1:x} of a cluster of {2}",
+                thread.name(), ranks, cluster.blocks.size());
+  for (ThreadBlock &block : cluster.blocks) {
+    if (!(ranks >> block.rank & 1))
+      continue;
+    Mbarrier &barrier = Mbarrier::at(call, block.sharedBase() + barrierOffset);
+    Access access{op, &thread, barrier.nextTransfer(), Access::Kind::Proxy, true};
+    std::vector<Piece> pieces = piecesOf(call, access, op.getTmaDescriptor(), op.getCoordinates(),
+                                         block.sharedBase() + offset);
+    barrier.addTransfer(call, pieces.size() * chunkBytes, [pieces] {
+      for (auto [shared, global, inside] : pieces)
+        std::fill(std::copy_n(global, inside, shared), shared + chunkBytes, std::byte{0});
+    });
+  }
+}
+
+/// A store reads its box at the wait that covers the reading, and writes it at the wait that covers
+/// the whole, or when the kernel ends.
+struct Stores : State {
+  explicit Stores(Thread &thread) : thread(thread), open{thread.block.cluster.newActor(), 1} {}
+
+  void complete(uint32_t group, bool onlyReads) {
+    for (Store &store : inFlight)
+      if (store.group <= group && store.taken.empty())
+        for (const Piece &piece : store.pieces)
+          store.taken.push_back(read<std::array<std::byte, chunkBytes>>(piece.shared));
+    for (; !onlyReads && !inFlight.empty() && inFlight[0].group <= group; inFlight.pop_front())
+      for (auto [piece, bytes] : llvm::zip(inFlight[0].pieces, inFlight[0].taken))
+        std::copy_n(bytes.begin(), piece.inside, piece.global);
+  }
+
+  void finish() override {
+    if (!inFlight.empty() && inFlight.back().taken.empty())
+      throw Fault(inFlight.back().op,
+                  "missing wait: this copy by {0} may read shared memory after its block has ended",
+                  thread.name());
+    complete(open.time, false);
+  }
+
+  struct Store {
+    Operation *op;
+    uint32_t group;
+    std::vector<Piece> pieces;
+    std::vector<std::array<std::byte, chunkBytes>> taken;
+  };
+  Thread &thread;
+  Moment open;
+  std::deque<Store> inFlight;
+};
+
+void store(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op, Call &call) {
+  requireModelled(call, op.getMode() == NVVM::TMAStoreMode::TILE, "this mode");
+  if (op.getPredicate() && !call[op.getPredicate()])
+    return;
+  for (Value coordinate : op.getCoordinates())
+    if (int32_t(call[coordinate]) < 0)
+      throw Fault(op, "out of bounds: {0} stores a box that starts before its tensor",
+                  call.thread.name());
+  Stores &stores = call.thread.state<Stores>();
+  Access access{op, &call.thread, stores.open, Access::Kind::Proxy, false};
+  stores.inFlight.push_back(
+      {op, stores.open.time,
+       piecesOf(call, access, op.getTmaDescriptor(), op.getCoordinates(), call[op.getSrcMem()])});
+}
+
+void commit(NVVM::CpAsyncBulkCommitGroupOp, Call &call) { ++call.thread.state<Stores>().open.time; }
+
+void wait(NVVM::CpAsyncBulkWaitGroupOp op, Call &call) {
+  Stores &stores = call.thread.state<Stores>();
+  auto done = uint32_t(std::max<int64_t>(0, int64_t{stores.open.time} - 1 - op.getGroup()));
+  stores.complete(done, op.getRead().value_or(false));
+  call.thread.clock.advanceTo({stores.open.actor, done});
+}
+
+void fence(NVVM::FenceProxyOp op, Call &call) {
+  using enum NVVM::ProxyKind;
+  requireModelled(call, op.getKind() == async_shared || op.getKind() == async, "this proxy");
+  call.thread.fenceProxies();
+}
+} // namespace
+
+Model findTensorCopyModel(Operation *op) {
+  return chooseModel(op, load, store, commit, wait, fence);
+}
+
+} // namespace mlir::tile::sim

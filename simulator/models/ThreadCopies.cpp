@@ -1,0 +1,56 @@
+// cp.async. A copy reads and lands only at the wait that covers it.
+#include "simulator/models/Models.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::tile::sim {
+namespace {
+
+struct Copies : State {
+  explicit Copies(Thread &thread) : open{thread.block.cluster.newActor(), 1} {}
+
+  struct Copy {
+    uint32_t group, size, readSize;
+    std::byte *target;
+    const std::byte *source;
+  };
+  Moment open;
+  std::deque<Copy> inFlight;
+};
+
+void copy(NVVM::CpAsyncOp op, Call &call) {
+  Thread &thread = call.thread;
+  Copies &copies = thread.state<Copies>();
+  uint32_t size = op.getSize(), readSize = op.getCpSize() ? call[op.getCpSize()] : size;
+  if (readSize > size)
+    throw Fault(op, "out of bounds: {0} reads {1} bytes for a copy of {2}", thread.name(), readSize,
+                size);
+  uint64_t source = call[op.getSrc()], target = call[op.getDst()];
+  count(call, false, source, size, readSize);
+  count(call, true, target, size, size);
+  Access access{op, &thread, copies.open, Access::Kind::Background, true};
+  copies.inFlight.push_back(
+      {copies.open.time, size, readSize,
+       thread.block.cluster.touchShared(access, thread.clock, target, size, size),
+       readSize ? thread.touch(false, source, readSize, size, false) : nullptr});
+}
+
+void commit(NVVM::CpAsyncCommitGroupOp, Call &call) { ++call.thread.state<Copies>().open.time; }
+
+void wait(NVVM::CpAsyncWaitGroupOp op, Call &call) {
+  Copies &copies = call.thread.state<Copies>();
+  auto done = uint32_t(std::max<int64_t>(0, int64_t{copies.open.time} - 1 - op.getN()));
+  for (; !copies.inFlight.empty() && copies.inFlight[0].group <= done;
+       copies.inFlight.pop_front()) {
+    const Copies::Copy &copy = copies.inFlight[0];
+    std::fill(std::copy_n(copy.source, copy.readSize, copy.target), copy.target + copy.size,
+              std::byte{0});
+  }
+  call.thread.clock.advanceTo({copies.open.actor, done});
+}
+
+} // namespace
+
+Model findThreadCopyModel(Operation *op) { return chooseModel(op, copy, commit, wait); }
+
+} // namespace mlir::tile::sim

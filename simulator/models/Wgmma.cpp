@@ -1,0 +1,195 @@
+// wgmma, from the PTX ISA's "Asynchronous Warpgroup Level Matrix Multiply-Accumulate Instructions".
+//
+// A product's operands count as being read until the wait that covers it. Until then its results
+// are tickets: NaNs that only another product or that wait can turn into the sums.
+#include "simulator/models/Matrix.h"
+#include "simulator/models/Models.h"
+#include "simulator/models/TensorMap.h"
+#include "targets/nvidia/Hopper.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::tile::sim {
+namespace {
+
+constexpr unsigned warpSize = 32, groupSize = 128, rows = 64, chunkBytes = 16;
+
+/// One thread's products.
+struct Products : State {
+  static constexpr uint32_t ticketMark = 0x7FD00000, ticketNumbers = 1 << 20;
+
+  explicit Products(Thread &thread) : thread(thread), open{thread.block.cluster.newActor(), 1} {}
+
+  uint32_t hide(uint32_t sum) {
+    uint32_t ticket = ticketMark + issued++ % ticketNumbers;
+    hidden[ticket] = {sum, open.time};
+    return ticket;
+  }
+  /// The sum that `bits` is a ticket for, if its group is no later than `group`. Otherwise `bits`.
+  uint32_t redeem(uint32_t bits, uint32_t group) {
+    auto found = bits - ticketMark < ticketNumbers ? hidden.find(bits) : hidden.end();
+    if (found == hidden.end() || found->second.group > group)
+      return bits;
+    bits = found->second.sum;
+    hidden.erase(found);
+    return bits;
+  }
+
+  void finish() override {
+    if (!hidden.empty())
+      throw Fault(last, "missing wait: {0} ends, and has not waited for the results of a product",
+                  thread.name());
+  }
+
+  struct Hidden {
+    uint32_t sum, group;
+  };
+  Thread &thread;
+  Moment open; ///< The group that products join. The warpgroup's first thread speaks for all.
+  DenseMap<uint32_t, Hidden> hidden;
+  uint32_t issued = 0;
+  bool fenced = false;
+  Operation *last = nullptr;
+};
+
+Products &leaderOf(Thread &thread) {
+  return thread.block.threads[thread.number / groupSize * groupSize].state<Products>();
+}
+
+/// A matrix descriptor. `outer` numbers A's rows or B's columns.
+struct Descriptor {
+  explicit Descriptor(uint64_t bits)
+      : start(field(bits, 0)), leading(field(bits, 16)), stride(field(bits, 32)),
+        swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : chunkBytes) {}
+  static uint32_t field(uint64_t bits, unsigned shift) { return (bits >> shift & 0x3FFF) << 4; }
+
+  uint32_t kMajor(unsigned outer, unsigned kBytes) const {
+    uint32_t along = swizzleBytes == chunkBytes ? kBytes / chunkBytes * leading : kBytes;
+    return swizzled(start + outer / 8 * stride + outer % 8 * swizzleBytes + along, swizzleBytes);
+  }
+  uint32_t outerMajor(unsigned outerBytes, unsigned k) const {
+    auto [panel, group] =
+        swizzleBytes == chunkBytes ? std::pair(stride, leading) : std::pair(leading, stride);
+    return swizzled(start + outerBytes / swizzleBytes * panel + outerBytes % swizzleBytes +
+                        k / 8 * group + k % 8 * swizzleBytes,
+                    swizzleBytes);
+  }
+
+  uint32_t start, leading, stride, swizzleBytes;
+};
+
+class Issue {
+public:
+  Issue(hopper::WgmmaOp op, ArrayRef<Call *> threads)
+      : op(op), threads(threads), first(threads[0]->thread), reader(op.getOperandType()),
+        columns(2 * op.getAccs().size()), depth(32 / reader.bytes), product(rows, columns, depth),
+        start(first.clock) {
+    // Any of the four warps may be the first to read.
+    for (unsigned thread = warpSize; thread < groupSize; thread += warpSize)
+      start.meet(threads[thread]->thread.clock);
+  }
+
+  void run() {
+    if (op.getA().size() == 1)
+      readShared(op.getA()[0], rows, op.getTransposedA(),
+                 [&](unsigned row, unsigned k, double x) { product.a(row, k) = x; });
+    else
+      readRegisters();
+    readShared(op.getB(), columns, op.getTransposedB(),
+               [&](unsigned column, unsigned k, double x) { product.b(k, column) = x; });
+
+    OperandRange accs = op.getAccs();
+    bool isFloat = accs[0].getType().isF32();
+    for (auto [thread, own] : llvm::enumerate(threads)) {
+      Products &products = own->thread.state<Products>();
+      if (!products.fenced)
+        throw Fault(op, "{0} starts a product with no wgmma.fence before it", own->thread.name());
+      products.last = op;
+      for (unsigned i = 0; i < accs.size(); ++i) {
+        uint32_t acc = products.redeem(read<uint32_t>(own->operand(accs, i)), products.open.time);
+        acc = product.addTo(acc, isFloat, rowOf(thread, i / 2 % 2),
+                            i / 4 * 8 + thread % 4 * 2 + i % 2);
+        own->give(products.hide(acc), i);
+      }
+    }
+  }
+
+private:
+  static unsigned rowOf(unsigned thread, unsigned half) {
+    return thread / warpSize * 16 + thread % warpSize / 4 + half * 8;
+  }
+
+  void readRegisters() {
+    unsigned perWord = 4 / reader.bytes;
+    for (auto [thread, own] : llvm::enumerate(threads))
+      for (unsigned word = 0; word < 4; ++word)
+        for (unsigned i = 0; i < perWord; ++i)
+          product.a(rowOf(thread, word % 2), (thread % 4 + word / 2 * 4) * perWord + i) =
+              reader(own->operand(op.getA(), word), i);
+  }
+
+  void readShared(Value operand, unsigned outers, bool transposed,
+                  function_ref<void(unsigned, unsigned, double)> set) {
+    uint64_t bits = (*threads[0])[operand];
+    for (Call *own : threads)
+      if ((*own)[operand] != bits)
+        throw Fault(op, "divergent warp: {0} and {1} give one product different descriptors",
+                    first.name(), own->thread.name());
+    requireModelled(*threads[0], !(bits >> 49 & 7), "a base offset");
+    Descriptor descriptor(bits);
+    Access access{op, &first, leaderOf(first).open, Access::Kind::Proxy, false};
+    uint32_t window = first.block.sharedBase() & ~0x3FFFF;
+    unsigned perChunk = chunkBytes / reader.bytes;
+    for (unsigned outer = 0; outer < outers; outer += transposed ? perChunk : 1)
+      for (unsigned k = 0; k < depth; k += transposed ? 1 : perChunk) {
+        uint32_t address = transposed ? descriptor.outerMajor(outer * reader.bytes, k)
+                                      : descriptor.kMajor(outer, k * reader.bytes);
+        const std::byte *chunk = first.block.cluster.touchShared(access, start, window + address,
+                                                                 chunkBytes, chunkBytes);
+        for (unsigned i = 0; i < perChunk; ++i)
+          set(outer + (transposed ? i : 0), k + (transposed ? 0 : i), reader(chunk, i));
+      }
+  }
+
+  hopper::WgmmaOp op;
+  ArrayRef<Call *> threads;
+  Thread &first;
+  ElementReader reader;
+  unsigned columns, depth;
+  Product product;
+  Clock start;
+};
+
+void wgmma(hopper::WgmmaOp op, Call &call) {
+  call.thread.together(groupSize, [&](ArrayRef<Call *> threads) {
+    if (threads.size() < groupSize)
+      throw Fault(op, "divergent warp: {0} is not in a whole warpgroup", call.thread.name());
+    Issue(op, threads).run();
+  });
+}
+
+void fence(hopper::FenceOp op, Call &call) {
+  call.thread.state<Products>().fenced = true;
+  for (unsigned i = 0; i < op.getNumResults(); ++i)
+    call.give(read<uint32_t>(call.operand(i)), i);
+}
+
+void commit(NVVM::WgmmaGroupSyncAlignedOp, Call &call) {
+  Products &products = call.thread.state<Products>();
+  ++products.open.time;
+  products.fenced = false;
+}
+
+void wait(hopper::WaitOp op, Call &call) {
+  Products &products = call.thread.state<Products>();
+  auto done = uint32_t(std::max<int64_t>(0, int64_t{products.open.time} - 1 - op.getPending()));
+  call.thread.clock.advanceTo({leaderOf(call.thread).open.actor, done});
+  for (unsigned i = 0; i < op.getNumResults(); ++i)
+    call.give(products.redeem(read<uint32_t>(call.operand(i)), done), i);
+}
+
+} // namespace
+
+Model findWgmmaModel(Operation *op) { return chooseModel(op, wgmma, fence, commit, wait); }
+
+} // namespace mlir::tile::sim
