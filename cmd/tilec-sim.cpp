@@ -34,11 +34,12 @@ static LogicalResult simulate(Options options) try {
   FailureOr<runtime::Metadata> metadata = compilation.metadata();
   if (failed(metadata))
     return failure();
+  metadata->object = options.compile.source; // What messages call the kernels' home.
 
   const runtime::Kernel &kernel = selectKernel(*metadata, options.run.kernel);
   runtime::Arguments arguments = bindArguments(kernel, options.run.arguments);
   checkSaves(arguments, options.run.saves);
-  sim::SimulatedDevice device(compilation.getModule(), target.chip, options.processors);
+  sim::SimulatedDevice device(compilation.getModule(), target.chip, options.processors, arguments);
   device.machine.readings = options.readings;
   if (options.counts)
     device.machine.statistics.emplace(target.chip);
@@ -66,6 +67,7 @@ int main(int argc, char **argv) {
       ->type_name("FILE")
       ->required();
   addCompileOptions(app, options.compile);
+  app.remove_option(app.get_option("--stop-after")); // Only the final code can run.
   options.run.addTo(app);
   app.add_flag("--stats", options.counts, "Print each line's bank conflicts and wasted bytes");
   app.add_option("--processors", options.processors, "The processors that the chip claims to have")

@@ -7,8 +7,9 @@
 
 namespace mlir::tile::sim {
 
-SimulatedDevice::SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors)
-    : machine{chip}, module(module), processors(processors) {}
+SimulatedDevice::SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors,
+                                 const runtime::Arguments &arguments)
+    : machine{chip}, module(module), processors(processors), arguments(arguments) {}
 SimulatedDevice::~SimulatedDevice() = default;
 
 runtime::DeviceLimits SimulatedDevice::limits() const {
@@ -19,6 +20,26 @@ runtime::DeviceLimits SimulatedDevice::limits() const {
   llvm::copy(chip.maxGrid, limits.grid.begin());
   limits.block.fill(chip.maxThreads);
   return limits;
+}
+
+/// Clears the bytes of a view's elements, from its dimension `dim` inwards.
+static void clearView(std::vector<bool> &bytes, const runtime::View &view, unsigned elementBytes,
+                      int64_t elementOffset, size_t dim = 0) {
+  if (dim == view.sizes.size()) {
+    std::fill_n(bytes.begin() + elementOffset * elementBytes, elementBytes, false);
+    return;
+  }
+  for (int64_t index : llvm::seq(view.strides[dim] ? view.sizes[dim] : 1))
+    clearView(bytes, view, elementBytes, elementOffset + index * view.strides[dim], dim + 1);
+}
+
+void SimulatedDevice::confine(runtime::DeviceAddress address, size_t bytes, std::string name) {
+  std::vector<bool> gaps(bytes, true);
+  for (const runtime::BoundMemref &memref : llvm::make_second_range(arguments.memrefs))
+    if (const runtime::HostBuffer &file = arguments.buffers[memref.buffer];
+        file.path == name && memref.view.elementCount())
+      clearView(gaps, memref.view, file.array.type.bytes, memref.view.offset);
+  machine.memory.confine(address, bytes, std::move(name), std::move(gaps));
 }
 
 void SimulatedDevice::write(runtime::DeviceAddress address, std::string_view bytes) {

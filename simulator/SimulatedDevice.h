@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/Target.h"
+#include "runtime/Arguments.h"
 #include "runtime/Device.h"
 #include "simulator/machine/Cluster.h"
 
@@ -13,8 +14,9 @@ struct Reported {};
 
 class SimulatedDevice : public runtime::Device {
 public:
-  /// `module` is per-thread code for `chip`, and outlives the device.
-  SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors);
+  /// `module` is per-thread code for `chip`. It and `arguments` outlive the device.
+  SimulatedDevice(ModuleOp module, const Chip &chip, unsigned processors,
+                  const runtime::Arguments &arguments);
   ~SimulatedDevice() override;
 
   std::string name() const override { return "the simulated " + machine.chip.name.str(); }
@@ -22,9 +24,7 @@ public:
   unsigned processorCount() const override { return processors; }
 
   runtime::DeviceAddress allocate(size_t bytes) override { return machine.memory.allocate(bytes); }
-  void confine(runtime::DeviceAddress address, size_t bytes, std::string name) override {
-    machine.memory.confine(address, bytes, std::move(name));
-  }
+  void confine(runtime::DeviceAddress address, size_t bytes, std::string name) override;
   void write(runtime::DeviceAddress address, std::string_view bytes) override;
   void read(runtime::DeviceAddress address, std::span<char> bytes) override;
   runtime::TensorMap::Encoded encode(const runtime::TensorMap &map) override;
@@ -39,6 +39,7 @@ public:
 private:
   ModuleOp module;
   unsigned processors;
+  const runtime::Arguments &arguments;
   std::unique_ptr<Program> program;
 };
 

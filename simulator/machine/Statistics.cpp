@@ -18,11 +18,22 @@ void Statistics::record(const Call &call, bool isShared, uint64_t address, uint3
     warp.instructions[count].push_back({address, thread.lane(), width, used});
 }
 
+Statistics::Totals &Statistics::totalsOf(Operation *op) {
+  FileLineColLoc position = sourcePosition(op->getLoc());
+  return position ? lines[{position.getFilename().str(), position.getLine()}] : lines[{}];
+}
+
+void Statistics::recordBox(Operation *op, ArrayRef<std::pair<uint64_t, uint32_t>> runs) {
+  SmallVector<Part, 0> parts;
+  for (auto [address, used] : runs)
+    parts.push_back({address, 0, used, used});
+  if (!parts.empty())
+    countGlobal(parts, totalsOf(op));
+}
+
 void Statistics::settle() {
   for (const auto &[key, warp] : warps) {
-    FileLineColLoc position = sourcePosition(std::get<Operation *>(key)->getLoc());
-    Totals &totals =
-        position ? lines[{position.getFilename().str(), position.getLine()}] : lines[{}];
+    Totals &totals = totalsOf(std::get<Operation *>(key));
     for (ArrayRef<Part> parts : warp.instructions)
       if (!parts.empty())
         std::get<1>(key) ? countShared(parts, totals) : countGlobal(parts, totals);

@@ -76,12 +76,18 @@ static void atomic(simt::AtomicOp op, Call &call) {
 }
 
 static void compareExchange(simt::CompareExchangeOp op, Call &call) {
-  // The word around a narrow element may reach past the buffer, which is harmless if that part of
-  // it does not change. Only the first byte, and those that do change, are checked.
+  // The word around a narrow element may reach outside the memref, which is harmless if that part
+  // of it does not change. So the bytes that change must be inside, and at least one byte.
   uint32_t size = sizeOf(op.getType());
   uint64_t address = call[op.getAddress()], changes = call[op.getExpected()] ^ call[op.getValue()];
-  uint32_t checked = std::max(1U, llvm::divideCeil(unsigned(std::bit_width(changes)), 8U));
-  std::byte *place = call.thread.touch(false, address, checked, size, true);
+  count(call, false, address, size, size);
+  bool touchesMemref = llvm::any_of(llvm::seq(size), [&](uint32_t byte) {
+    return call.thread.machine().memory.holds(address + byte);
+  });
+  std::byte *place = call.thread.touch(false, address, touchesMemref ? 0 : size, size, true);
+  for (uint32_t byte : llvm::seq(size))
+    if (changes >> 8 * byte & 0xFF)
+      call.thread.touch(false, address + byte, 1, 1, true);
   std::memcpy(call.result(), place, size);
   if (!std::memcmp(place, call.operand(op.getExpected()), size))
     std::memcpy(place, call.operand(op.getValue()), size);

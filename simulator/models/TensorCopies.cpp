@@ -60,6 +60,7 @@ std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
                 thread.name(), startOf(0), thread.block.cluster.locate(thread, shared).second);
 
   std::vector<Piece> pieces;
+  SmallVector<std::pair<uint64_t, uint32_t>> runs;
   for (uint32_t row : llvm::seq(llvm::product_of(ArrayRef(map.box).slice(1, map.rank - 1)))) {
     uint64_t global = map.address;
     bool rowExists = true;
@@ -77,8 +78,12 @@ std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
           {thread.block.cluster.touchShared(access, thread.clock, address, chunkBytes, chunkBytes),
            inside ? thread.machine().memory.touch(call, global + column, inside, 1) : nullptr,
            inside});
+      if (inside)
+        runs.emplace_back(global + column, inside);
     }
   }
+  if (std::optional<Statistics> &statistics = thread.machine().statistics)
+    statistics->recordBox(call.op, runs);
   return pieces;
 }
 
