@@ -1,6 +1,9 @@
 # The cases that tilec passes, as regular expressions over the names in conform.py.
-set(TILEC_CONFORMANCE_CASES ^core_)
+set(TILEC_CONFORMANCE_CASES ^core_ ^layout_ ^pipeline_ ^offsets_ scalars)
 list(JOIN TILEC_CONFORMANCE_CASES | cases)
+
+# The targets whose code tilec-sim runs.
+set(TILEC_SIMULATED_TARGETS sm_80 sm_90a gfx942)
 
 # Compiles the cases for a target once. Then the metadata is checked, and the objects by the named
 # function of check_objects.py. With LAUNCH, they are run with the options that follow it.
@@ -33,3 +36,19 @@ add_conformance_tests(vulkan1.2 spirv LAUNCH)
 add_conformance_tests(sm_80 ptx LAUNCH --skip-without-gpu sm_80)
 add_conformance_tests(sm_90a ptx LAUNCH --skip-without-gpu sm_90a)
 add_conformance_tests(gfx942 hsaco)
+
+foreach(target ${TILEC_SIMULATED_TARGETS})
+  add_python_test(conformance.${target}.sim conform.py sim -t ${target} -k ${cases})
+  add_python_test(conformance.${target}.sim-speed check_speed.py ${target})
+endforeach()
+
+# The simulator against a GPU, bit for bit, where there is one.
+foreach(target sm_80 sm_90a)
+  add_python_test(conformance.${target}.same-bits same_bits.py both -t ${target}
+    --objects ${CMAKE_CURRENT_BINARY_DIR}/${target}-bits --skip-without-gpu
+  )
+endforeach()
+# Exact results do not depend on the chip, so lavapipe can stand witness for AMD's models.
+add_python_test(conformance.gfx942.same-bits same_bits.py both -t gfx942 --device vulkan1.2
+  --objects ${CMAKE_CURRENT_BINARY_DIR}/gfx942-bits
+)

@@ -238,6 +238,16 @@ def compare(name, got, want, tolerance):
         raise Failure(f"{name}: {wrong}, first at {at}: {got[at]}, not {want[at]}")
 
 
+def simulate(case, target, args, scratch):
+    return launch(
+        ["tilec-sim", case.source, "-t", target, *define_flags(case)], case, args, scratch
+    )
+
+
+def run_object(case, folder, args, scratch):
+    return launch(["tilec-run", folder / f"{case.name}.json"], case, args, scratch)
+
+
 def check(case, options, scratch):
     folder = options.objects or scratch
     if options.mode in ("compile", "run", "sim"):
@@ -253,14 +263,9 @@ def check(case, options, scratch):
     if options.mode == "stock":
         got = run_stock(case, args, scratch)
     elif options.mode == "sim":
-        got = launch(
-            ["tilec-sim", case.source, "-t", options.target, *define_flags(case)],
-            case,
-            args,
-            scratch,
-        )
+        got = simulate(case, options.target, args, scratch)
     else:
-        got = launch(["tilec-run", folder / f"{case.name}.json"], case, args, scratch)
+        got = run_object(case, folder, args, scratch)
     for name, want in wanted.items():
         compare(name, got[name], np.asarray(want), case.tolerance)
     for name, before in inputs.items():
