@@ -55,7 +55,8 @@ runtime::TensorMap::Encoded SimulatedDevice::encode(const runtime::TensorMap &ma
 }
 
 void SimulatedDevice::load(const std::string &, const runtime::Kernel &kernel) {
-  if (!(program = Program::compile(module, kernel.symbol)))
+  program = Program::compile(module, kernel.symbol);
+  if (!program)
     throw Reported();
   machine.block = kernel.block;
   machine.cluster = kernel.cluster;

@@ -52,7 +52,7 @@ bool Cluster::step(Thread &thread) {
   runningThread = &thread;
   thread.returned = fibers.resume(thread.now.actor);
   if (fault)
-    throw *fault;
+    throw Fault(std::move(*fault));
   return true;
 }
 

@@ -53,7 +53,9 @@ void Thread::waitUntil(function_ref<bool()> ready) {
 void Thread::together(unsigned size, function_ref<void(ArrayRef<Call *>)> action) {
   unsigned first = number / size * size;
   unsigned count = std::min<size_t>(size, block.threads.size() - first);
-  if (unsigned &arrived = block.gathered[{call->op, first}]; (arrived = (arrived + 1) % count)) {
+  unsigned &arrived = block.gathered[{call->op, first}];
+  arrived = (arrived + 1) % count;
+  if (arrived) {
     gathering = true;
     return waitUntil([&] { return !gathering; });
   }
