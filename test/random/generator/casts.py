@@ -1,0 +1,91 @@
+"""Brings a value to another element type, or into a narrower range."""
+
+from .elements import BYTE_FLOATS, F16, F32, F64, I1, I8, I32, I64, INDEX, NUMBERS
+from .kernel import type_of
+
+
+def cast(k, name, x, element, low=None, high=None):
+    text = f"arith.{name} {x} : {x.type} to {type_of(x.shape, element)}"
+    return k.op(text, x.shape, element, low, high)
+
+
+def compare(k, predicate, x, y):
+    name = "cmpf" if x.element.is_float else "cmpi"
+    return k.op(f"arith.{name} {predicate}, {x}, {y} : {x.type}", x.shape, I1)
+
+
+def fit(k, x, bound):
+    """A value like x that lies from -bound to bound, and is exact in its type."""
+    element = x.element
+    bound = min(bound, element.exact or bound)
+    if x.magnitude <= bound:
+        return x
+    if not element.is_float:
+        divisor = k.like(x, min(bound + 1, element.high))
+        return k.apply("arith.remsi", x, divisor, low=0 if x.low >= 0 else -bound, high=bound)
+    if element not in BYTE_FLOATS and k.chance(0.1):
+        return k.apply("arith.remf", x, k.like(x, bound), low=-bound, high=bound)
+    whole = convert(k, x, I32 if x.magnitude <= I32.high else I64)
+    return convert(k, fit(k, whole, bound), element)
+
+
+def fit_natural(k, x, bound):
+    """An integer like x that lies from 0 to bound."""
+    bound = min(bound, x.element.high)
+    if x.low >= 0 and x.high <= bound:
+        return x
+    if bound & (bound + 1) == 0 or bound == x.element.high:
+        return k.apply("arith.andi", x, k.like(x, bound), low=0, high=bound)
+    return k.apply("arith.remui", x, k.like(x, bound + 1), low=0, high=bound)
+
+
+def rounded_range(x, element):
+    if x.magnitude <= element.exact:
+        return x.low, x.high
+    power = 1 << (x.magnitude - 1).bit_length()
+    return 0 if x.low >= 0 else -power, power
+
+
+def between_integers(k, x, element):
+    unsigned = k.chance(0.3)
+    widens = element.bits > x.element.bits
+    span = (0, (1 << x.element.bits) - 1) if unsigned and widens and x.low < 0 else (x.low, x.high)
+    if INDEX in (x.element, element):
+        return cast(k, "index_castui" if unsigned else "index_cast", x, element, *span)
+    return cast(k, ("extui" if unsigned else "extsi") if widens else "trunci", x, element, *span)
+
+
+def convert(k, x, element):
+    """Any cast that is defined. It keeps numbers that are not negative and that the type holds."""
+    source = x.element
+    if source is element:
+        return x
+    if not source.is_float and not element.is_float:
+        return between_integers(k, x, element)
+    if source in BYTE_FLOATS:
+        return convert(k, cast(k, "extf", x, k.choice([F16, F32]), x.low, x.high), element)
+    if element in BYTE_FLOATS and (not source.is_float or source is F64):  # stock MLIR lacks these
+        return convert(k, convert(k, x, F32), element)
+    if {source, element} & {INDEX, I1}:
+        return convert(k, convert(k, x, I32), element)
+    if not element.is_float:
+        x = x if x.magnitude <= element.high else fit(k, x, element.high)
+        name = "fptoui" if x.low >= 0 and k.chance(0.5) else "fptosi"
+        return cast(k, name, x, element, x.low, x.high)
+    if source.is_float and source.bits == element.bits:
+        return convert(k, convert(k, x, F32), element)
+    x = x if x.magnitude <= element.largest else fit(k, x, element.largest)
+    if source.is_float:
+        name = "extf" if element.bits > source.bits else "truncf"
+    else:
+        name = "uitofp" if x.low >= 0 and k.chance(0.5) else "sitofp"
+    return cast(k, name, x, element, *rounded_range(x, element))
+
+
+def to_number(k, x, among=NUMBERS):
+    return x if x.element in among else convert(k, x, k.choice(among))
+
+
+def storable(k, x):
+    """Stock MLIR packs a tile of i1 into bits in memory, where a memref has a byte for each."""
+    return convert(k, x, I8) if x.element is I1 and x.shape is not None else x

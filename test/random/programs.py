@@ -1,0 +1,25 @@
+"""Runs a program within limits, since a compiler that goes astray can exhaust the machine."""
+
+import subprocess
+
+SECONDS, BYTES = 120, 6 << 30
+
+
+class Failure(Exception):
+    pass
+
+
+def call(*command, folder, stdin=None):
+    """What the program prints. Any report is a failure, whatever the exit status."""
+    limited = ["prlimit", f"--as={BYTES}", "--core=0", *map(str, command)]
+    try:
+        done = subprocess.run(
+            limited, cwd=folder, input=stdin, capture_output=True, text=True, timeout=SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise Failure(f"{command[0]} took over {SECONDS} s") from None
+    # Vulkan's validation layer reports on the standard output.
+    if done.returncode or "error" in done.stderr or "Validation Error" in done.stdout:
+        report = done.stderr.strip() or done.stdout.strip()
+        raise Failure(f"{command[0]} exited {done.returncode}: {report[:1500]}")
+    return done.stdout
