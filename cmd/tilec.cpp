@@ -49,6 +49,7 @@ int main(int argc, char **argv) {
   app.add_option("--emit", emit, "What -o gets")
       ->check(CLI::IsMember({"object", "mlir", "llvm", "asm"}));
   app.add_flag("--line-info", output.emit.lineInfo, "Record source lines, for profilers");
+  app.add_flag("--explain", options.pipeline.explains, "Print what was decided, and what is slow");
   app.add_flag("--list-targets", lists, "Print the targets and their limits");
   app.add_flag("--print-pipeline", prints, "Print the target's passes")->group("Pipeline");
 

@@ -14,10 +14,14 @@
 
 namespace mlir::tile {
 
+static SmallVector<StringRef> targetNames() {
+  return llvm::map_to_vector(allTargets(), [](const Target *one) { return one->chip.name; });
+}
+
 const Target &targetNamed(StringRef name) {
   if (const Target *target = findTarget(name.lower()))
     return *target;
-  auto names = llvm::map_to_vector(allTargets(), [](const Target *one) { return one->chip.name; });
+  SmallVector<StringRef> names = targetNames();
   throw UsageError("unknown target " + name.str() + suggestionFor(name, names) +
                    "; the targets are " + llvm::join(names, ", "));
 }
@@ -32,7 +36,7 @@ static DialectRegistry allDialects() {
 Compilation::Compilation(CompileOptions options)
     : options(std::move(options)), context(allDialects(), MLIRContext::Threading::DISABLED),
       diagnostics(context) {
-  context.loadDialect<TileDialect>();
+  context.getOrLoadDialect<TileDialect>()->explains = this->options.pipeline.explains;
 }
 
 LogicalResult Compilation::run() {
@@ -49,10 +53,14 @@ LogicalResult Compilation::run() {
 LogicalResult Compilation::chooseTarget() {
   auto recorded = (*module)->getAttrOfType<StringAttr>(attr::target);
   if (!target && !recorded)
-    throw UsageError("no target; pass -t with one of those that --list-targets prints");
+    throw UsageError("no target; pass -t with one of " + llvm::join(targetNames(), ", "));
   if (target && recorded && recorded != target->chip.name)
     return module->emitError() << "this IR was made for " << recorded.getValue() << ", not for "
                                << target->chip.name << "; compile its source again";
+  if (recorded && options.pipeline.startAfter.empty() && options.pipeline.replacement.empty())
+    return emitError(FileLineColLoc::get(&context, options.source, 0, 0),
+                     "this IR was printed partway through the pipeline; pass --start-after with "
+                     "the last pass that ran");
   if (!target && !(target = targetOf(*module)))
     return failure();
   (*module)->setAttr(attr::target, StringAttr::get(&context, target->chip.name));

@@ -29,6 +29,7 @@ public:
   ModuleOp getModule() { return *module; }
   const Target &getTarget() const { return *target; }
   std::string printModule();
+  std::string explanation() const { return diagnostics.explanation(); }
   FailureOr<std::string> emit(const EmitOptions &options);
   /// All but the object's path and hash.
   FailureOr<runtime::Metadata> metadata();

@@ -24,8 +24,21 @@ FileLineColLoc Diagnostics::locate(const char *position) const {
                              column);
 }
 
+std::string Diagnostics::explanation() const {
+  std::string all;
+  for (const auto &[place, texts] : remarks)
+    for (const std::string &remark : texts)
+      all += place.first + ":" + std::to_string(place.second) + ": " + remark + "\n";
+  return all;
+}
+
 void Diagnostics::print(const Diagnostic &diagnostic) {
   DiagnosticSeverity severity = diagnostic.getSeverity();
+  if (severity == DiagnosticSeverity::Remark) {
+    if (FileLineColLoc position = sourcePosition(diagnostic.getLocation()))
+      remarks[{position.getFilename().str(), position.getLine()}].insert(diagnostic.str());
+    return;
+  }
   print(diagnostic.getLocation(),
         severity == DiagnosticSeverity::Error     ? SourceMgr::DK_Error
         : severity == DiagnosticSeverity::Warning ? SourceMgr::DK_Warning

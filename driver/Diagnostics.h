@@ -2,7 +2,10 @@
 #pragma once
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/SourceMgr.h"
+#include <map>
+#include <set>
 
 namespace mlir::tile {
 
@@ -19,7 +22,10 @@ public:
 
   /// Forgets what was reported after the `mark()`, by an attempt that is made again.
   size_t mark() const { return text.size(); }
-  void rewind(size_t mark) { text.resize(mark); }
+  void rewind(size_t mark) { text.resize(mark), remarks.clear(); }
+
+  /// The remarks, each once, by source line.
+  std::string explanation() const;
 
   /// Applied to each diagnostic's places while it is set.
   std::function<FileLineColLoc(FileLineColLoc)> relocate;
@@ -31,6 +37,9 @@ private:
   MLIRContext &context;
   llvm::SourceMgr sources;
   std::string text;
+  std::map<std::pair<std::string, unsigned>,
+           llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>>>
+      remarks;
 };
 
 } // namespace mlir::tile

@@ -123,6 +123,8 @@ LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
         {options.metadataPath,
          toJson(*metadata).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"});
   }
+  bool usesStandardOutput = options.path == "-" || options.metadataPath == "-";
+  (usesStandardOutput ? llvm::errs() : llvm::outs()) << compilation.explanation();
   Progress progress("write", options.path);
   return writeAll(outputs, compilation.getModule().getContext());
 }

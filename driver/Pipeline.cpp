@@ -59,6 +59,9 @@ std::string suggestionFor(StringRef wrong, ArrayRef<StringRef> names) {
 static SmallVector<Step> editedSteps(const Target &target, const PipelineEdits &edits) {
   SmallVector<Step> steps(std::begin(commonSteps), std::end(commonSteps));
   steps.push_back({"emit", target.loweringPass(), Module});
+  if (edits.explains)
+    steps.insert(llvm::find_if(steps, [](const Step &step) { return step.pass == "distribute"; }),
+                 {"", "explain-choices"});
   auto names = llvm::map_to_vector(steps, [](const Step &step) { return step.pass; });
   auto placeOf = [&](const std::string &pass) -> size_t {
     if (!llvm::is_contained(names, pass))

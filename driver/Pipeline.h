@@ -16,6 +16,7 @@ struct PipelineEdits {
   std::string replacement; ///< In MLIR's syntax. It excludes the others.
   std::vector<std::string> disabled;
   std::string startAfter, stopAfter;
+  bool explains = false;
   bool staysPerThread = false; ///< Leaves out the pass that lowers to the target's dialect.
 };
 

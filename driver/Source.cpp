@@ -25,6 +25,8 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(const std::string &path, Loc
     return emitError(file, "this source is UTF-16; save it as UTF-8"), nullptr;
   if (text.starts_with("ML\xEFR"))
     return emitError(file, "this source is MLIR bytecode; print it as text with mlir-opt"), nullptr;
+  if (text.contains('\0'))
+    return emitError(file, "this source is not text; give tilec a file of MLIR, in UTF-8"), nullptr;
   text.consume_front("\xEF\xBB\xBF");
   return llvm::MemoryBuffer::getMemBufferCopy(text, (*buffer)->getBufferIdentifier());
 }

@@ -41,7 +41,8 @@ def Normalize : KernelPass<"normalize"> {
     ```mlir
     vector.transfer_read, gather, memref.load   ->   tile.load through a tile.view
     vector.contract, outerproduct               ->   tile.mma
-    vector.extract_strided_slice, shuffle       ->   tile.take
+    vector.extract_strided_slice, shuffle       ->   tile.slice or tile.take
+    a loop nest around memref.atomic_rmw        ->   tile.atomic
     ```
   }];
 }
@@ -135,7 +136,7 @@ def ExposeScratch : KernelPass<"expose-scratch"> {
 }
 
 def InferSwizzles : KernelPass<"infer-swizzles"> {
-  let summary = "Gives each shared buffer the widest swizzle that divides its rows";
+  let summary = "Gives each shared buffer, and its views, the widest swizzle that all uses allow";
 }
 
 //===----------------------------------------------------------------------===//
@@ -148,6 +149,18 @@ def AllocateShared : KernelPass<"allocate-shared"> {
 
 def InsertBarriers : KernelPass<"insert-barriers"> {
   let summary = "Puts a barrier between accesses that different threads may make to one place";
+}
+
+//===----------------------------------------------------------------------===//
+// Explain
+//===----------------------------------------------------------------------===//
+
+def ExplainChoices : KernelPass<"explain-choices"> {
+  let summary = "Describes each layout, instruction, conversion and buffer, for `--explain`";
+}
+
+def DrawLayouts : KernelPass<"draw-layouts"> {
+  let summary = "Prints each layout as a table of the warp and the lane that hold each element";
 }
 
 //===----------------------------------------------------------------------===//

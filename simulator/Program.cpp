@@ -7,6 +7,7 @@
 #include "simulator/models/Models.h"
 #include "targets/llvm/Lowering.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -138,6 +139,7 @@ static float roundToBf16(float x) {
 
 LogicalResult Program::generate(ModuleOp module, StringRef kernel) {
   using namespace llvm::orc;
+  module.getContext()->loadDialect<cf::ControlFlowDialect>();
   if (failed(lowerToLlvm(module, "", [](auto &, auto &, auto &) {})))
     return failure();
   auto context = std::make_unique<llvm::LLVMContext>();

@@ -1,6 +1,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
 #include "pipeline/allocate/Footprint.h"
+#include "pipeline/analysis/Buffers.h"
 #include "pipeline/dialect/Annotations.h"
 
 namespace mlir::tile {
@@ -33,10 +34,14 @@ public:
     SmallVector<Tenant> tenants;
     int64_t keptBytes = 0;
     WalkResult walk = kernel.walk([&](Operation *op) -> WalkResult {
-      if (!isa<AllocOp, QueueOp, SlotOp>(op) &&
-          llvm::any_of(op->getResultTypes(), llvm::IsaPred<BufferType, QueueType>))
-        return op->emitError(
-            "a buffer or queue cannot pass through this op; pass a slot's number instead");
+      if (!isa<QueueOp>(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<QueueType>))
+        return op->emitError("a queue cannot pass through this op; pass a slot's number instead");
+      if (op->hasTrait<OpTrait::IsTerminator>())
+        for (Value buffer : llvm::make_filter_range(op->getOperands(), isBuffer))
+          for (AllocOp alloc : allocationsOf(buffer))
+            if (op->getParentOp()->isAncestor(alloc))
+              return alloc.emitError(
+                  "this buffer leaves the region that allocates it; allocate it before that");
       if (isa<QueueOp>(op) && op->getParentOp() != kernel)
         return op->emitError("a queue must stand before the grid");
       if (isa<QueueOp>(op))
@@ -46,7 +51,7 @@ public:
         int64_t bytes = footprintOf(alloc.getType());
         bool kept = bytes <= smallBufferBytes && (keptBytes += bytes) <= maxKeptBytes;
         tenants.push_back({op, bytes, alloc.getType().getAlignment(), ends[op],
-                           kept ? ends[kernel] : lastUse(alloc, op->getBlock())});
+                           kept ? ends[kernel] : lastUse(alloc)});
       }
       return WalkResult::advance();
     });
@@ -56,11 +61,10 @@ public:
   }
 
 private:
-  unsigned lastUse(Value buffer, Block *home) {
-    unsigned last = ends[buffer.getDefiningOp()];
-    for (Operation *user : buffer.getUsers())
-      last = std::max(last, isa<SlotOp>(user) ? lastUse(user->getResult(0), home)
-                                              : ends[home->findAncestorOpInBlock(*user)]);
+  unsigned lastUse(AllocOp alloc) {
+    unsigned last = ends[alloc];
+    for (Operation *access : accessesOf(alloc))
+      last = std::max(last, ends[alloc->getBlock()->findAncestorOpInBlock(*access)]);
     return last;
   }
 

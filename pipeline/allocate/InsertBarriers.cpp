@@ -6,6 +6,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Buffers.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -23,9 +24,7 @@ struct Touch {
   bool byFirstThread = false;
 
   /// A ring counts as a whole: the pipeliner answers for its slots.
-  static Touch shared(Value object, bool writes) {
-    Operation *op =
-        isa<BufferType>(object.getType()) ? allocationOf(object) : object.getDefiningOp();
+  static Touch shared(Operation *op, bool writes) {
     int64_t begin = *byteOffsetOf(op);
     return {Space::Shared, writes, begin, begin + footprintOf(op->getResult(0).getType())};
   }
@@ -60,6 +59,13 @@ struct Touches {
     for (const Touch &touch : others.all)
       add(touch);
   }
+  /// Of a buffer or a queue.
+  void add(Value object, bool writes) {
+    if (!isBuffer(object))
+      return add(Touch::shared(object.getDefiningOp(), writes));
+    for (AllocOp alloc : allocationsOf(object))
+      add(Touch::shared(alloc, writes));
+  }
   bool conflictsWith(const Touches &others) const {
     return llvm::any_of(all, [&](const Touch &mine) {
       return llvm::any_of(others.all,
@@ -72,7 +78,7 @@ struct Summary {
   Touches first, last;
   bool synchronizes = false; ///< Whether every path through it has a barrier.
 
-  void touch(const Touch &one) { first.add(one), last.add(one); }
+  void touch(const auto &...what) { first.add(what...), last.add(what...); }
   void append(const Summary &next) {
     if (!synchronizes)
       first.add(next.first);
@@ -120,37 +126,37 @@ static Summary protect(Operation *op) {
   if (op->getNumRegions())
     return protectRegions(op);
   Summary summary;
-  auto buffers = llvm::make_filter_range(
-      op->getOperands(), [](Value operand) { return isa<BufferType>(operand.getType()); });
+  auto buffers = llvm::make_filter_range(op->getOperands(), isBuffer);
   if (auto access = dyn_cast<AccessOpInterface>(op))
     summary.touch(Touch::global(access));
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](BarrierOp) { summary.synchronizes = true; })
       .Case<StoreSharedOp, LoadSharedOp, GatherSharedOp, MmaAsyncOp>([&](auto) {
         for (Value buffer : buffers)
-          summary.touch(Touch::shared(buffer, isa<StoreSharedOp>(op)));
+          summary.touch(buffer, isa<StoreSharedOp>(op));
       })
       .Case([&](ConvertLayoutOp conversion) {
         if (Value scratch = conversion.getScratch())
-          summary = {{{Touch::shared(scratch, true)}}, {{Touch::shared(scratch, false)}}, true};
+          summary.first.add(scratch, true), summary.last.add(scratch, false),
+              summary.synchronizes = true;
       })
       // What is asynchronous must be free to start, and counts as done only at its wait.
       .Case([&](CopyAsyncOp copy) {
-        summary.first.add(Touch::shared(copy.getBuffer(), true));
-        summary.first.add(Touch::shared(copy.getQueue(), true));
+        summary.first.add(copy.getBuffer(), true);
+        summary.first.add(copy.getQueue(), true);
       })
-      .Case([&](CommitOp commit) { summary.first.add(Touch::shared(commit.getQueue(), true)); })
+      .Case([&](CommitOp commit) { summary.first.add(commit.getQueue(), true); })
       .Case([&](MmaWaitOp) {
         for (Value buffer : buffers)
-          summary.last.add(Touch::shared(buffer, false));
+          summary.last.add(buffer, false);
       })
       .Case([&](AwaitOp await) {
         // Every thread sees all of the tensor engine's copies land, but only its own.
         if (await.getQueue().getType().getEngine() == Engine::Tensor)
-          return summary.last.add(Touch::shared(await.getQueue(), false));
+          return summary.last.add(await.getQueue(), false);
         summary.last.add({Touch::Space::Global, false});
         for (Value buffer : buffers)
-          summary.last.add(Touch::shared(buffer, true));
+          summary.last.add(buffer, true);
       });
   return summary;
 }

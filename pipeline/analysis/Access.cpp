@@ -8,6 +8,7 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include "pipeline/analysis/Affine.h"
 #include <bit>
 
 namespace mlir::tile {
@@ -82,9 +83,25 @@ private:
 
 unsigned knownZeroBits(Value integer) { return ZeroBits().of(integer); }
 
+/// How many elements that follow one another in the tile have offsets that do.
+static unsigned runOfOffsets(AccessOpInterface access) {
+  TileShape shape = access.getTileType().getShape();
+  AffineAnalysis analysis;
+  Affine offsets = analysis.of(access.getOffsets());
+  if (!shape.rank() || access.getDims().back() >= 0 ||
+      llvm::any_of(analysis.narrow, [](Value x) { return storageBytes(x.getType()) < 4; }))
+    return 1;
+  unsigned run = 1;
+  while (run & shape.mask(shape.rank() - 1) & ~offsets.unknown.value_or(0) &&
+         offsets.weight(run) == run)
+    run *= 2;
+  return run;
+}
+
 std::optional<unsigned> contiguousDim(AccessOpInterface access) {
   if (access.getOffsets())
-    return std::nullopt;
+    return runOfOffsets(access) > 1 ? std::optional<unsigned>(access.getDims().size() - 1)
+                                    : std::nullopt;
   for (auto [dim, along] : llvm::enumerate(access.getDims()))
     if (along >= 0 && access.getTileType().getDimSize(dim) > 1 &&
         matchPattern(viewOf(access).getStrides()[along], m_One()))
@@ -97,6 +114,10 @@ unsigned alignedRun(AccessOpInterface access) {
   if (!leading || isa<AtomicOp>(access))
     return 1;
   ViewOp view = viewOf(access);
+  unsigned promised =
+      std::min(maxAccessBytes, alignmentOf(view.getArgument())) / storageBytes(view.getType());
+  if (access.getOffsets())
+    return std::min(runOfOffsets(access), promised);
   TileShape shape = access.getTileType().getShape();
   ZeroBits zeros;
   unsigned bits = std::min(zeros.of(view.getOffset()), shape.bits(*leading));
@@ -105,8 +126,23 @@ unsigned alignedRun(AccessOpInterface access) {
   for (auto [dim, along] : llvm::enumerate(access.getDims()))
     if (along >= 0 && dim != *leading && shape.size(dim) > 1)
       bits = std::min(bits, zeros.of(view.getStrides()[along]));
-  unsigned bytes = std::min(maxAccessBytes, alignmentOf(view.getArgument()));
-  return std::min(1U << bits, bytes / storageBytes(view.getType()));
+  return std::min(1U << bits, promised);
+}
+
+Obstacle whyNarrow(AccessOpInterface access) {
+  unsigned wanted = maxAccessBytes / storageBytes(access.getTileType());
+  Value argument = viewOf(access).getArgument();
+  std::optional<unsigned> dim = contiguousDim(access);
+  if (alignedRun(access) == wanted)
+    return std::nullopt;
+  if (!dim)
+    return access.getOffsets() ? "make the indices a vector.step plus a broadcast"
+                               : "give %" + argumentName(argument) +
+                                     " a stride of 1, in its type, along a dimension of the tile";
+  if (alignmentOf(argument) < maxAccessBytes)
+    return "add tile.align = 16 to %" + argumentName(argument);
+  return "make the tile's width, and the index where its rows start, visibly multiples of " +
+         std::to_string(wanted);
 }
 
 /// The dimension along which neighbours are most likely to be close in memory.
@@ -138,15 +174,20 @@ bool isCoalesced(AccessOpInterface access, const Layout &layout) {
          stretch * bytes >= std::min<int64_t>(sectorBytes, shape.size(dim) * bytes);
 }
 
-bool canCopyAsync(AccessOpInterface access, Engine engine) {
+Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
   constexpr unsigned minThreadCopyBytes = 4;
   constexpr int64_t maxTensorRank = 5;
   VectorType tile = access.getTileType();
   unsigned bytes = storageBytes(tile), runBytes = alignedRun(access) * bytes;
-  if (access.getMask() || contiguousDim(access) != unsigned(tile.getRank() - 1))
-    return false;
+  if (access.getMask() || access.getOffsets())
+    return "use a transfer with no mask, or with one from vector.create_mask";
+  if (!contiguousDim(access) ||
+      runBytes < (engine == Engine::Threads ? minThreadCopyBytes : maxAccessBytes))
+    return whyNarrow(access);
+  if (contiguousDim(access) != unsigned(tile.getRank() - 1))
+    return "make the tile's last dimension the contiguous one";
   if (engine == Engine::Threads)
-    return runBytes >= minThreadCopyBytes;
+    return std::nullopt;
 
   // The tensor engine copies swizzled boxes, by a descriptor that the launcher encodes.
   ViewOp view = viewOf(access);
@@ -154,11 +195,14 @@ bool canCopyAsync(AccessOpInterface access, Engine engine) {
   auto isAligned = [&](Value elements) {
     return uint64_t{bytes} << knownZeroBits(elements) >= maxAccessBytes;
   };
-  return tile.getRank() == 2 && rank <= maxTensorRank && access.getDims()[0] >= 0 &&
-         access.getDims()[1] == rank - 1 && runBytes == maxAccessBytes &&
-         widestSwizzle(tile.getShape(), bytes) &&
-         llvm::all_of(view.getStrides().drop_back(), isAligned) &&
-         llvm::all_of(view->getOperands().drop_front(), isKnownAtLaunch);
+  if (tile.getRank() != 2 || access.getDims()[0] < 0 || !widestSwizzle(tile.getShape(), bytes))
+    return "use a matrix with a multiple of 8 rows, each a multiple of 32 bytes";
+  if (rank > maxTensorRank || access.getDims()[1] != rank - 1 || !isAligned(view.getOffset()) ||
+      !llvm::all_of(view.getStrides().drop_back(), isAligned))
+    return "use a memref of up to 5 dimensions, whose rows all start at multiples of 16 bytes";
+  if (!llvm::all_of(view->getOperands().drop_front(), isKnownAtLaunch))
+    return "index the whole memref, and not a view or a mask that differs between iterations";
+  return std::nullopt;
 }
 
 bool mayOverlap(Value first, Value second) {

@@ -2,6 +2,7 @@
 // overlaps.
 #pragma once
 
+#include "pipeline/Explain.h"
 #include "pipeline/dialect/Tile.h"
 
 namespace mlir::tile {
@@ -13,7 +14,8 @@ unsigned knownZeroBits(Value integer);
 /// be.
 std::optional<unsigned> contiguousDim(AccessOpInterface access);
 
-/// The longest run along that dimension that is always aligned, up to 16 bytes. At least 1.
+/// The longest run along that dimension that is always aligned, up to 16 bytes. At least 1. With
+/// offsets, it is the longest that may be aligned, and a thread must test its addresses.
 unsigned alignedRun(AccessOpInterface access);
 
 /// A layout in which neighbouring lanes touch neighbouring memory, each with up to `run` elements.
@@ -22,8 +24,11 @@ Layout coalescedLayout(AccessOpInterface access, BlockShape block, unsigned run)
 /// Whether the access uses whole memory transactions if it is made in `layout`.
 bool isCoalesced(AccessOpInterface access, const Layout &layout);
 
-/// Whether `engine` can read what the access does, into a shared buffer.
-bool canCopyAsync(AccessOpInterface access, Engine engine);
+/// What keeps its runs under 16 bytes.
+Obstacle whyNarrow(AccessOpInterface access);
+
+/// What keeps `engine` from moving what the access does, to or from a shared buffer.
+Obstacle whyNotAsync(AccessOpInterface access, Engine engine);
 
 inline bool writesMemory(AccessOpInterface access) { return isa<StoreOp, AtomicOp>(access); }
 

@@ -16,6 +16,10 @@ static SmallVector<int64_t> mergedSizes(const TileShape &shape) {
   return merged;
 }
 
+bool keepsPadding(const TileShape &from, const TileShape &to) {
+  return mergedSizes(from) == mergedSizes(to);
+}
+
 std::optional<LinearMap> sourceIndexOf(Operation *op) {
   if (!isa<vector::BroadcastOp, vector::TransposeOp, vector::ShapeCastOp>(op) ||
       !isTile(op->getOperand(0)))
@@ -27,7 +31,7 @@ std::optional<LinearMap> sourceIndexOf(Operation *op) {
     auto first = int64_t(source.rank()) - int64_t(result.rank());
     return result.mapTo(source, llvm::to_vector(llvm::seq<int64_t>(first, source.rank())));
   }
-  if (mergedSizes(source) != mergedSizes(result))
+  if (!keepsPadding(source, result))
     return std::nullopt;
   return LinearMap::identity(result.indexBits());
 }

@@ -11,6 +11,9 @@ namespace mlir::tile {
 /// the operand's element. Nothing for other ops, and for a reshape that moves padding.
 std::optional<LinearMap> sourceIndexOf(Operation *op);
 
+/// Whether a reshape leaves each element its index.
+bool keepsPadding(const TileShape &from, const TileShape &to);
+
 /// Whether `op` computes each element of its results from the same element of its operands.
 bool isElementwise(Operation *op);
 

@@ -45,16 +45,15 @@ unsigned storageBytes(Type type) {
   return type.isIndex() ? 8 : llvm::divideCeil(type.getIntOrFloatBitWidth(), 8);
 }
 
-AllocOp allocationOf(Value buffer) {
-  while (auto slot = buffer.getDefiningOp<SlotOp>())
-    buffer = slot.getRing();
-  return buffer.getDefiningOp<AllocOp>();
-}
-
 LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError, VectorType tile,
-                                 unsigned slots, std::optional<unsigned> swizzle) {
+                                 unsigned slots, std::optional<unsigned> swizzle, VectorType within,
+                                 bool transposed) {
   if (!slots || !tile.getElementType().isIntOrIndexOrFloat())
     return emitError() << "a buffer has one or more slots, and holds integers or floats";
+  if ((within && within.getRank() != tile.getRank()) ||
+      (transposed && (!within || tile.getRank() < 2)))
+    return emitError() << "a view lies within a tile of its own rank";
+  tile = within ? within : tile;
   unsigned widest = widestSwizzle(tile.getShape(), storageBytes(tile));
   if (swizzle.value_or(0) && (!llvm::is_contained({32U, 64U, 128U}, *swizzle) || *swizzle > widest))
     return emitError() << "a swizzle is 0, 32, 64 or 128 bytes, and the widest that fits " << tile
@@ -63,7 +62,13 @@ LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError, V
 }
 
 LinearMap BufferType::getOffsets() const {
-  return swizzledLayout(getTile().getShape(), storageBytes(getTile()), getSwizzle().value_or(0));
+  SmallVector<int64_t> dims = llvm::to_vector(llvm::seq(getTile().getRank()));
+  if (getTransposed())
+    std::swap(dims.back(), dims.end()[-2]);
+  TileShape stored = getStored().getShape();
+  return TileShape(getTile().getShape())
+      .mapTo(stored, dims)
+      .then(swizzledLayout(stored, storageBytes(getTile()), getSwizzle().value_or(0)));
 }
 
 int64_t BufferType::getSlotBytes() const {

@@ -31,8 +31,11 @@ inline TileShape shapeOf(Value tile) { return cast<VectorType>(tile.getType()).g
 /// The bytes that a scalar of `type`, or an element of it, takes in memory.
 unsigned storageBytes(Type type);
 
-/// The op that allocates a buffer, or the ring of which it is a slot.
-AllocOp allocationOf(Value buffer);
+/// The type of a tile, or of the one that a buffer holds.
+inline VectorType tileTypeOf(Value value) {
+  auto buffer = dyn_cast<BufferType>(value.getType());
+  return buffer ? buffer.getTile() : cast<VectorType>(value.getType());
+}
 
 /// The view that a normalized access goes through.
 inline ViewOp viewOf(AccessOpInterface access) {

@@ -19,6 +19,8 @@ def Tile_Dialect : Dialect {
   let extraClassDeclaration = [{
     /// Finds a target by name, or gives null. Whoever knows the targets sets it.
     const Target *(*findTarget)(StringRef name) = nullptr;
+    /// Whether passes say what they decide: see Explain.h.
+    bool explains = false;
   }];
 }
 
@@ -44,7 +46,8 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
   let summary = "Room for a tile in shared memory, or a ring of such slots";
   let description = [{
     `swizzle` is the width of the tile's panels in bytes, or 0 for plain rows. `infer-swizzles`
-    chooses it where it is left out.
+    chooses it where it is left out. It also gives a view the tile that it lies `within`, and says
+    whether the view is `transposed` from how that is stored.
 
     ```mlir
     !tile.buffer<vector<128x64xf16>, slots = 4, swizzle = 128>
@@ -52,10 +55,16 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
   }];
   let parameters = (ins "VectorType":$tile,
                         DefaultValuedParameter<"unsigned", "1">:$slots,
-                        OptionalParameter<"std::optional<unsigned>">:$swizzle);
-  let assemblyFormat = "`<` $tile (`,` struct($slots, $swizzle)^)? `>`";
+                        OptionalParameter<"std::optional<unsigned>">:$swizzle,
+                        OptionalParameter<"VectorType">:$within,
+                        DefaultValuedParameter<"bool", "false">:$transposed);
+  let builders = [TypeBuilderWithInferredContext<(ins "VectorType":$tile, CArg<"unsigned", "1">:$slots,
+                                                      CArg<"std::optional<unsigned>", "{}">:$swizzle),
+    "return $_get(tile.getContext(), tile, slots, swizzle, VectorType(), false);">];
+  let assemblyFormat = "`<` $tile (`,` struct($slots, $swizzle, $within, $transposed)^)? `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
+    VectorType getStored() const { return getWithin() ? getWithin() : getTile(); }
     /// Takes an index of the tile to its offset in a slot, in elements.
     LinearMap getOffsets() const;
     int64_t getSlotBytes() const;

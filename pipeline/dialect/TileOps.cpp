@@ -57,19 +57,44 @@ LogicalResult SlotOp::inferReturnTypes(MLIRContext *context, std::optional<Locat
   auto ring = dyn_cast<BufferType>(adaptor.getRing().getType());
   if (!ring)
     return failure();
-  types.push_back(BufferType::get(context, ring.getTile(), 1, ring.getSwizzle()));
+  types.push_back(BufferType::get(ring.getTile(), 1, ring.getSwizzle()));
   return success();
 }
 
-LogicalResult LoadSharedOp::verify() {
-  VectorType whole = getBuffer().getType().getTile(), part = getType();
-  if (getIndices().empty()
-          ? whole == part
-          : int64_t(getIndices().size()) == whole.getRank() &&
-                whole.getElementType() == part.getElementType() &&
-                llvm::all_of_zip(part.getShape(), whole.getShape(), std::less_equal<>()))
-    return success();
-  return emitOpError("reads the whole buffer, or a part of it with one index for each dimension");
+/// `start` has nothing for a coordinate that is known only at run time.
+static LogicalResult verifyPart(Operation *op, VectorType whole, VectorType part,
+                                ArrayRef<std::optional<int64_t>> start) {
+  if (part.getRank() != whole.getRank() || int64_t(start.size()) != whole.getRank() ||
+      part.getElementType() != whole.getElementType())
+    return op->emitOpError(
+        "needs the whole's rank and element type, and a start in each dimension");
+  for (auto [first, size, end] : llvm::zip(start, part.getShape(), whole.getShape()))
+    if (int64_t at = first.value_or(0); at < 0 || at > end - size || at % llvm::PowerOf2Ceil(size))
+      return op->emitOpError() << "takes " << size << " of " << end << " elements from " << at
+                               << "; a part must fit, and start at a multiple of "
+                               << llvm::PowerOf2Ceil(size);
+  return success();
+}
+
+LogicalResult SliceOp::verify() {
+  return verifyPart(*this, getSource().getType(), getType(),
+                    llvm::to_vector_of<std::optional<int64_t>>(getStart()));
+}
+
+LogicalResult PartOp::verify() {
+  return verifyPart(
+      *this, getSource().getType().getTile(), getType().getTile(),
+      llvm::map_to_vector(getStart(), [](Value x) { return getConstantIntValue(x); }));
+}
+
+LogicalResult TransposedOp::verify() {
+  VectorType source = getSource().getType().getTile();
+  SmallVector<int64_t> sizes(source.getShape());
+  if (sizes.size() >= 2)
+    std::swap(sizes.back(), sizes.end()[-2]);
+  if (sizes.size() < 2 || getType().getTile() != VectorType::get(sizes, source.getElementType()))
+    return emitOpError("needs a result with the source's last two sizes swapped");
+  return success();
 }
 
 static LogicalResult verifyProduct(Operation *op, ArrayRef<int64_t> a, ArrayRef<int64_t> b,
@@ -87,17 +112,9 @@ LogicalResult MmaOp::verify() {
 }
 
 LogicalResult MmaAsyncOp::verify() {
-  auto sizes = [](Value operand, bool transposed) {
-    auto buffer = dyn_cast<BufferType>(operand.getType());
-    SmallVector<int64_t> result(
-        (buffer ? buffer.getTile() : cast<VectorType>(operand.getType())).getShape());
-    if (transposed)
-      std::ranges::reverse(result);
-    return result;
-  };
-  if (getType().getRank() != 2 || (getTransposedA() && isTile(getA())))
-    return emitOpError("takes single matrices, and can transpose only those in shared memory");
-  return verifyProduct(*this, sizes(getA(), getTransposedA()), sizes(getB(), getTransposedB()),
+  if (getType().getRank() != 2)
+    return emitOpError("takes single matrices");
+  return verifyProduct(*this, tileTypeOf(getA()).getShape(), tileTypeOf(getB()).getShape(),
                        getType().getShape());
 }
 

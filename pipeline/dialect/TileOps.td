@@ -157,6 +157,32 @@ def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
   let assemblyFormat = "$ring `[` $slot `]` attr-dict `:` qualified(type($ring))";
 }
 
+def Tile_PartOp : Tile_Op<"part", [Pure]> {
+  let summary = "A view of a part of a buffer";
+  let description = [{
+    Each coordinate of `start` must be a multiple of the part's size in that dimension, rounded up
+    to a power of two.
+
+    ```mlir
+    %part = tile.part %buffer[%c0, %k] : !tile.buffer<vector<64x64xf16>> to !tile.buffer<vector<64x16xf16>>
+    ```
+  }];
+  let arguments = (ins Tile_BufferType:$source, Variadic<I32>:$start);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = [{
+    $source `[` $start `]` attr-dict `:` qualified(type($source)) `to` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TransposedOp : Tile_Op<"transposed", [Pure]> {
+  let summary = "A view of a buffer with its last two dimensions swapped";
+  let arguments = (ins Tile_BufferType:$source);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
 def Tile_StoreSharedOp : Tile_Op<"store_shared", [
     TypesMatchWith<"the tile fills the buffer", "buffer", "value",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
@@ -165,22 +191,13 @@ def Tile_StoreSharedOp : Tile_Op<"store_shared", [
   let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
 }
 
-def Tile_LoadSharedOp : Tile_Op<"load_shared"> {
-  let summary = "Reads a buffer, or part of one";
-  let description = [{
-    With `indices`, the part starts there. Each must be a multiple of the result's size in that
-    dimension, rounded up to a power of two.
-
-    ```mlir
-    %part = tile.load_shared %buffer[%c0, %k] : !tile.buffer<vector<64x32xf16>> to vector<64x4xf16>
-    ```
-  }];
-  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer, Variadic<I32>:$indices);
+def Tile_LoadSharedOp : Tile_Op<"load_shared", [
+    TypesMatchWith<"the tile fills the buffer", "buffer", "result",
+                   "::llvm::cast<BufferType>($_self).getTile()">]> {
+  let summary = "Reads a buffer into registers";
+  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer);
   let results = (outs Tile:$result);
-  let assemblyFormat = [{
-    $buffer (`[` $indices^ `]`)? attr-dict `:` qualified(type($buffer)) `to` type($result)
-  }];
-  let hasVerifier = 1;
+  let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
 }
 
 def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "result"]>]> {
@@ -281,14 +298,13 @@ def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
   let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
   let description = [{
     Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
-    accumulator. A buffer marked as transposed holds its operand's transpose.
+    accumulator. 
   }];
   let arguments = (ins AnyTypeOf<[Tile, Tile_BufferType]>:$a, Tile_BufferType:$b, Tile:$acc,
-                       StrAttr:$instruction, UnitAttr:$transposed_a, UnitAttr:$transposed_b);
+                       StrAttr:$instruction);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
-    $instruction $a (`transposed` $transposed_a^)? `,` $b (`transposed` $transposed_b^)? `,` $acc
-    attr-dict `:` type($a) `,` qualified(type($b)) `,` type($acc)
+    $instruction $a `,` $b `,` $acc attr-dict `:` type($a) `,` qualified(type($b)) `,` type($acc)
   }];
   let hasVerifier = 1;
 }
@@ -344,6 +360,25 @@ def Tile_TakeOp : Tile_Op<"take", [
   let assemblyFormat = [{
     $source `[` $places `:` type($places) `]` attr-dict `:` type($source) `to` type($result)
   }];
+}
+
+def Tile_SliceOp : Tile_Op<"slice", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "A part of a tile, which starts as that of a `tile.part` must";
+  let arguments = (ins Tile:$source, DenseI64ArrayAttr:$start);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$source $start attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_PinOp : Tile_Op<"pin", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tile, which must have this layout";
+  let description = [{
+    What is computed from it keeps the layout too. Where that meets another pin's, only a
+    `tile.convert_layout` may stand between them.
+  }];
+  let arguments = (ins Tile:$source, Tile_LayoutAttr:$layout);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `as` qualified($layout)";
 }
 
 def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [AllTypesMatch<["source", "result"]>]> {

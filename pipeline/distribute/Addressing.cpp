@@ -111,6 +111,12 @@ Value GlobalAddressing::runsAreWhole() {
     return b.boolean(false);
   if (ends[dim] && knownZeroBits(ends[dim]) < run.inputBits())
     whole = b.eq(b.bitAnd(ends[dim], length - 1), 0);
+  if (access.getOffsets())
+    for (Bits first : layout.registers(run.reach())) {
+      Value excess = b.bitAnd(simt::LowBitsOp::create(b, address(first)),
+                              length * storageBytes(access.getTileType()) - 1);
+      whole = b.both(whole, b.eq(excess, 0));
+    }
   if (Value mask = access.getMask())
     for (Bits first : layout.registers(run.reach()))
       for (Value other : d[mask].gather(first, run))
@@ -119,24 +125,33 @@ Value GlobalAddressing::runsAreWhole() {
   return whole;
 }
 
+/// The bits of a buffer's handle that combine with an offset by XOR: those that a swizzle touches,
+/// and that the start of a part may have.
+static Bits swizzledBitsOf(BufferType type) {
+  bool isPart = type.getTile().getNumElements() != type.getStored().getNumElements();
+  return isPart ? std::max(1U, type.getSwizzle().value_or(0)) - 1 : 0;
+}
+
+Value movedInBuffer(ArithBuilder &b, BufferType type, Value handle, Value byteOffset) {
+  Bits swizzled = swizzledBitsOf(type);
+  return b.add(b.bitXor(handle, b.bitAnd(byteOffset, swizzled)), b.bitAnd(byteOffset, ~swizzled));
+}
+
 SharedAddressing::SharedAddressing(Distributor &d, Value buffer, const LinearMap &offsets,
                                    const LinearMap &threads)
     : d(d), elementBytes(storageBytes(cast<BufferType>(buffer.getType()).getTile())),
       byteOffsets(inBytes(offsets)), base(d.handleOf(buffer)),
       varying(d.threadPart(threads.then(byteOffsets))),
-      varyingBits(threads.then(byteOffsets).reach()) {}
+      varyingBits(threads.then(byteOffsets).reach()) {
+  Bits swizzled = swizzledBitsOf(cast<BufferType>(buffer.getType()));
+  varying = d.b.bitXor(varying, d.b.bitAnd(base, swizzled));
+  varyingBits |= swizzled;
+  base = d.b.bitAnd(base, ~swizzled);
+}
 
 LinearMap SharedAddressing::inBytes(const LinearMap &offsets) const {
   return LinearMap(
       llvm::map_to_vector(offsets.getImages(), [&](Bits x) { return x * elementBytes; }));
-}
-
-void SharedAddressing::advance(const LinearMap &offsets, Value index, Bits possible) {
-  SmallVector<Bits> images(inBytes(offsets).getImages());
-  for (auto [bit, image] : llvm::enumerate(images))
-    image = possible >> bit & 1 ? image : 0;
-  varying = d.b.bitXor(varying, d.b.apply(LinearMap(images), index));
-  varyingBits |= LinearMap(images).reach();
 }
 
 Value SharedAddressing::address(Bits index) {
@@ -147,8 +162,12 @@ Value SharedAddressing::address(Bits index) {
 }
 
 static LinearMap runOf(const SharedTransfer &transfer, const Layout &layout) {
-  unsigned bytes = storageBytes(cast<BufferType>(transfer.buffer.getType()).getTile());
-  return LinearMap(contiguousRegisters(layout, transfer.offsets, bytes));
+  auto type = cast<BufferType>(transfer.buffer.getType());
+  SmallVector<Bits> run =
+      contiguousRegisters(layout, transfer.offsets, storageBytes(type.getTile()));
+  // A run that took in padding would touch what is not this tile's.
+  auto isEven = [&](Bits bit) { return bit & layout.shape().evenBits(); };
+  return LinearMap(ArrayRef(run).take_while(isEven));
 }
 
 void SharedTransfer::store(Distributor &d, const Registers &tile) const {
@@ -159,25 +178,23 @@ void SharedTransfer::store(Distributor &d, const Registers &tile) const {
   LinearMap run = runOf(*this, layout);
   for (Bits first : layout.registers(run.reach()))
     if ((first & fixed) == which) {
-      Value guard = d.b.both(owner, bounded ? bounds.contains(first) : Value());
+      Value guard = d.b.both(owner, bounds.contains(first));
       Value address = addressing.address(first);
       simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, run)));
     }
 }
 
-void SharedTransfer::load(Distributor &d, Registers &tile,
-                          function_ref<void(SharedAddressing &)> position) const {
+void SharedTransfer::load(Distributor &d, Registers &tile) const {
   const Layout &layout = tile.layout;
   SharedAddressing addressing(d, buffer, offsets, layout.threads());
-  if (position)
-    position(addressing);
+
   Bounds bounds(d, layout);
   LinearMap run = runOf(*this, layout);
   Type element = cast<BufferType>(buffer.getType()).getTile().getElementType();
   SmallVector<Type> types = wordTypes(element, 1U << run.inputBits());
   for (Bits first : layout.registers(run.reach()))
     if ((first & fixed) == which) {
-      Value guard = bounded ? bounds.contains(first) : Value();
+      Value guard = bounds.contains(first);
       SmallVector<Value> others(guard ? types.size() : 0, d.b.constant(types[0], 0));
       auto words = simt::LoadOp::create(d.b, types, addressing.address(first), guard, others);
       tile.scatter(first, run, fromWords(d.b, words.getWords(), element));

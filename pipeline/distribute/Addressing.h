@@ -53,6 +53,9 @@ private:
   Value pointer, threadOffset; ///< The offset is in elements.
 };
 
+/// A buffer's handle, moved on by a swizzled offset in bytes.
+Value movedInBuffer(ArithBuilder &b, BufferType type, Value handle, Value byteOffset);
+
 /// A thread's addresses in a shared buffer.
 class SharedAddressing {
 public:
@@ -61,8 +64,6 @@ public:
   SharedAddressing(Distributor &d, Value buffer, const LinearMap &offsets,
                    const LinearMap &threads);
 
-  /// Moves on by an index that is known only at run time, and has none but the bits `possible`.
-  void advance(const LinearMap &offsets, Value index, Bits possible);
   Value address(Bits index);
 
 private:
@@ -76,16 +77,15 @@ private:
 };
 
 /// Moves the registers of `tile` whose index has the bits `fixed` as in `which`, in the widest
-/// accesses that `offsets` allows. Registers that hold padding are left out if `bounded`.
+/// accesses that `offsets` allows. Registers that hold padding are left out.
 struct SharedTransfer {
   Value buffer;
   LinearMap offsets;
-  bool bounded = true;
+
   Bits fixed = 0, which = 0;
 
   void store(Distributor &d, const Registers &tile) const;
-  void load(Distributor &d, Registers &tile,
-            function_ref<void(SharedAddressing &)> position = {}) const;
+  void load(Distributor &d, Registers &tile) const;
 };
 
 } // namespace mlir::tile

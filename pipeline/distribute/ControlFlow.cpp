@@ -5,6 +5,7 @@
 #include "pipeline/distribute/Words.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "pipeline/analysis/Buffers.h"
 
 namespace mlir::tile {
 
@@ -15,7 +16,7 @@ static bool isCarriedAsWords(Type element, size_t count) {
 
 static SmallVector<Type> carriedTypes(Distributor &d, Value value) {
   if (!isTile(value))
-    return {value.getType()};
+    return {isBuffer(value) ? d.b.getI32Type() : value.getType()};
   Type element = getElementTypeOrSelf(value);
   size_t count = d.layoutOf(value).registers().size();
   return isCarriedAsWords(element, count) ? wordTypes(element, count)
@@ -32,7 +33,8 @@ static SmallVector<Type> carriedTypes(Distributor &d, ValueRange values) {
 static SmallVector<Value> flatten(Distributor &d, ValueRange values) {
   SmallVector<Value> flat;
   for (Value value : values) {
-    SmallVector<Value> parts = isTile(value) ? d[value].all() : SmallVector{value};
+    SmallVector<Value> parts =
+        isTile(value) ? d[value].all() : SmallVector{isBuffer(value) ? d.handleOf(value) : value};
     bool packed = isTile(value) && isCarriedAsWords(parts[0].getType(), parts.size());
     llvm::append_range(flat, packed ? toWords(d.b, parts) : parts);
   }
@@ -46,7 +48,9 @@ static IRMapping unflatten(Distributor &d, ValueRange values, ValueRange flat) {
     ValueRange parts = flat.take_front(carriedTypes(d, value).size());
     flat = flat.drop_front(parts.size());
     Type element = getElementTypeOrSelf(value);
-    if (!isTile(value))
+    if (isBuffer(value))
+      d.setHandle(value, parts[0]);
+    else if (!isTile(value))
       scalars.map(value, parts[0]);
     else if (isCarriedAsWords(element, d.layoutOf(value).registers().size()))
       d[value].setAll(fromWords(d.b, parts, element));

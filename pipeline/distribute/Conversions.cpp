@@ -1,5 +1,7 @@
-// The rule for tile.convert_layout, which carries out a plan from layout/Conversion.h.
+// The rules for tile.convert_layout, which carries out a plan from layout/Conversion.h, and for
+// tile.slice.
 #include "pipeline/distribute/Addressing.h"
+#include "pipeline/inference/LayoutRules.h"
 #include "pipeline/layout/Conversion.h"
 
 namespace mlir::tile {
@@ -34,11 +36,32 @@ static void roundTrip(Distributor &d, const RoundTrip &plan, Value scratch, cons
   for (Bits round : to.layout.registers(~plan.rounds)) {
     if (round)
       gpu::BarrierOp::create(d.b);
-    SharedTransfer transfer{scratch, plan.offsets, /*bounded=*/false, plan.rounds, round};
+    SharedTransfer transfer{scratch, plan.offsets, plan.rounds, round};
     transfer.store(d, from);
     gpu::BarrierOp::create(d.b);
     transfer.load(d, to);
   }
+}
+
+LogicalResult distributeOp(SliceOp op, Distributor &d) {
+  const Registers &whole = d[op.getSource()];
+  Registers &part = d[op];
+  const TileShape &shape = whole.layout.shape();
+  Bits start = shape.indexOf(op.getStart());
+  Bits lanes = part.layout.threads().ignored() & ~whole.layout.threads().ignored();
+  if (part.layout != slicedLayout(op, whole.layout) ||
+      lanes >> (d.target.chip.hasShuffle ? d.block.laneBits : 0))
+    return op.emitError(
+        "this slice needs a buffer; run infer-layouts and expose-scratch before this pass");
+  Bits holder =
+      whole.layout.threads().inverse(shape.indexBits())(start & whole.layout.threads().reach());
+  Value lane = d.b.bitOr(d.b.bitAnd(d.thread(), (d.target.chip.warpSize - 1) & ~lanes), holder);
+  for (Bits index : part.layout.registers()) {
+    Value held =
+        whole.at(part.layout.shape().mapTo(shape)(index) | (start & whole.layout.registerBits()));
+    part.set(index, lanes ? d.shuffle(held, lane, gpu::ShuffleMode::IDX) : held);
+  }
+  return success();
 }
 
 LogicalResult distributeOp(ConvertLayoutOp op, Distributor &d) {

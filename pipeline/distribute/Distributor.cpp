@@ -113,15 +113,23 @@ LogicalResult Distributor::distribute(Operation *op) {
 }
 
 LogicalResult Distributor::applyGeneralRule(Operation *op) {
+  if (auto choice = dyn_cast<arith::SelectOp>(op); choice && isa<BufferType>(choice.getType())) {
+    setHandle(choice, b.select(choice.getCondition(), handleOf(choice.getTrueValue()),
+                               handleOf(choice.getFalseValue())));
+    return success();
+  }
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();
   if (std::optional<LinearMap> source = sourceIndexOf(op))
     return distributeRearrangement(op, *source, *this), success();
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<arith::ConstantOp, vector::BroadcastOp, vector::FromElementsOp, vector::StepOp,
-            vector::ExtractOp, LoadOp, StoreOp, AtomicOp, SlotOp, StoreSharedOp, LoadSharedOp,
-            GatherSharedOp, MmaOp>([&](auto op) { return distributeOp(op, *this), success(); })
-      .Case<ConvertLayoutOp, ReduceOp>([&](auto op) { return distributeOp(op, *this); })
+            vector::ExtractOp, LoadOp, StoreOp, AtomicOp, SlotOp, PartOp, StoreSharedOp,
+            LoadSharedOp, GatherSharedOp, MmaOp>(
+          [&](auto op) { return distributeOp(op, *this), success(); })
+      .Case(
+          [&](TransposedOp view) { return setHandle(view, handleOf(view.getSource())), success(); })
+      .Case<ConvertLayoutOp, SliceOp, ReduceOp>([&](auto op) { return distributeOp(op, *this); })
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp>([&](auto) { return distributeRegions(op, *this); })
       .Case<scf::YieldOp, scf::ConditionOp>(
           [&](auto) { return distributeTerminator(op, *this), success(); })

@@ -99,11 +99,13 @@ void distributeOp(StoreOp op, Distributor &d);
 void distributeOp(AtomicOp op, Distributor &d);
 // SharedMemory.cpp:
 void distributeOp(SlotOp op, Distributor &d);
+void distributeOp(PartOp op, Distributor &d);
 void distributeOp(StoreSharedOp op, Distributor &d);
 void distributeOp(LoadSharedOp op, Distributor &d);
 void distributeOp(GatherSharedOp op, Distributor &d);
 // Conversions.cpp, Reductions.cpp, Products.cpp and ControlFlow.cpp:
 LogicalResult distributeOp(ConvertLayoutOp op, Distributor &d);
+LogicalResult distributeOp(SliceOp op, Distributor &d);
 LogicalResult distributeOp(ReduceOp op, Distributor &d);
 void distributeOp(MmaOp op, Distributor &d);
 LogicalResult distributeRegions(Operation *op, Distributor &d);

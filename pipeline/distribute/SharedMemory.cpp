@@ -14,21 +14,23 @@ void distributeOp(StoreSharedOp op, Distributor &d) {
   SharedTransfer{op.getBuffer(), op.getBuffer().getType().getOffsets()}.store(d, d[op.getValue()]);
 }
 
+void distributeOp(PartOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  BufferType whole = op.getSource().getType();
+  TileShape shape = whole.getTile().getShape();
+  Value start = b.i32(0);
+  for (auto [dim, coordinate] : llvm::enumerate(op.getStart()))
+    start = b.bitOr(start, b.shiftLeft(coordinate, shape.shift(dim)));
+  SmallVector<Bits> offsets(whole.getOffsets().getImages());
+  Bits inPart = TileShape(op.getType().getTile().getShape()).mapTo(shape).reach();
+  for (auto [bit, offset] : llvm::enumerate(offsets))
+    offset = inPart >> bit & 1 ? 0 : offset * storageBytes(whole.getTile());
+  d.setHandle(
+      op, movedInBuffer(b, whole, d.handleOf(op.getSource()), b.apply(LinearMap(offsets), start)));
+}
+
 void distributeOp(LoadSharedOp op, Distributor &d) {
-  BufferType buffer = op.getBuffer().getType();
-  TileShape whole = buffer.getTile().getShape(), part = shapeOf(op);
-  LinearMap within = part.mapTo(whole), offsets = buffer.getOffsets();
-  SharedTransfer{op.getBuffer(), within.then(offsets)}.load(
-      d, d[op], [&](SharedAddressing &addressing) {
-        Value start = d.b.i32(0);
-        Bits possible = 0;
-        for (auto [dim, index] : llvm::enumerate(op.getIndices()))
-          if (!matchPattern(index, m_Zero())) {
-            start = d.b.bitOr(start, d.b.shiftLeft(index, whole.shift(dim)));
-            possible |= whole.mask(dim) & ~within.reach();
-          }
-        addressing.advance(offsets, start, possible);
-      });
+  SharedTransfer{op.getBuffer(), op.getBuffer().getType().getOffsets()}.load(d, d[op]);
 }
 
 void distributeOp(GatherSharedOp op, Distributor &d) {
@@ -36,15 +38,19 @@ void distributeOp(GatherSharedOp op, Distributor &d) {
   BufferType buffer = op.getBuffer().getType();
   Type element = op.getType().getElementType();
   unsigned bytes = storageBytes(element);
+  TileShape shape = buffer.getTile().getShape();
   DenseMap<Value, Value> gathered;
   for (Bits index : d.layoutOf(op).registers()) {
     Value place = d[op.getPlaces()].at(index);
     Value &result = gathered[place];
     if (!result) {
-      // A place out of range reads the buffer's last bytes.
-      Value offset =
-          b.min(b.mul(b.apply(buffer.getOffsets(), place), bytes), buffer.getSlotBytes() - bytes);
-      Value address = d.sharedAddress(b.add(d.handleOf(op.getBuffer()), offset));
+      // A place that is out of range reads the first element.
+      Value exists = b.ltUnsigned(place, shape.allBits() + 1);
+      for (unsigned dim = 0; dim < shape.rank(); ++dim)
+        if (!llvm::isPowerOf2_64(shape.size(dim)))
+          exists = b.both(exists, b.lt(b.apply(shape.coordinateMap(dim), place), shape.size(dim)));
+      Value offset = b.mul(b.apply(buffer.getOffsets(), b.select(exists, place, 0)), bytes);
+      Value address = d.sharedAddress(movedInBuffer(b, buffer, d.handleOf(op.getBuffer()), offset));
       auto words = simt::LoadOp::create(b, wordTypes(element, 1), address, Value(), ValueRange());
       result = fromWords(b, words.getWords(), element)[0];
     }

@@ -42,7 +42,8 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
                : demand(isWithin(value, 0, maxStages - 1),
                         "takes a number from 0 to " + Twine(maxStages - 1));
   if (name == attr::layout)
-    return demand(isa<ConvertLayoutOp>(op), "belongs on a tile.convert_layout");
+    return demand(isa<ConvertLayoutOp>(op),
+                  "belongs on a tile.convert_layout; pin any other tile with tile.pin");
   if (name == attr::align)
     return demand(false, "belongs on a kernel's memref argument");
   if (name == "tile.state" || name == "tile.hidden")

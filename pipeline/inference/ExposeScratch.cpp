@@ -19,7 +19,7 @@ public:
   Exposer(BlockShape block, const Chip &chip) : block(block), chip(chip) {}
 
   LogicalResult expose(Operation *op) {
-    if (!isa<ConvertLayoutOp, ReduceOp, AtomicOp>(op))
+    if (!isa<ConvertLayoutOp, ReduceOp, SliceOp, AtomicOp>(op))
       return success();
     FailureOr<Layout> source =
         layoutOf(op, isa<AtomicOp>(op) ? op->getResult(0) : op->getOperand(0));
@@ -30,6 +30,8 @@ public:
       giveScratch(conversion, *source, *result);
     else if (auto reduction = dyn_cast<ReduceOp>(op))
       split(reduction, *source);
+    else if (auto slice = dyn_cast<SliceOp>(op))
+      sliceInMemory(slice, *source, *result);
     else if (!op->use_empty() && result->threads().ignored())
       share(op->getResult(0), *result);
     return success();
@@ -49,7 +51,7 @@ private:
     RoundTrip trip = planRoundTrip(from, to, bytes, budget / bytes);
     ArithBuilder b(op);
     auto type = VectorType::get(trip.scratchElements, op.getType().getElementType());
-    op.getScratchMutable().assign(AllocOp::create(b, BufferType::get(b.getContext(), type, 1, 0)));
+    op.getScratchMutable().assign(AllocOp::create(b, BufferType::get(type, 1, 0)));
   }
 
   /// Reduces what needs no shared memory, then brings some of the partial results into each
@@ -77,14 +79,30 @@ private:
     }
   }
 
+  /// A slice that some warps hold none of goes through a buffer.
+  void sliceInMemory(SliceOp op, const Layout &source, const Layout &result) const {
+    Bits without = result.threads().ignored() & ~source.threads().ignored();
+    if (!(chip.hasShuffle ? without >> block.laneBits : without))
+      return;
+    ArithBuilder b(op);
+    Value buffer = AllocOp::create(b, BufferType::get(op.getSource().getType()));
+    StoreSharedOp::create(b, op.getSource(), buffer);
+    auto start = llvm::map_to_vector(op.getStart(), [&](int64_t x) { return b.i32(x); });
+    Value part =
+        LoadSharedOp::create(b, PartOp::create(b, BufferType::get(op.getType()), buffer, start));
+    setLayout(part, result);
+    op.replaceAllUsesWith(part);
+    op.erase();
+  }
+
   /// Only the first of the threads that hold an element makes its atomic, so it tells the others.
   static void share(Value old, const Layout &layout) {
     ArithBuilder b(old.getDefiningOp());
     b.setInsertionPointAfterValue(old);
     auto type = cast<VectorType>(old.getType());
-    Value buffer = AllocOp::create(b, BufferType::get(b.getContext(), type, 1, 0));
+    Value buffer = AllocOp::create(b, BufferType::get(type, 1, 0));
     auto store = StoreSharedOp::create(b, old, buffer);
-    Value shared = LoadSharedOp::create(b, type, buffer, ValueRange());
+    Value shared = LoadSharedOp::create(b, buffer);
     setLayout(shared, layout);
     old.replaceAllUsesExcept(shared, store);
   }

@@ -34,13 +34,53 @@ public:
     for (Operation *op : llvm::to_vector(llvm::make_pointer_range(llvm::reverse(block))))
       if (op->getNumRegions() || isa<MmaWaitOp>(op))
         assignTies(op);
+      else if (auto pin = dyn_cast<PinOp>(op))
+        assignPin(pin);
       else if (leadingOperand(op))
         assignByOperand(op);
       else if (!definedTiles(op).empty())
         assignByResult(op);
   }
 
+  /// Checks that no conversion has come between two pins, and takes the pins out.
+  LogicalResult finish(func::FuncOp kernel) {
+    for (auto [conversion, source] : conversions)
+      for (OpOperand &use : conversion->getUses())
+        if (failed(checkPins(use, source)))
+          return failure();
+    kernel.walk([](PinOp pin) {
+      pin.replaceAllUsesWith(pin.getSource());
+      pin.erase();
+    });
+    return success();
+  }
+
 private:
+  /// `use` gets `source` converted.
+  LogicalResult checkPins(OpOperand &use, Value source) const {
+    Operation *user = use.getOwner();
+    Value made = isa<PinOp>(user) || isElementwise(user) ? user->getResult(0) : Value();
+    for (const Tie &tie :
+         tiesOf(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user))
+      made = llvm::is_contained(tie.sources, &use) ? tie.values[0] : made;
+    Operation *first = preferences.pinOf(source),
+              *second = made ? preferences.pinOf(made) : nullptr;
+    if (!first || !second || *preferences.of(source) == *preferences.of(made))
+      return success();
+    InFlightDiagnostic error = user->emitError(
+        "two pinned layouts meet here; put a tile.convert_layout on one side, or remove a pin");
+    for (auto [pin, tile] : {std::pair(first, source), std::pair(second, made)})
+      error.attachNote(pin->getLoc())
+          << "this pin gives " << toAttribute(pin->getContext(), *preferences.of(tile));
+    return error;
+  }
+
+  void assignPin(PinOp pin) {
+    Layout layout = preferences.orDefault(pin);
+    settle(pin, layout);
+    requestOperands(pin, layout);
+  }
+
   struct Request {
     Layout layout;
     SmallVector<OpOperand *> uses;
@@ -68,6 +108,7 @@ private:
         continue;
       Value converted = ConvertLayoutOp::create(b, tile.getLoc(), tile.getType(), tile, Value());
       setLayout(converted, wanted.layout);
+      conversions.emplace_back(converted.getDefiningOp(), tile);
       for (OpOperand *use : wanted.uses)
         use->set(converted);
     }
@@ -104,6 +145,8 @@ private:
         layout = coalesced;
     } else if (auto reduction = dyn_cast<ReduceOp>(op)) {
       settle(reduction, reducedLayout(reduction, layout, target.chip));
+    } else if (auto slice = dyn_cast<SliceOp>(op)) {
+      settle(slice, slicedLayout(slice, layout));
     } else if (auto conversion = dyn_cast<ConvertLayoutOp>(op)) {
       Layout result = preferredOrRequested(conversion);
       if (canProduce(operand, result))
@@ -169,6 +212,7 @@ private:
   const Preferences &preferences;
   const Target &target;
   DenseMap<Value, SmallVector<Request>> requests;
+  SmallVector<std::pair<Operation *, Value>> conversions;
   DenseMap<std::pair<Value, Attribute>, bool> producible;
 };
 
@@ -182,7 +226,10 @@ struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
     FailureOr<Preferences> preferences = Preferences::find(kernel, *block, target);
     if (failed(preferences))
       return signalPassFailure();
-    Assigner(*preferences, target).assign(kernel.front());
+    Assigner assigner(*preferences, target);
+    assigner.assign(kernel.front());
+    if (failed(assigner.finish(kernel)))
+      signalPassFailure();
   }
 };
 } // namespace

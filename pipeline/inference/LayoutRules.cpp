@@ -6,32 +6,8 @@
 
 namespace mlir::tile {
 
-SmallVector<Tie> tiesOf(Operation *op) {
-  SmallVector<Tie> ties;
-  auto passed = [&](unsigned region, unsigned number) {
-    return &op->getRegion(region).front().getTerminator()->getOpOperand(number);
-  };
-  for (OpResult result : op->getResults()) {
-    unsigned number = result.getResultNumber();
-    if (auto loop = dyn_cast<scf::ForOp>(op))
-      ties.push_back({{result, loop.getRegionIterArg(number)},
-                      {loop.getTiedLoopInit(result), passed(0, number)}});
-    else if (auto loop = dyn_cast<scf::WhileOp>(op))
-      ties.push_back({{result, loop.getAfterArguments()[number]}, {passed(0, number + 1)}});
-    else if (isa<scf::IfOp>(op))
-      ties.push_back({{result}, {passed(0, number), passed(1, number)}});
-    else if (isa<MmaWaitOp>(op))
-      ties.push_back({{result}, {&op->getOpOperand(number)}});
-  }
-  if (auto loop = dyn_cast<scf::WhileOp>(op))
-    for (auto [number, argument] : llvm::enumerate(loop.getBeforeArguments()))
-      ties.push_back({{argument}, {&op->getOpOperand(number), passed(1, number)}});
-  llvm::erase_if(ties, [](const Tie &tie) { return !isTile(tie.values[0]); });
-  return ties;
-}
-
 Value leadingOperand(Operation *op) {
-  if (isa<StoreOp, StoreSharedOp, ReduceOp, ConvertLayoutOp, vector::ExtractOp>(op))
+  if (isa<StoreOp, StoreSharedOp, ReduceOp, SliceOp, ConvertLayoutOp, vector::ExtractOp>(op))
     return op->getOperand(0);
   return {};
 }
@@ -52,6 +28,10 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
   if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
     return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
   return layout;
+}
+
+Layout slicedLayout(SliceOp op, const Layout &source) {
+  return source.mapped(source.shape().mapTo(shapeOf(op)), shapeOf(op));
 }
 
 Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip) {

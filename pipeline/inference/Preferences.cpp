@@ -65,17 +65,20 @@ LogicalResult Preferences::anchor(Operation *op) {
     Value tile = op->getResult(0);
     offer(tile, coalesced(cast<AccessOpInterface>(op)),
           shapeOf(tile).elements() < block.threads() ? Strength::SmallAccess : Strength::Access);
-  } else if (isa<ConvertLayoutOp>(op) && op->hasAttr(attr::layout)) {
+  } else if (isa<PinOp>(op) || (isa<ConvertLayoutOp>(op) && op->hasAttr(attr::layout))) {
     Value tile = op->getResult(0);
-    FailureOr<Layout> pin = readLayout(op, op->getAttr(attr::layout), shapeOf(tile), block);
+    Attribute given = isa<PinOp>(op) ? cast<PinOp>(op).getLayout() : op->getAttr(attr::layout);
+    FailureOr<Layout> pin = readLayout(op, given, shapeOf(tile), block);
     if (failed(pin))
       return failure();
-    offer(tile, *pin, Strength::Pin);
+    offer(tile, *pin, Strength::Pin, op);
   } else if (isa<MmaOp, MmaAsyncOp>(op)) {
     return anchorProduct(op);
   } else if (auto reduction = dyn_cast<ReduceOp>(op); reduction && reduction.getPartial()) {
     return op->emitError(
         "a partial reduction depends on its layout, so only expose-scratch makes one");
+  } else if (auto slice = dyn_cast<SliceOp>(op)) {
+    offer(slice, slicedLayout(slice, orDefault(slice.getSource())), Strength::Default);
   } else if (reduction) {
     offer(reduction, reducedLayout(reduction, orDefault(reduction.getSource()), target->chip),
           Strength::Default);
@@ -84,20 +87,16 @@ LogicalResult Preferences::anchor(Operation *op) {
 }
 
 LogicalResult Preferences::anchorProduct(Operation *op) {
-  auto tileOf = [&](unsigned operand) {
-    Type type = op->getOperand(operand).getType();
-    return isa<BufferType>(type) ? cast<BufferType>(type).getTile() : cast<VectorType>(type);
-  };
+  auto tileOf = [&](unsigned operand) { return tileTypeOf(op->getOperand(operand)); };
   const MatrixInstruction *instruction = instructionOf(op, *target);
   if (!instruction)
     return op->emitError() << "this product names no instruction of " << target->chip.name
                            << "; leave the name out, and run stage-operands";
-  auto async = dyn_cast<MmaAsyncOp>(op);
-  int64_t depth = tileOf(0).getShape().take_back(async && async.getTransposedA() ? 2 : 1).front();
+  int64_t depth = tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
                                                    chainedProducts.contains(op->getBlock()));
   if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth) ||
-      bool(async) != (instruction->issuer == Issuer::Warpgroup))
+      isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
     return op->emitError() << instruction->name << " cannot compute this product with "
                            << (1 << block.warpBits) << " warps";
   offer(op->getResult(0), *layout, Strength::Matrix);
@@ -110,7 +109,7 @@ void Preferences::propagate(Operation *op) {
       for (Value value : tie.values)
         inherit(value, source->get());
 
-  if (isElementwise(op) || isa<ConvertLayoutOp>(op))
+  if (isElementwise(op))
     for (Value result : op->getResults())
       for (Value operand : op->getOperands())
         inherit(result, operand);
@@ -118,29 +117,31 @@ void Preferences::propagate(Operation *op) {
   auto found = op->getNumOperands() ? preferences.find(op->getOperand(0)) : preferences.end();
   if (found == preferences.end())
     return;
-  auto [layout, strength] = found->second;
+  auto [layout, strength, pin] = found->second;
+  if (auto slice = dyn_cast<SliceOp>(op))
+    offer(slice, slicedLayout(slice, layout), strength, pin);
   if (auto reduction = dyn_cast<ReduceOp>(op))
-    offer(reduction, reducedLayout(reduction, layout, target->chip), strength);
+    offer(reduction, reducedLayout(reduction, layout, target->chip), strength, pin);
   if (std::optional<LinearMap> source = sourceIndexOf(op); source && !source->ignored())
     offer(op->getResult(0),
           layout.mapped(source->inverse(layout.shape().indexBits()), shapeOf(op->getResult(0))),
-          strength);
+          strength, pin);
 }
 
-void Preferences::offer(Value tile, Layout layout, Strength strength) {
+void Preferences::offer(Value tile, Layout layout, Strength strength, Operation *pin) {
   // All layouts of a single element are the same, and it should not sway its neighbours.
   if (!layout.shape().indexBits())
     return;
-  auto [entry, isNew] = preferences.try_emplace(tile, Preference{layout, strength});
+  auto [entry, isNew] = preferences.try_emplace(tile, Preference{layout, strength, pin});
   if (!isNew && entry->second.strength >= strength)
     return;
-  entry->second = {std::move(layout), strength};
+  entry->second = {std::move(layout), strength, pin};
   changed = true;
 }
 
 void Preferences::inherit(Value tile, Value source) {
   if (auto found = preferences.find(source); found != preferences.end())
-    offer(tile, found->second.layout, found->second.strength);
+    offer(tile, found->second.layout, found->second.strength, found->second.pin);
 }
 
 } // namespace mlir::tile

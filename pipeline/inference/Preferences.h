@@ -15,6 +15,8 @@ public:
   /// memory, and whatever is computed from those alone.
   const Layout *of(Value tile) const;
   Layout orDefault(Value tile) const;
+  /// The op whose pin gave `tile` its preference, or null.
+  Operation *pinOf(Value tile) const { return preferences.lookup(tile).pin; }
   /// The layout that an access has unless its neighbours' serves as well.
   Layout coalesced(AccessOpInterface access) const;
 
@@ -24,6 +26,7 @@ private:
   struct Preference {
     Layout layout;
     Strength strength;
+    Operation *pin = nullptr;
   };
 
   Preferences(BlockShape block, const Target &target) : block(block), target(&target) {}
@@ -31,7 +34,7 @@ private:
   LogicalResult anchor(Operation *op);
   LogicalResult anchorProduct(Operation *op);
   void propagate(Operation *op);
-  void offer(Value tile, Layout layout, Strength strength);
+  void offer(Value tile, Layout layout, Strength strength, Operation *pin = nullptr);
   void inherit(Value tile, Value source);
 
   BlockShape block;

@@ -23,6 +23,9 @@ static bool allows(Operation *op, FastMathFlags flag) {
 
 static bool isF32(Value value) { return getElementTypeOrSelf(value).isF32(); }
 
+/// Narrower floats are widened first.
+static bool isWide(Value value) { return storageBytes(value.getType()) >= 4; }
+
 static bool isApproximate(Operation *op) {
   return allows(op, FastMathFlags::afn) && isF32(op->getResult(0));
 }
@@ -39,12 +42,12 @@ static Value unary(Op op, ArithBuilder &b) {
     if (isa<math::LogOp>(op))
       return b.mul(math::Log2Op::create(b, x, FastMathFlags::afn), ln2);
   }
-  return isF32(op) ? (FunctionBuilder(b).*function)(op.getOperand()) : Value();
+  return isWide(op) ? (FunctionBuilder(b).*function)(op.getOperand()) : Value();
 }
 
 template <typename Op, Value (FunctionBuilder::*function)(Value, Value)>
 static Value binary(Op op, ArithBuilder &b) {
-  return isF32(op) ? (FunctionBuilder(b).*function)(op.getLhs(), op.getRhs()) : Value();
+  return isWide(op) ? (FunctionBuilder(b).*function)(op.getLhs(), op.getRhs()) : Value();
 }
 
 static SmallVector<Value> sincos(math::SincosOp op, ArithBuilder &b) {
@@ -53,7 +56,7 @@ static SmallVector<Value> sincos(math::SincosOp op, ArithBuilder &b) {
 
 static Value floatToInteger(math::FPowIOp op, ArithBuilder &b) {
   Type wide = ArithBuilder::withElement(op.getType(), b.getF64Type());
-  return isF32(op)
+  return isWide(op)
              ? FunctionBuilder(b).pow(op.getLhs(), arith::SIToFPOp::create(b, wide, op.getRhs()))
              : Value();
 }
@@ -65,11 +68,6 @@ static Value integerPower(math::IPowIOp op, ArithBuilder &b) {
   for (unsigned bit = 0; bit < 8 * storageBytes(x.getType()); ++bit, square = b.mul(square, square))
     result = b.select(b.eq(b.bitAnd(n, uint64_t{1} << bit), 0), result, b.mul(result, square));
   return b.select(b.both(b.lt(n, 0), b.ltUnsigned(2, b.add(x, 1))), 0, result);
-}
-
-static Value remainder(arith::RemFOp op, ArithBuilder &b) {
-  return storageBytes(op.getType()) < 4 ? Value()
-                                        : FunctionBuilder(b).remainder(op.getLhs(), op.getRhs());
 }
 
 static Value rsqrt(math::RsqrtOp op, ArithBuilder &b) {
@@ -153,9 +151,9 @@ static void populateFunctions(RewritePatternSet &patterns) {
            unary<CbrtOp, &F::cbrt>, unary<SinOp, &F::sin>, unary<CosOp, &F::cos>,
            unary<TanOp, &F::tan>, unary<AsinOp, &F::asin>, unary<AcosOp, &F::acos>,
            unary<AtanOp, &F::atan>, binary<Atan2Op, &F::atan2>, binary<PowFOp, &F::pow>);
-  addRules(patterns, sincos, floatToInteger, integerPower, remainder, rsqrt, copySign, roundAway,
-           clamp, absolute, trailingZeros, countInWord<CtPopOp>, countInWord<CountLeadingZerosOp>,
-           byReciprocal);
+  addRules(patterns, sincos, floatToInteger, integerPower, binary<arith::RemFOp, &F::remainder>,
+           rsqrt, copySign, roundAway, clamp, absolute, trailingZeros, countInWord<CtPopOp>,
+           countInWord<CountLeadingZerosOp>, byReciprocal);
 }
 
 static LogicalResult checkLeftOver(Operation *op) {

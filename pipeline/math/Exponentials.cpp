@@ -1,6 +1,7 @@
 #include "pipeline/math/Functions.h"
 
 #include <bit>
+#include <cmath>
 #include <numbers>
 
 namespace mlir::tile {
@@ -9,26 +10,29 @@ using std::numbers::ln2, std::numbers::log2e;
 
 FunctionBuilder::Split FunctionBuilder::nearestInteger(Value x) {
   // A sum this large has no fraction, and its low bits are the integer. A NaN needs no cast.
-  constexpr float anchor = 0x1.8p23F;
+  Value anchor = constant(x.getType(), std::ldexp(1.5, fractionBitsOf(x)));
   Value sum = add(x, anchor), whole = sub(sum, anchor);
-  return {whole, sub(bitsOf(sum), std::bit_cast<int32_t>(anchor)), sub(x, whole)};
+  return {whole, sub(bitsOf(sum), bitsOf(anchor)), sub(x, whole)};
 }
 
 FunctionBuilder::Split FunctionBuilder::splitByLn2(Value x) {
-  constexpr double high = 0x1.62e4p-1; // Short enough for its products to be exact.
+  double high = isF64(x) ? ln2High : 0x1.62e4p-1;
   Split split = nearestInteger(mul(x, log2e));
-  split.rest = fma(split.whole, high - ln2, fma(split.whole, -high, x));
+  split.rest = fma(split.whole, high - ln2High - ln2Low, fma(split.whole, -high, x));
   return split;
 }
 
 Value FunctionBuilder::expm1Near0(Value r) {
   // (e^r - 1 - r) / r^2
-  Value tail =
-      polynomial(r, {0.5, 0.166666672, 0.0416664556, 0.00833336171, 0.00139344973, 0.000198581314});
+  Value tail = isF64(r) ? polynomial(r, 13, [](int n) { return 1 / factorial(n + 2); })
+                        : polynomial(r, {0.5, 0.166666672, 0.0416664556, 0.00833336171,
+                                         0.00139344973, 0.000198581314});
   return fma(mul(r, r), tail, r);
 }
 
 Value FunctionBuilder::exp2Near0(Value r) {
+  if (isF64(r))
+    return add(expm1Near0(mul(r, ln2)), 1);
   // 1, then (2^r - 1) / r
   return polynomial(
       r, {1, 0.693147182, 0.240226492, 0.0555035733, 0.00961823761, 0.00133907353, 0.000154035122});
@@ -36,31 +40,33 @@ Value FunctionBuilder::exp2Near0(Value r) {
 
 /// x times 2^exponent, in two steps so that it can overflow and reach subnormals.
 Value FunctionBuilder::scale(Value x, Value exponent) {
-  auto power = [&](Value n) { return bitcast(shiftLeft(add(n, 127), 23), getF32Type()); };
+  auto power = [&](Value n) {
+    return bitcast(shiftLeft(add(n, biasOf(x)), fractionBitsOf(x)), getElementTypeOrSelf(x));
+  };
   Value half = shiftRight(exponent, 1), partly = mul(x, power(half));
   return mul(partly, power(sub(exponent, half)));
 }
 
 Value FunctionBuilder::exp(Value x) {
-  Split split = splitByLn2(limit(x, -105, 90));
+  Split split = splitByLn2(isF64(x) ? limit(x, -747, 711) : limit(x, -105, 90));
   return scale(add(expm1Near0(split.rest), 1), split.integer);
 }
 
 Value FunctionBuilder::exp2(Value x) {
-  Split split = nearestInteger(limit(x, -152, 129));
+  Split split = nearestInteger(limit(x, -biasOf(x) - fractionBitsOf(x) - 2, biasOf(x) + 2));
   return scale(exp2Near0(split.rest), split.integer);
 }
 
 Value FunctionBuilder::expm1(Value x) {
   // 2^n (e^r - 1 + 1 - 2^-n), where 1 - 2^-n is exact wherever it matters.
-  Split split = splitByLn2(limit(x, -18, 90));
+  Split split = splitByLn2(isF64(x) ? limit(x, -38, 711) : limit(x, -18, 90));
   Value gap = sub(1, scale(constant(x.getType(), 1), sub(0, split.integer)));
   return withSign(scale(add(expm1Near0(split.rest), gap), split.integer), x);
 }
 
 /// e^x / 2, which is finite for a little longer than e^x.
 Value FunctionBuilder::halfExp(Value x) {
-  Split split = splitByLn2(limit(x, 0, 91));
+  Split split = splitByLn2(limit(x, 0, isF64(x) ? 712 : 91));
   return scale(add(expm1Near0(split.rest), 1), sub(split.integer, 1));
 }
 
@@ -71,12 +77,17 @@ Value FunctionBuilder::cosh(Value x) {
 
 Value FunctionBuilder::sinh(Value x) {
   Value half = halfExp(abs(x)), square = mul(x, x);
-  Value series = polynomial(square, {1 / 6.0, 1 / 120.0, 1 / 5040.0, 1 / 362880.0, 1 / 39916800.0});
+  Value series =
+      polynomial(square, isF64(x) ? 9 : 5, [](int n) { return 1 / factorial(2 * n + 3); });
   Value small = fma(mul(x, square), series, x);
   return withSign(select(lt(square, 1), small, sub(half, div(0.25, half))), x);
 }
 
 Value FunctionBuilder::tanh(Value x) {
+  if (isF64(x)) {
+    Value excess = expm1(limit(mul(abs(x), 2), 0, 40));
+    return withSign(div(excess, add(excess, 2)), x);
+  }
   // (tanh(x) / x - 1) / x^2, in x^2
   Value square = mul(x, x), size = abs(x);
   Value tail =
@@ -87,6 +98,13 @@ Value FunctionBuilder::tanh(Value x) {
 }
 
 Value FunctionBuilder::erf(Value x) {
+  if (isF64(x)) {
+    Value series = polynomial(mul(x, x), 19, [](int n) {
+      return 2 * std::numbers::inv_sqrtpi * alternating(n) / (factorial(n) * (2 * n + 1)) -
+             (n == 0);
+    });
+    return withSign(select(lt(abs(x), 1), fma(x, series, x), sub(1, erfc(abs(x)))), x);
+  }
   // erf(x) / x - 1, in x^2
   Value small = fma(x,
                     polynomial(mul(x, x), {0.128379166, -0.37612626, 0.112836003, -0.0268544443,
@@ -103,15 +121,26 @@ Value FunctionBuilder::erf(Value x) {
 }
 
 Value FunctionBuilder::erfc(Value x) {
-  // (1 + 2x) erfc(x) e^(x^2), in (x - 2) / (x + 2)
-  Value size = limit(abs(x), 0, 10.1), below = sub(size, 2);
-  Value fit = polynomial(div(below, add(size, 2)),
-                         {1.27697837, -0.0927638933, -0.166031361, 0.164053157, -0.0542051382,
-                          -0.00804460514, 0.00863843225, 0.00127338886, -0.00125338323,
-                          -0.000364625826, 2.64899427e-05});
+  // (1 + 2x) erfc(x) e^(x^2), in (x - c) / (x + c)
+  double c = isF64(x) ? 4 : 2;
+  Value size = limit(abs(x), 0, isF64(x) ? 28 : 10.1), below = sub(size, c),
+        q = div(below, add(size, c));
+  Value fit =
+      isF64(x) ? polynomial(
+                     q, {1.2329951186255526,      -0.1396211168405629,     0.01537965210262074,
+                         0.06809705425473732,     -0.10103906603635213,    0.09373283499679412,
+                         -0.06633036581152939,    0.03716751556249286,     -0.016197734059115006,
+                         0.005031969755895426,    -0.00075777334141333,    -0.00019925550755614952,
+                         0.000150622243948303,    -2.4403169244974074e-05, -1.1224789135154701e-05,
+                         5.7178872846321855e-06,  3.0135049944875397e-07,  -8.351619688696847e-07,
+                         6.270727157198311e-08,   1.1534943745754157e-07,  -7.71541861441783e-09,
+                         -1.3670989863347383e-08, -1.8206098680308682e-09})
+               : polynomial(q, {1.27697837, -0.0927638933, -0.166031361, 0.164053157, -0.0542051382,
+                                -0.00804460514, 0.00863843225, 0.00127338886, -0.00125338323,
+                                -0.000364625826, 2.64899427e-05});
   Value factor = div(fit, fma(size, 2, 1));
-  // The square of the upper twelve bits is exact; an error in x^2 would be magnified a hundredfold.
-  Value high = bitcast(bitAnd(bitsOf(size), ~0xFFF), getF32Type()), low = sub(high, size);
+  // The square of the upper half is exact; an error in x^2 would be magnified a hundredfold.
+  Value high = upperHalf(size), low = sub(high, size);
   factor = fma(factor, expm1Near0(mul(low, add(high, size))), factor);
   Split split = splitByLn2(negate(mul(high, high)));
   Value tail = scale(fma(factor, expm1Near0(split.rest), factor), split.integer);

@@ -1,8 +1,9 @@
-// The `math` functions of f32, from arithmetic alone: no target has a library that tilec could
-// call.
+// The `math` functions of f32 and f64, from arithmetic alone: no target has a library that tilec
+// could call.
 //
-// Each reduces its argument to a small interval and evaluates a polynomial there. The polynomials
+// Each reduces its argument to a small interval and evaluates a polynomial there. Those for f32
 // are minimax fits, by iteratively reweighted least squares, of the expressions given beside them.
+// Those for f64 are Taylor series, but for erfc's Chebyshev fit.
 // None needs its multiply-adds to be fused, which Vulkan does not promise.
 #pragma once
 
@@ -25,6 +26,7 @@ public:
   // Logarithms.cpp
   Value log(Value x), log2(Value x), log10(Value x), log1p(Value x);
   Value asinh(Value x), acosh(Value x), atanh(Value x);
+  // Powers.cpp
   Value pow(Value x, Value y), cbrt(Value x);
   // Trigonometry.cpp
   Value sin(Value x), cos(Value x), tan(Value x);
@@ -54,6 +56,13 @@ public:
     return sum;
   }
 
+  /// The first `terms` of a series.
+  Value polynomial(Value x, int terms, function_ref<double(int)> coefficient) {
+    return polynomial(x, llvm::map_to_vector(llvm::seq(terms), coefficient));
+  }
+
+  using ArithBuilder::add, ArithBuilder::mul;
+
   static constexpr double infinity = std::numeric_limits<double>::infinity();
   static constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
@@ -63,6 +72,24 @@ private:
     Value whole, integer, rest;
   };
 
+  /// A number with twice the digits of an f64.
+  struct Pair {
+    Value high, low;
+  };
+
+  /// The first is short enough for its product with an exponent to be exact.
+  static constexpr double ln2High = 0x1.62e42feep-1, ln2Low = 0x1.a39ef35793c76p-33;
+
+  static bool isF64(Value x) { return getElementTypeOrSelf(x).isF64(); }
+  static int fractionBitsOf(Value x) { return isF64(x) ? 52 : 23; }
+  static int biasOf(Value x) { return isF64(x) ? 1023 : 127; }
+  static double factorial(int n) { return n ? n * factorial(n - 1) : 1; }
+  static double alternating(int n) { return n % 2 ? -1 : 1; }
+  /// x with half of its digits, so that the product of two is exact.
+  Value upperHalf(Value x) {
+    return bitcast(bitAnd(bitsOf(x), -(int64_t{2} << fractionBitsOf(x) / 2)),
+                   getElementTypeOrSelf(x));
+  }
   Value limit(Value x, double low, double high) {
     return select(lt(x, low), low, select(lt(high, x), high, x));
   }
@@ -78,7 +105,8 @@ private:
   Split splitMantissa(Value x);
   Value log1pNear0(Value m);
   Value withLogLimits(Value x, Value result);
-  Value log2InF64(Value x), exp2OfF64(Value x);
+  Value log2InF64(Value x), exp2OfF64(Value x), powInPairs(Value x, Value y);
+  Pair add(Pair x, Pair y), mul(Pair x, Pair y);
 
   Split splitByQuarterTurns(Value x);
   Value sinNear0(Value r), cosNear0(Value r), sinOfQuarters(Value quarters, Value r);

@@ -4,6 +4,7 @@
 #include "pipeline/normalize/Rules.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "pipeline/analysis/Affine.h"
 
 namespace mlir::tile {
 
@@ -200,9 +201,33 @@ static Value constantMask(vector::ConstantMaskOp op, ArithBuilder &b) {
              }));
 }
 
+/// A take whose places are known, and regular enough, needs no memory.
+static Value regularTake(TakeOp op, ArithBuilder &b) {
+  AffineAnalysis analysis;
+  Affine places = analysis.of(op.getPlaces());
+  TileShape from = shapeOf(op.getSource()), to = shapeOf(op);
+  if (places.unknown || !places.terms.empty() || uint64_t(places.constant) > from.allBits() ||
+      llvm::any_of(analysis.narrow, [](Value x) { return storageBytes(x.getType()) < 4; }))
+    return {};
+  auto follows = [&](const LinearMap &map) {
+    return llvm::all_of(splitBits(to.allBits()),
+                        [&](Bits bit) { return places.weight(bit) == map(bit); });
+  };
+  if (!places.constant && keepsPadding(from, to) && follows(LinearMap::identity(to.indexBits())))
+    return b.reshape(op.getSource(), to.getSizes());
+  if (from.rank() != to.rank())
+    return {};
+  Sizes start = from.coordinates(places.constant);
+  for (auto [first, size, end] : llvm::zip(start, to.getSizes(), from.getSizes()))
+    if (first + size > end || first % llvm::PowerOf2Ceil(size))
+      return {};
+  return follows(to.mapTo(from)) ? SliceOp::create(b, op.getType(), op.getSource(), start)
+                                 : Value();
+}
+
 void populateMovementRules(RewritePatternSet &patterns) {
   addRules(patterns, extract, extractSlice, insert, insertSlice, toElements, shuffle, reshape,
-           interleave, deinterleave, bitcast, createMask, constantMask);
+           interleave, deinterleave, bitcast, createMask, constantMask, regularTake);
 }
 
 } // namespace mlir::tile

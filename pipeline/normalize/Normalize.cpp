@@ -1,6 +1,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/normalize/Rules.h"
+#include "pipeline/normalize/Support.h"
 
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
@@ -21,22 +22,13 @@ static bool isCore(Operation *op) {
              vector::ShapeCastOp, vector::StepOp, vector::FromElementsOp, vector::ExtractOp>(op);
 }
 
-static StringRef remedyFor(Operation *op) {
-  if (isa<cf::AssertOp>(op))
-    return "the launcher checks assertions, so put it before the scf.forall, outside any region";
-  if (isa<scf::ForallOp, scf::ParallelOp>(op))
-    return "a kernel has one grid, so write inner loops as scf.for";
-  if (isa_and_present<gpu::GPUDialect>(op->getDialect()))
-    return "a tile kernel has no threads, so index tiles by the scf.forall's variables";
-  return "docs/language.md lists the ops that are";
-}
-
 static LogicalResult refuseOthers(func::FuncOp kernel) {
   bool refused = false;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (isCore(op))
       return WalkResult::advance();
-    op->emitError() << op->getName() << " is not supported in a tile kernel; " << remedyFor(op);
+    op->emitError() << op->getName() << " is not supported in a tile kernel; "
+                    << remedyFor(op->getName().getStringRef());
     refused = true;
     return WalkResult::skip();
   });
@@ -48,11 +40,13 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet masks(context), raising(context), lowering(context);
     populateMaskRules(masks);
+    populateControlFlowRules(masks);
     populateAffineToStdConversionPatterns(masks);
     affine::populateAffineExpandIndexOpsPatterns(masks);
 
     vector::populateVectorReductionToContractPatterns(raising);
     vector::populateFoldArithExtensionPatterns(raising);
+    populateBoxMaskRules(raising);
 
     for (auto populate : {populateAccessRules, populateMovementRules, populateReductionRules,
                           populateProductRules, populatePrintRules, populateScalarRules})
@@ -65,10 +59,13 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
     func::FuncOp kernel = getOperation();
     if (failed(resolveViews(kernel.front())))
       return signalPassFailure();
-    for (const FrozenRewritePatternSet &step : steps)
+    for (const FrozenRewritePatternSet &step : steps) {
+      if (&step == &steps.back())
+        widenAtomicLoops(kernel);
       if (failed(
               applyPatternsGreedily(kernel, step, GreedyRewriteConfig().setUseTopDownTraversal())))
         return kernel.emitError("normalizing this kernel does not end"), signalPassFailure();
+    }
     if (failed(refuseOthers(kernel)))
       signalPassFailure();
   }

@@ -9,7 +9,12 @@ namespace mlir::tile {
 /// Puts a `tile.view` of an argument in place of every memref that the kernel uses.
 LogicalResult resolveViews(Block &kernelBody);
 
+/// Makes the loops around an atomic run in parallel, where their order cannot matter.
+void widenAtomicLoops(Operation *kernel);
+
+void populateControlFlowRules(RewritePatternSet &patterns);
 void populateMaskRules(RewritePatternSet &patterns);
+void populateBoxMaskRules(RewritePatternSet &patterns);
 void populateAccessRules(RewritePatternSet &patterns);
 void populateMovementRules(RewritePatternSet &patterns);
 void populateReductionRules(RewritePatternSet &patterns);

@@ -69,7 +69,7 @@ private:
     auto entry = OpBuilder::atBlockBegin(&loop->getParentOfType<func::FuncOp>().front());
     for (Fetch fetch : plan.fetches) {
       BufferType one = fetch.copy.getBuffer().getType();
-      auto type = BufferType::get(b.getContext(), one.getTile(), depth, one.getSwizzle());
+      auto type = BufferType::get(one.getTile(), depth, one.getSwizzle());
       rings.push_back(AllocOp::create(b, fetch.copy.getLoc(), type));
       if (ordered)
         rings.back().getDefiningOp()->setAttr(attr::ordered, b.getUnitAttr());

@@ -23,13 +23,20 @@ static std::optional<Engine> chooseEngine(LoadOp load, const Chip &chip) {
   bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
                       matchPattern(load.getOther(), m_PosZeroFloat()) ||
                       !llvm::is_contained(load.getInBounds(), false);
-  if (!padsWithZero)
-    return std::nullopt;
-  // The tensor engine does not see the threads' writes.
-  if (chip.hasTensorCopies && canCopyAsync(load, Engine::Tensor) && !mayFollowWrite(load))
-    return Engine::Tensor;
-  if (chip.hasThreadCopies && canCopyAsync(load, Engine::Threads))
-    return Engine::Threads;
+  for (auto [engine, exists] :
+       {std::pair(Engine::Tensor, chip.hasTensorCopies), {Engine::Threads, chip.hasThreadCopies}}) {
+    if (!exists)
+      continue;
+    Obstacle obstacle = padsWithZero ? whyNotAsync(load, engine) : "pad with zero";
+    // The tensor engine does not see the threads' writes.
+    if (!obstacle && engine == Engine::Tensor && mayFollowWrite(load))
+      obstacle = "it may follow a write to the same memory; mark either memref llvm.noalias";
+    if (!obstacle)
+      return engine;
+    explain(load) << "slower: not copied by the "
+                  << (engine == Engine::Tensor ? "tensor engine" : "threads in the background")
+                  << "; " << *obstacle;
+  }
   return std::nullopt;
 }
 

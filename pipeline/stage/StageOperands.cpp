@@ -1,36 +1,59 @@
 #include "pipeline/Builder.h"
+#include "pipeline/Explain.h"
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
-#include "pipeline/dialect/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 #include <numeric>
 
 namespace mlir::tile {
+
 #define GEN_PASS_DEF_STAGEOPERANDS
 #include "pipeline/Passes.h.inc"
 
 namespace {
+
 /// How much of k one trip of a multiply-add loop covers: one 16-byte read of f32.
 constexpr int64_t multiplyAddStep = 4;
 
-/// A product's operand as it was before any transpose, which is how it is best stored.
+/// Whether `op` does what a view of a buffer can do.
+bool isView(Operation *op) {
+  auto transpose = dyn_cast_if_present<vector::TransposeOp>(op);
+  return transpose ? isIdentityPermutation(transpose.getPermutation().drop_back(2))
+                   : isa_and_present<SliceOp>(op);
+}
+
+/// A product's operand, followed back through its slices and transposes to what is best stored.
 struct Operand {
-  explicit Operand(Value value) : stored(value) {
-    llvm::append_range(order, llvm::seq<int64_t>(shapeOf(value).rank()));
-    if (auto transpose = value.getDefiningOp<vector::TransposeOp>()) {
-      stored = transpose.getVector();
-      order.assign(transpose.getPermutation().begin(), transpose.getPermutation().end());
-    }
+  explicit Operand(Value value) : value(value), stored(value) {
+    for (; isView(stored.getDefiningOp()); stored = stored.getDefiningOp()->getOperand(0))
+      isTransposed ^= isa<vector::TransposeOp>(stored.getDefiningOp());
   }
-  bool isTransposed() const { return !isIdentityPermutation(order); }
   bool isLoaded() const { return stored.getDefiningOp<LoadOp>(); }
 
-  Value stored;
-  SmallVector<int64_t> order; ///< The permutation that makes the operand of `stored`.
+  Value value, stored;
+  bool isTransposed = false;
 };
+
+/// wgmma reads swizzled panels, and only 16-bit ones with k running down their columns.
+Obstacle whyUnreadable(const Operand &operand, Side side) {
+  StringRef name = side == Side::Left ? "left" : "right";
+  unsigned bytes = storageBytes(operand.value.getType());
+  SmallVector<int64_t> sizes(shapeOf(operand.value).getSizes());
+  if (operand.isTransposed)
+    std::ranges::reverse(sizes);
+  if (!widestSwizzle(ArrayRef(sizes), bytes) || !widestSwizzle(shapeOf(operand.stored), bytes))
+    return llvm::formatv("give the {0} operand rows of a multiple of 32 bytes", name);
+  if (operand.isTransposed == (side == Side::Left) && bytes != 2)
+    return llvm::formatv("store the {0} operand with k as its last dimension", name);
+  return std::nullopt;
+}
 
 class Stager {
 public:
@@ -39,10 +62,9 @@ public:
   void stage(MmaOp op) {
     const MatrixInstruction &instruction = choose(op);
     ArithBuilder b(op);
-    Value result = instruction.issuer == Issuer::Warpgroup ? stageAsync(b, op, instruction)
-                   : instruction.issuer == Issuer::Warp    ? stageFragments(b, op, instruction)
-                                                           : stageMultiplyAdds(b, op);
-    replace(op, result);
+    replace(op, instruction.issuer == Issuer::Warpgroup ? stageAsync(b, op, instruction)
+                : instruction.issuer == Issuer::Warp    ? stageFragments(b, op, instruction)
+                                                        : stageMultiplyAdds(b, op));
   }
 
   void stage(TakeOp op) {
@@ -50,76 +72,98 @@ public:
     replace(op, GatherSharedOp::create(b, op.getType(), bufferOf(op.getSource()), op.getPlaces()));
   }
 
-private:
-  /// Also erases the transposes that staging has looked through.
-  void replace(Operation *op, Value result) {
-    llvm::SetVector<Value> operands(op->operand_begin(), op->operand_end());
-    op->getResult(0).replaceAllUsesWith(result);
-    op->erase();
-    for (Value operand : operands)
-      if (operand.use_empty() && operand.getDefiningOp<vector::TransposeOp>())
-        operand.getDefiningOp()->erase();
+  /// Erases the slices and transposes that staging has looked through.
+  void finish() {
+    for (Operation *op : llvm::reverse(lookedThrough))
+      if (op->use_empty())
+        op->erase();
   }
 
-  /// A buffer that is filled as soon as `tile` exists.
+private:
+  static void replace(Operation *op, Value result) {
+    op->getResult(0).replaceAllUsesWith(result);
+    op->erase();
+  }
+
+  /// A buffer that holds `tile` from just after it exists.
   Value bufferOf(Value tile) {
-    Value &buffer = buffers[tile];
-    if (buffer)
-      return buffer;
+    if (Value known = buffers.lookup(tile))
+      return known;
     ArithBuilder b(tile.getLoc(), OpBuilder(tile.getContext()));
     b.setInsertionPointAfterValue(tile);
-    buffer = AllocOp::create(
-        b, BufferType::get(b.getContext(), cast<VectorType>(tile.getType()), 1, {}));
-    StoreSharedOp::create(b, tile, buffer);
-    return buffer;
+    auto type = BufferType::get(cast<VectorType>(tile.getType()));
+    Operation *op = tile.getDefiningOp();
+    if (!isView(op)) {
+      Value buffer = AllocOp::create(b, type);
+      filledBy[buffer] = StoreSharedOp::create(b, tile, buffer);
+      return buffers[tile] = buffer;
+    }
+    Value source = bufferOf(op->getOperand(0));
+    lookedThrough.push_back(op);
+    b.setInsertionPointAfter(op);
+    auto slice = dyn_cast<SliceOp>(op);
+    Value view = !slice ? Value(TransposedOp::create(b, type, source))
+                        : PartOp::create(b, type, source,
+                                         llvm::map_to_vector(slice.getStart(),
+                                                             [&](int64_t x) { return b.i32(x); }));
+    filledBy[view] = view.getDefiningOp();
+    return buffers[tile] = view;
   }
 
   const MatrixInstruction &choose(MmaOp op) const {
-    auto found =
-        llvm::find_if(chip.matrixInstructions, [&](const auto &one) { return fits(one, op); });
-    return found == chip.matrixInstructions.end() ? multiplyAdd() : *found;
+    Type operand = op.getA().getType().getElementType(), sum = op.getType().getElementType();
+    bool hasAny = false;
+    for (const MatrixInstruction &instruction : chip.matrixInstructions) {
+      if (!instruction.takes(op.getA().getType(), op.getB().getType(), op.getType(), instruction.k))
+        continue;
+      Obstacle obstacle = whyNot(instruction, op);
+      if (!obstacle)
+        return instruction;
+      explain(op) << "slower: not " << instruction.name << "; " << *obstacle;
+      hasAny = true;
+    }
+    if (!hasAny && !chip.matrixInstructions.empty())
+      explain(op) << "slower: " << chip.name << " has no matrix instruction for " << operand
+                  << " times " << op.getB().getType().getElementType() << " into " << sum
+                  << "; use two operands of f16, bf16 or i8";
+    return multiplyAdd();
   }
 
-  bool fits(const MatrixInstruction &instruction, MmaOp op) const {
-    if (!instruction.takes(op.getA().getType(), op.getB().getType(), op.getType(),
-                           op.getA().getType().getShape().back()) ||
-        !accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false))
-      return false;
-    if (instruction.issuer != Issuer::Warpgroup)
-      return true;
-    // It reads swizzled panels, and only 16-bit ones with k running down their columns.
-    auto isReadable = [](const Operand &operand, bool kIsLast) {
-      unsigned bytes = storageBytes(operand.stored.getType());
-      return widestSwizzle(shapeOf(operand.stored), bytes) && (kIsLast || bytes == 2);
-    };
-    Operand a(op.getA()), b(op.getB());
-    return op.getType().getRank() == 2 && isReadable(b, b.isTransposed()) &&
-           (!a.isLoaded() || isReadable(a, !a.isTransposed()));
+  Obstacle whyNot(const MatrixInstruction &instruction, MmaOp op) const {
+    bool byGroups = instruction.issuer == Issuer::Warpgroup;
+    if (op.getA().getType().getShape().back() % instruction.k)
+      return llvm::formatv("make k a multiple of {0}", instruction.k);
+    if (byGroups && op.getType().getRank() != 2)
+      return "multiply one matrix at a time";
+    if (byGroups && block.warpBits < warpgroupBits)
+      return "use tile.warps = 4 or more";
+    if (!accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false))
+      return llvm::formatv("make the result a multiple of {0}x{1}",
+                           instruction.m << (byGroups ? block.warpBits : 0), instruction.n);
+    Operand a(op.getA());
+    Obstacle left = byGroups && a.isLoaded() ? whyUnreadable(a, Side::Left) : std::nullopt;
+    return left || !byGroups ? left : whyUnreadable(Operand(op.getB()), Side::Right);
   }
 
   Value stageAsync(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    Operand left(op.getA()), right(op.getB());
-    SmallVector<Value> read{bufferOf(right.stored)};
-    if (left.isLoaded())
-      read.push_back(bufferOf(left.stored));
-    Value started = MmaAsyncOp::create(
-        b, op.getType(), left.isLoaded() ? read[1] : op.getA(), read[0], op.getAcc(),
-        instruction.name, left.isLoaded() && left.isTransposed(), right.isTransposed());
+    SmallVector<Value> read{bufferOf(op.getB())};
+    if (Operand(op.getA()).isLoaded())
+      read.push_back(bufferOf(op.getA()));
+    Value started = MmaAsyncOp::create(b, op.getType(), read.size() > 1 ? read[1] : op.getA(),
+                                       read[0], op.getAcc(), instruction.name);
     return MmaWaitOp::create(b, op.getType(), started, 0, read).getResult(0);
   }
 
   /// A computed operand stays in registers, where it may have the right layout already.
   Value stageFragments(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    auto fragments = [&](Value value) {
-      Operand operand(value);
-      if (!operand.isLoaded())
+    auto fragments = [&](Value value) -> Value {
+      if (!Operand(value).isLoaded())
         return value;
-      Value buffer = bufferOf(operand.stored);
+      Value buffer = bufferOf(value);
       ArithBuilder at(op);
-      if (operand.stored.getParentBlock() != op->getBlock()) // Read once, outside the loop.
-        at.setInsertionPointAfter(buffer.getDefiningOp()->getNextNode());
-      Value tile = LoadSharedOp::create(at, operand.stored.getType(), buffer, ValueRange());
-      return at.transpose(tile, operand.order);
+      if (value.getParentBlock() != op->getBlock()) // Read once, outside the loop.
+        at.setInsertionPointAfter(filledBy[buffer]);
+      return LoadSharedOp::create(at, buffer);
     };
     Value lhs = fragments(op.getA()), rhs = fragments(op.getB());
     return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), b.getStringAttr(instruction.name));
@@ -131,15 +175,12 @@ private:
     int64_t depth = op.getA().getType().getShape().back(), step = std::gcd(depth, multiplyAddStep);
     auto loop = scf::ForOp::create(b, b.i32(0), b.i32(depth), b.i32(step), ValueRange(op.getAcc()));
     b.setInsertionPointToStart(loop.getBody());
-    auto part = [&](Value value, unsigned kDim) {
-      Operand operand(value);
-      SmallVector<int64_t> sizes(shapeOf(operand.stored).getSizes());
-      SmallVector<Value> indices(rank, b.i32(0));
-      sizes[operand.order[kDim]] = step;
-      indices[operand.order[kDim]] = loop.getInductionVar();
-      Value tile = LoadSharedOp::create(b, VectorType::get(sizes, getElementTypeOrSelf(value)),
-                                        bufferOf(operand.stored), indices);
-      return b.convert(b.transpose(tile, operand.order), op.getType().getElementType());
+    auto part = [&](TypedValue<VectorType> value, unsigned kDim) {
+      SmallVector<Value> start(rank, b.i32(0));
+      start[kDim] = loop.getInductionVar();
+      auto type = BufferType::get(VectorType::Builder(value.getType()).setDim(kDim, step));
+      Value tile = LoadSharedOp::create(b, PartOp::create(b, type, bufferOf(value), start));
+      return b.convert(tile, op.getType().getElementType());
     };
     Value lhs = part(op.getA(), rank - 1), rhs = part(op.getB(), rank - 2);
     Value sum = MmaOp::create(b, op.getType(), lhs, rhs, loop.getRegionIterArg(0),
@@ -151,6 +192,8 @@ private:
   const Chip &chip;
   BlockShape block;
   DenseMap<Value, Value> buffers;
+  DenseMap<Value, Operation *> filledBy;
+  SmallVector<Operation *> lookedThrough;
 };
 
 struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
@@ -165,7 +208,9 @@ struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
       else if (auto take = dyn_cast<TakeOp>(op))
         stager.stage(take);
     });
+    stager.finish();
   }
 };
+
 } // namespace
 } // namespace mlir::tile

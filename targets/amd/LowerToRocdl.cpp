@@ -1,3 +1,4 @@
+#include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
 
@@ -22,6 +23,8 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
     if (failed(chipset))
       return module.emitError("lower-to-rocdl needs an AMD target"), signalPassFailure();
 
+    if (failed(refusePrints(module)))
+      return signalPassFailure();
     Builder b(module);
     for (auto kernel : module.getOps<func::FuncOp>()) {
       FailureOr<BlockShape> block = blockOf(kernel);

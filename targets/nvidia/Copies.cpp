@@ -112,10 +112,13 @@ static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
 
 LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
   bool byTensor = usesTensorEngine(op.getQueue());
-  if (!canCopyAsync(op, byTensor ? Engine::Tensor : Engine::Threads) ||
-      (byTensor && !op.getBuffer().getType().getSwizzle().value_or(0)))
-    return op.emitError("the queue's engine cannot make this copy; its rows must be contiguous and "
-                        "aligned, so add tile.align = 16 to the memref, or use tile.load");
+  BufferType buffer = op.getBuffer().getType();
+  Obstacle obstacle = whyNotAsync(op, byTensor ? Engine::Tensor : Engine::Threads);
+  if (!obstacle && (buffer.getTransposed() || (byTensor && !buffer.getSwizzle().value_or(0))))
+    obstacle = "give it a buffer that is swizzled, and not transposed";
+  if (obstacle)
+    return op.emitError("the queue's engine cannot make this copy; ")
+           << *obstacle << "; or use tile.load";
   byTensor ? copyByTensorEngine(op, d) : copyByThreads(op, d);
   return success();
 }

@@ -76,8 +76,7 @@ static std::optional<MatrixLoad> planMatrixLoad(LoadSharedOp op, const Layout &l
   unsigned bytes = storageBytes(op.getType());
   LinearMap offsets = op.getBuffer().getType().getOffsets();
   Bits free = layout.registerBits() & layout.shape().evenBits();
-  if (!op.getIndices().empty() || bytes > 4 ||
-      layout.threads().reach() & ~layout.shape().evenBits())
+  if (bytes > 4 || layout.threads().reach() & ~layout.shape().evenBits())
     return std::nullopt;
 
   ArrayRef<Bits> quad = layout.lanes().take_front(2), quads = layout.lanes().drop_front(2);

@@ -42,7 +42,11 @@ struct Row {
 
 constexpr Row rows[] = {
     {"sm_80", "NVIDIA Ampere (A100), and anything later", 163, "+ptx70", "11.0", false},
+    {"sm_86", "NVIDIA Ampere (A10, A40, RTX 30)", 99, "+ptx71", "11.1", false},
+    {"sm_89", "NVIDIA Ada (L4, L40, RTX 40)", 99, "+ptx78", "11.8", false},
     {"sm_90a", "NVIDIA Hopper (H100, H200)", 227, "+ptx80", "12.0", true},
+    {"sm_100", "NVIDIA Blackwell (B200)", 227, "+ptx86", "12.8", false},
+    {"sm_120", "NVIDIA Blackwell (RTX 50, RTX PRO)", 99, "+ptx87", "12.8", false},
 };
 
 Chip chipOf(const Row &row) {

@@ -1,4 +1,5 @@
 // Hopper's asynchronous products.
+#include "pipeline/analysis/Buffers.h"
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Words.h"
 #include "pipeline/inference/LayoutRules.h"
@@ -13,14 +14,13 @@ constexpr int64_t maxColumns = 256;
 /// Makes the 64-bit descriptors by which wgmma finds an operand in a swizzled buffer.
 class Descriptors {
 public:
-  Descriptors(Distributor &d, Value buffer, bool transposed, Side side, const Layout &result)
-      : b(d.b) {
+  Descriptors(Distributor &d, Value buffer, Side side, const Layout &result) : b(d.b) {
     auto type = cast<BufferType>(buffer.getType());
-    TileShape stored = type.getTile().getShape();
-    shape = transposed ? TileShape({stored.size(1), stored.size(0)}) : stored;
-    offsets = shape.mapTo(stored, {transposed, !transposed}).then(type.getOffsets());
+    TileShape stored = type.getStored().getShape();
+    shape = type.getTile().getShape();
+    offsets = type.getOffsets();
     elementBytes = storageBytes(type.getTile());
-    runsDownRows = transposed == (side == Side::Left);
+    runsDownRows = type.getTransposed() == (side == Side::Left);
 
     SmallVector<Bits> groups(result.threads().getImages());
     std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
@@ -66,27 +66,28 @@ static int64_t instructionColumns(const Layout &result) {
   return std::min<int64_t>(maxColumns, split ? split & -split : size & -size);
 }
 
-static LogicalResult checkReadable(MmaAsyncOp op, Value operand, bool runsDownRows) {
+static LogicalResult checkReadable(MmaAsyncOp op, Value operand, Side side) {
   auto buffer = dyn_cast<BufferType>(operand.getType());
   if (buffer &&
-      (!buffer.getSwizzle().value_or(0) || (runsDownRows && storageBytes(buffer.getTile()) != 2)))
+      (!buffer.getSwizzle().value_or(0) ||
+       (buffer.getTransposed() == (side == Side::Left) && storageBytes(buffer.getTile()) != 2)))
     return op.emitError() << "wgmma cannot read " << buffer << ": it needs a swizzle, and k along "
                           << "the rows unless elements have 16 bits";
   return success();
 }
 
 LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
-  if (failed(checkReadable(op, op.getA(), op.getTransposedA())) ||
-      failed(checkReadable(op, op.getB(), !op.getTransposedB())))
+  if (failed(checkReadable(op, op.getA(), Side::Left)) ||
+      failed(checkReadable(op, op.getB(), Side::Right)))
     return failure();
   ArithBuilder &b = d.b;
   const MatrixInstruction &instruction = *instructionOf(op, d.target);
   Registers &sums = d[op];
   const TileShape &shape = sums.layout.shape();
-  Descriptors right(d, op.getB(), op.getTransposedB(), Side::Right, sums.layout);
+  Descriptors right(d, op.getB(), Side::Right, sums.layout);
   std::optional<Descriptors> left;
   if (!isTile(op.getA()))
-    left.emplace(d, op.getA(), op.getTransposedA(), Side::Left, sums.layout);
+    left.emplace(d, op.getA(), Side::Left, sums.layout);
   TileShape leftShape = left ? left->shape : shapeOf(op.getA());
 
   // Whatever the products read from registers must be complete before the fence.
@@ -151,13 +152,13 @@ void distributeOp(MmaWaitOp op, Distributor &d) {
 }
 
 static bool isReadByWgmma(Value buffer) {
-  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
-    return isa<MmaAsyncOp>(user) || (isa<SlotOp>(user) && isReadByWgmma(user->getResult(0)));
+  return llvm::any_of(allocationsOf(buffer), [](AllocOp alloc) {
+    return llvm::any_of(accessesOf(alloc), llvm::IsaPred<MmaAsyncOp>);
   });
 }
 
 void publishToWgmma(ValueRange buffers, Distributor &d) {
-  if (llvm::any_of(buffers, [](Value buffer) { return isReadByWgmma(allocationOf(buffer)); }))
+  if (llvm::any_of(buffers, isReadByWgmma))
     NVVM::FenceProxyOp::create(
         d.b, NVVM::ProxyKind::async_shared,
         NVVM::SharedSpaceAttr::get(d.b.getContext(), NVVM::SharedSpace::shared_cta));

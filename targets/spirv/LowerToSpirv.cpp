@@ -1,5 +1,6 @@
 #include "pipeline/dialect/Simt.h"
 #include "targets/Masks.h"
+#include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/spirv/Lowering.h"
 
@@ -48,9 +49,11 @@ static LogicalResult convert(spirv::ModuleOp module) {
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
-  // A driver may otherwise regroup sums, and `math` functions depend on how theirs round.
+  // A driver may otherwise regroup sums, and drop a conversion and its inverse.
   module.walk([&](Operation *op) {
-    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp, spirv::GLFmaOp>(op))
+    if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp, spirv::GLFmaOp,
+            spirv::ConvertSToFOp, spirv::ConvertUToFOp, spirv::ConvertFToSOp, spirv::ConvertFToUOp,
+            spirv::FConvertOp>(op))
       op->setAttr("no_contraction", UnitAttr::get(context));
   });
   return success();
@@ -63,7 +66,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
     OpPassManager loops(ModuleOp::getOperationName());
     loops.addPass(createForToWhileLoopPass());
-    if (failed(runPipeline(loops, source)))
+    if (failed(refusePrints(source)) || failed(runPipeline(loops, source)))
       return signalPassFailure();
     branchOnMasks(source);
     vulkan::holdNarrowFloatsAsIntegers(source);

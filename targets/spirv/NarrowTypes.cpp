@@ -36,6 +36,33 @@ static bool readsSigned(Operation *op) {
   return isa<DivSIOp, RemSIOp, MinSIOp, MaxSIOp, ShRSIOp, SIToFPOp, IndexCastOp>(op);
 }
 
+/// The type converter holds an i4 in an i32. This keeps zeros above it.
+static void holdNibblesInWords(Operation *root) {
+  auto word = IntegerType::get(root->getContext(), 32);
+  root->walk([&](Operation *op) {
+    bool reads = isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op) &&
+                 op->getOperand(0).getType().isInteger(4);
+    bool makes = isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp, arith::ConstantOp>(op) &&
+                 op->getResult(0).getType().isInteger(4);
+    if (!reads && !makes)
+      return;
+    ArithBuilder b(op);
+    auto retyped = [&](Value x, Type type) {
+      return UnrealizedConversionCastOp::create(b, type, x).getResult(0);
+    };
+    Value result = op->getResult(0), x;
+    if (isa<arith::ConstantOp>(op))
+      x = b.i32(*getConstantIntValue(result));
+    else if (x = op->getOperand(0); reads)
+      x = isa<arith::ExtSIOp>(op) ? b.sub(b.bitXor(retyped(x, word), 8), 8) : retyped(x, word);
+    else
+      x = isa<arith::ExtUIOp>(op) ? b.convertUnsigned(x, word) : b.convert(x, word);
+    result.replaceAllUsesWith(makes ? retyped(b.bitAnd(x, 15), result.getType())
+                                    : b.convert(x, result.getType()));
+    op->erase();
+  });
+}
+
 void widenSubByteArithmetic(Operation *root) {
   root->walk([](Operation *op) {
     using namespace arith;
@@ -55,6 +82,7 @@ void widenSubByteArithmetic(Operation *root) {
     auto narrowed = TruncIOp::create(b, type, result);
     result.replaceAllUsesExcept(narrowed, narrowed);
   });
+  holdNibblesInWords(root);
 }
 
 } // namespace mlir::tile::vulkan

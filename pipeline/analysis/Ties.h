@@ -1,0 +1,18 @@
+// The values that control flow passes on without looking at them.
+#pragma once
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::tile {
+
+/// Values that are one and the same thing: what a loop carries, or what branches give.
+struct Tie {
+  SmallVector<Value, 2> values;
+  SmallVector<OpOperand *, 2> sources;
+};
+
+SmallVector<Tie> allTiesOf(Operation *op);
+/// Those of tiles.
+SmallVector<Tie> tiesOf(Operation *op);
+
+} // namespace mlir::tile

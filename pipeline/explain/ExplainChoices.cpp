@@ -1,0 +1,126 @@
+#include "pipeline/Explain.h"
+#include "pipeline/Passes.h"
+#include "pipeline/allocate/Footprint.h"
+#include "pipeline/analysis/Access.h"
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/explain/LayoutNames.h"
+#include "pipeline/inference/LayoutRules.h"
+#include "pipeline/layout/Conversion.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+
+#define GEN_PASS_DEF_EXPLAINCHOICES
+#include "pipeline/Passes.h.inc"
+
+namespace {
+class Narrator {
+public:
+  Narrator(BlockShape block, const Target &target) : block(block), target(target) {}
+
+  void narrate(Operation *op) const {
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<func::FuncOp, LoadOp, StoreOp, CopyAsyncOp, ConvertLayoutOp, AllocOp, GatherSharedOp>(
+            [&](auto op) { describe(op); })
+        .Case<MmaOp, MmaAsyncOp>(
+            [&](auto) { explain(op) << "product: " << instructionOf(op, target)->name; });
+    // Constants, and the steps of a broadcast, only follow their users.
+    if (!isa<arith::ConstantOp, vector::ShapeCastOp, vector::BroadcastOp, ConvertLayoutOp>(op))
+      for (Value tile : definedTiles(op))
+        if (shapeOf(tile).indexBits())
+          explain(op) << "layout of " << sizesOf(tile) << ": "
+                      << nameOf(layoutOf(tile), target.chip);
+  }
+
+private:
+  static std::string sizesOf(Value tile) {
+    return llvm::formatv("{0:$[x]}", llvm::iterator_range(tileTypeOf(tile).getShape()));
+  }
+
+  Layout layoutOf(Value tile) const {
+    return *readLayout(tile.getParentBlock()->getParentOp(), getLayoutAttribute(tile),
+                       shapeOf(tile), block);
+  }
+
+  void describe(func::FuncOp kernel) const {
+    explain(kernel) << "kernel: " << kernel.getName() << " has " << (1 << block.warpBits)
+                    << " warps, and " << getInteger(kernel, attr::sharedBytes).value_or(0) << " of "
+                    << target.chip.sharedBytes << " bytes of shared memory";
+  }
+
+  void describe(AccessOpInterface access, StringRef verb, Value tile) const {
+    std::optional<unsigned> dim = contiguousDim(access);
+    unsigned run = dim ? std::min(alignedRun(access), layoutOf(tile).run(*dim)) : 1;
+    explain(access) << verb << ": " << run * storageBytes(tile.getType())
+                    << " bytes at a time in each thread";
+    if (Obstacle obstacle = whyNarrow(access);
+        obstacle && shapeOf(tile).elements() > block.threads())
+      explain(access) << "slower: narrow accesses; " << *obstacle;
+  }
+  void describe(LoadOp op) const { describe(op, "read", op); }
+  void describe(StoreOp op) const { describe(op, "write", op.getValue()); }
+
+  static void describe(CopyAsyncOp op) {
+    bool byTensor = op.getQueue().getType().getEngine() == Engine::Tensor;
+    explain(op) << "read: into shared memory, asynchronously, by the "
+                << (byTensor ? "tensor engine" : "threads");
+  }
+
+  static void describe(GatherSharedOp op) {
+    explain(op) << "slower: elements move through shared memory, one at a time; only a slice that "
+                   "starts at a constant multiple of its size can stay in registers";
+  }
+
+  void describe(ConvertLayoutOp op) const {
+    Layout from = layoutOf(op.getSource()), to = layoutOf(op);
+    Remark text = explain(op);
+    text << "conversion of " << sizesOf(op) << " to " << nameOf(to, target.chip) << ": ";
+    if (!op.getScratch()) {
+      Exchange plan = *planExchange(from, to, target.chip.hasShuffle);
+      size_t fetches = to.registers().size() << std::popcount(plan.choices);
+      text << (plan.shuffles ? fetches : 0) << " shuffles and " << fetches - to.registers().size()
+           << " selects in each thread";
+      return;
+    }
+    unsigned bytes = storageBytes(op.getType());
+    RoundTrip trip = planRoundTrip(from, to, bytes, tileTypeOf(op.getScratch()).getNumElements());
+    text << from.shape().elements() * bytes << " bytes through shared memory, with "
+         << (2 << std::popcount(trip.rounds)) - 1 << (trip.rounds ? " barriers" : " barrier");
+  }
+
+  static void describe(AllocOp op) {
+    BufferType type = op.getType();
+    int64_t first = op.getByteOffset().value_or(0);
+    unsigned swizzle = type.getSwizzle().value_or(0);
+    explain(op)
+        << "shared memory: bytes " << first << " to " << first + footprintOf(type) << " hold "
+        << type.getSlots() << " of " << type.getTile()
+        << (swizzle ? llvm::formatv(", in tiles of 8 rows by {0} bytes, swizzled", swizzle).str()
+                    : "");
+  }
+
+  BlockShape block;
+  const Target &target;
+};
+
+struct ExplainChoicesPass : impl::ExplainChoicesBase<ExplainChoicesPass> {
+  void runOnOperation() override {
+    FailureOr<BlockShape> block = blockOf(getOperation());
+    auto isInferred = [](Operation *op) {
+      return WalkResult(success(llvm::all_of(definedTiles(op), getLayoutAttribute)));
+    };
+    if (failed(block))
+      return signalPassFailure();
+    if (getOperation().walk(isInferred).wasInterrupted())
+      return getOperation().emitError(
+                 "there are no layouts to explain; run infer-layouts before this pass"),
+             signalPassFailure();
+    Narrator narrator(*block, *targetOf(getOperation()));
+    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) { narrator.narrate(op); });
+  }
+};
+} // namespace
+
+} // namespace mlir::tile
