@@ -13,7 +13,7 @@ import tempfile
 import numpy as np
 from programs import SECONDS, Failure, call
 
-sys.path.append(str(pathlib.Path(__file__).parents[1] / "conformance"))
+sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "conformance"))
 from harness import BF16_ROUNDING, STOCK_PASSES
 
 # Kernels are called without wrappers, and their divisions that round need expanding.

@@ -5,7 +5,7 @@ import math
 from .casts import convert, to_number
 from .elements import I8, I16, I32, I64, INDEX, INTEGERS, Element
 from .kernel import SIZES, hull, is_small, listed, type_of
-from .operands import broadcast, operand, partner, reshape, some_tile
+from .operands import broadcast, fresh, operand, partner, reshape, some_tile
 from .transfers import some_index, write
 
 I4 = Element("i4", 4, None)
@@ -92,7 +92,9 @@ def some_box(k, shape):
 
 def extract_slice(k):
     x = some_tile(k, 1)
-    count = k.between(1, len(x.shape))
+    count = len(x.shape)
+    if k.chance(0.2):  # stock MLIR folds a slice with too few offsets wrongly into an insertion
+        x, count = fresh(k, x.shape, x.element), k.between(1, count)
     offsets, sizes = some_box(k, x.shape[:count])
     box = f"{{offsets = {offsets}, sizes = {sizes}, strides = {[1] * count}}}"
     text = f"vector.extract_strided_slice {x} {box} : {x.type} to TYPE"

@@ -60,6 +60,7 @@ class Product:
 def matrix_product(k):
     narrow, wide = k.choice(MATRIX_TYPES)
     m, n = k.choice([(16, 8), (16, 16), (16, 16), (32, 16), (16, 24), (64, 8), (64, 16), (20, 12)])
+    n = 8 if m == 64 and narrow is BF16 else n  # stock MLIR can take half a minute on more
     depth = k.choice([16, 16, 16, 32, 24]) if m < 64 else 16
     sizes = dict(m=m, n=n, k=32 if narrow is I8 else depth)
     lhs, rhs = k.choice(["mk", "mk", "km"]), k.choice(["kn", "nk"])

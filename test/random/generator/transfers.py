@@ -89,8 +89,8 @@ class Transfer:
             f"permutation_map = affine_map<({dims}) -> ({results})>",
         ]
         self.place = f"{m}[{listed(self.indices)}]"
-        # Stock MLIR misplaces the mask of a tile of rank 3 or 4 that skips an inner dimension.
-        skips = len(shape) > 2 and min(extents, default=0) + len(extents) < len(m.sizes)
+        # Stock MLIR misplaces the mask of a matrix or more that skips an inner dimension.
+        skips = len(shape) > 1 and min(extents, default=0) + len(extents) < len(m.sizes)
         masked = may_mask and extents and not skips and k.chance(0.2)
         self.mask = some_mask(k, tuple(extents[d] for d in sorted(extents))) if masked else None
 
