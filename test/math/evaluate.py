@@ -11,10 +11,10 @@ import harness
 
 Failure = harness.Failure
 # The simulator's time goes into checking accesses, so wide ones make it three times as fast.
-LANES, ALIGNED = 1024, "{tile.align = 16}"
+TILE_BYTES, ALIGNED = 2048, "{tile.align = 16}"
 
 
-def source(body, elements):
+def source(body, elements, lanes):
     """The result has the type of the first operand."""
     arguments = "".join(f"%a{n}: memref<?x{e}> {ALIGNED}, " for n, e in enumerate(elements))
     reads = "".join(
@@ -32,16 +32,16 @@ def source(body, elements):
       }}
       return
     }}"""
-    return text.replace("TILE", f"vector<LANESx{elements[0]}>").replace("LANES", str(LANES))
+    return text.replace("TILE", f"vector<LANESx{elements[0]}>").replace("LANES", str(lanes))
 
 
 def evaluate(target, body, elements, columns):
-    count = len(columns[0])
-    padded = [np.resize(column, -(-count // LANES) * LANES) for column in columns]
+    count, lanes = len(columns[0]), TILE_BYTES // max(columns[0].itemsize, 2)
+    padded = [np.resize(column, -(-count // lanes) * lanes) for column in columns]
     with tempfile.TemporaryDirectory() as scratch:
         folder = pathlib.Path(scratch)
         kernel = folder / "apply.mlir"
-        kernel.write_text(source(body, elements))
+        kernel.write_text(source(body, elements, lanes))
         arrays = {f"a{n}": column for n, column in enumerate(padded)}
         arrays["out"] = harness.poison(padded[0].shape, padded[0].dtype)
         case = harness.Case("apply", kernel, "apply", make=None)
