@@ -22,6 +22,7 @@ struct Step {
 
 constexpr Step commonSteps[] = {
     {"import", "check-source", Module},
+    {"import", "import-schedules", Module},
     {"import", "inline-helpers", Module},
     {"import", "import-grid"},
     {"normalize", "normalize"},
@@ -32,6 +33,7 @@ constexpr Step commonSteps[] = {
     {"stage", "expand-math"},
     {"stage", "copy-async"},
     {"pipeline", "pipeline-loops"},
+    {"pipeline", "split-loops"},
     {"infer layouts", "infer-layouts"},
     {"infer layouts", "expose-scratch"},
     {"infer layouts", "infer-swizzles"},

@@ -101,4 +101,12 @@ private:
   }
 };
 
+/// (counter + ahead) mod slots, where both are less than `slots`.
+inline Value rotated(ArithBuilder &b, Value counter, unsigned ahead, unsigned slots) {
+  if (!ahead)
+    return counter;
+  Value sum = b.add(counter, ahead);
+  return b.select(b.lt(sum, slots), sum, b.sub(sum, slots));
+}
+
 } // namespace mlir::tile

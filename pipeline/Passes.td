@@ -14,6 +14,10 @@ def CheckSource : Pass<"check-source", "ModuleOp"> {
   let dependentDialects = ["TileDialect"];
 }
 
+def ImportSchedules : Pass<"import-schedules", "ModuleOp"> {
+  let summary = "Checks each hand-written schedule, and moves its marks to where rewrites keep them";
+}
+
 def InlineHelpers : Pass<"inline-helpers", "ModuleOp"> {
   let summary = "Copies each private function into its callers, and leaves only the kernels";
 }
@@ -25,7 +29,7 @@ def ImportGrid : KernelPass<"import-grid"> {
     cf.assert %ok, "too long"                     tile.require %ok, "too long"
     scf.forall (%i) = (0) to (%m) step (64)  ->   tile.grid(ceil(%m / 64)) { ^bb0(%n): %i = %n * 64
     ```
-    A hand-written schedule becomes its loop's depth here, before folding can drop its marks.
+    
   }];
 }
 
@@ -108,11 +112,22 @@ def CopyAsync : KernelPass<"copy-async"> {
 //===----------------------------------------------------------------------===//
 
 def PipelineLoops : KernelPass<"pipeline-loops"> {
-  let summary = "Issues a loop's loads some iterations before their use";
+  let summary = "Runs the early stages of a loop's body some iterations before the last one";
   let description = [{
     With N buffers, a prologue issues the loads of the first N - 1 iterations, and iteration i issues
-    those of i + N - 1 if it exists. Asynchronous copies fill a ring of shared buffers; other loads
-    wait in registers.
+    those of i + N - 1 if it exists. Shared buffers become rings; other values wait in registers.
+  }];
+}
+
+def SplitLoops : KernelPass<"split-loops"> {
+  let summary = "Gives a loop's first steps a copy of it with no bounds, masks or guards";
+  let description = [{
+    ```mlir
+    scf.for %i = 0 to %n {              scf.for %i = 0 to %whole { tile.load ... in_bounds [true] }
+      tile.load ... in_bounds [false]   scf.for %i = %whole to %n { tile.load ... in_bounds [false] }
+    }
+    ```
+    It applies to comparisons of sums of the loop's counter, invariants and tile coordinates.
   }];
 }
 

@@ -26,9 +26,13 @@ struct Chip {
   unsigned maxThreads = 1024;
   int64_t sharedBytes = 0;
   unsigned sharedBanks = 32;
+  /// The 32-bit registers of one processor.
+  int64_t registers = 65536;
   /// The smallest piece of global memory that it moves.
   unsigned sectorBytes = 32;
   unsigned maxParameterBytes = 4096;
+  /// Whether more than that go in a buffer.
+  bool buffersParameters = false;
   /// The most blocks along each axis of a launch.
   std::array<int64_t, 3> maxGrid{};
   ImmediateRange globalImmediates, sharedImmediates;

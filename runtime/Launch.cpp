@@ -12,6 +12,13 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "parameters are copied as they lie");
 
+size_t endOfParameters(const Kernel &kernel) {
+  size_t end = 0;
+  for (const Parameter &parameter : kernel.parameters)
+    end = std::max(end, size_t{parameter.byteOffset} + parameter.byteSize);
+  return end;
+}
+
 /// A memref argument as the kernel sees it.
 struct PlacedMemref {
   const View &view;
@@ -38,7 +45,7 @@ public:
     if (std::ranges::min(grid) <= 0)
       return std::nullopt;
 
-    Launch launch{.parameters = std::string(parameterBytes(kernel), '\0')};
+    Launch launch{.parameters = std::string(endOfParameters(kernel), '\0')};
     std::array<unsigned, 3> largest = device.limits().grid;
     if (!std::ranges::equal(grid, largest, std::less_equal()))
       fail("the grid is {}, and {} allows {}", fmt::join(grid, "x"), device.name(),
@@ -48,6 +55,12 @@ public:
       concerning(fmt::format("the parameter at offset {}, for '{}'", parameter.byteOffset,
                              parameter.argument),
                  [&] { pack(parameter, &launch.parameters[parameter.byteOffset]); });
+    if (kernel.parameterBufferBytes) {
+      launch.parameters.resize(kernel.parameterBufferBytes);
+      DeviceAddress buffer = device.allocate(launch.parameters.size());
+      device.write(buffer, launch.parameters);
+      launch.parameters.assign(reinterpret_cast<const char *>(&buffer), sizeof buffer);
+    }
     return launch;
   }
 
@@ -192,10 +205,7 @@ private:
 } // namespace
 
 size_t parameterBytes(const Kernel &kernel) {
-  size_t end = 0;
-  for (const Parameter &parameter : kernel.parameters)
-    end = std::max(end, size_t{parameter.byteOffset} + parameter.byteSize);
-  return end;
+  return kernel.parameterBufferBytes ? sizeof(DeviceAddress) : endOfParameters(kernel);
 }
 
 void checkLimits(const Kernel &kernel, const Device &device) {

@@ -14,7 +14,7 @@ void checkLimits(const Kernel &kernel, const Device &device);
 std::optional<Launch> planLaunch(const Kernel &kernel, const Arguments &arguments,
                                  std::span<const DeviceAddress> addresses, Device &device);
 
-/// The end of the last parameter.
+/// The bytes that a launch passes to the kernel.
 size_t parameterBytes(const Kernel &kernel);
 
 } // namespace tilec::runtime

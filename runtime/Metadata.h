@@ -79,6 +79,8 @@ struct Kernel {
   std::vector<Precondition> preconditions;
   std::vector<Argument> arguments;
   std::vector<Parameter> parameters;
+  /// If not 0, the parameters lie in a buffer of this size, and the kernel takes only its address.
+  unsigned parameterBufferBytes = 0;
   std::vector<PipelinedLoop> loops;
 
   /// Null if the kernel has no such argument.

@@ -181,6 +181,9 @@ Kernel readKernel(const Field &field) {
           .preconditions = field["preconditions"].list(readPrecondition),
           .arguments = field["arguments"].list(readArgument),
           .parameters = field["parameters"].list(readParameter),
+          .parameterBufferBytes = field.json.contains("parameter_buffer_bytes")
+                                      ? field["parameter_buffer_bytes"].count()
+                                      : 0,
           .loops = field["loops"].list(readLoop)};
 }
 

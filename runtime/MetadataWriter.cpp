@@ -93,6 +93,7 @@ Json toJson(const Kernel &kernel) {
           {"preconditions", writeEach(kernel.preconditions, writePrecondition)},
           {"arguments", writeEach(kernel.arguments, writeArgument)},
           {"parameters", writeEach(kernel.parameters, writeParameter)},
+          {"parameter_buffer_bytes", kernel.parameterBufferBytes},
           {"loops", writeEach(kernel.loops, writeLoop)}};
 }
 

@@ -273,7 +273,10 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     if (failed(signature.describeLaunch()))
       return failure();
     const Chip &chip = targetOf(kernel)->chip;
-    if (unsigned bytes = signature.lower(); bytes > chip.maxParameterBytes)
+    if (unsigned bytes = signature.lower();
+        bytes > chip.maxParameterBytes && chip.buffersParameters)
+      metadata.parameterBufferBytes = llvm::alignTo(bytes, 4);
+    else if (bytes > chip.maxParameterBytes)
       return kernel.emitError() << "this kernel's parameters take " << bytes << " bytes, and "
                                 << chip.name << " passes " << chip.maxParameterBytes
                                 << "; give its memrefs static sizes, or pass fewer arguments";

@@ -78,6 +78,7 @@ static int64_t place(MutableArrayRef<Tenant> tenants) {
   llvm::stable_sort(tenants, [](const Tenant &x, const Tenant &y) { return x.bytes > y.bytes; });
   int64_t total = 0;
   for (auto [placed, tenant] : llvm::enumerate(tenants)) {
+    tenant.offset = 0;
     auto neighbours = llvm::filter_to_vector(
         tenants.take_front(placed), [&](const Tenant &other) { return tenant.meets(other); });
     llvm::sort(neighbours, [](const Tenant &x, const Tenant &y) { return x.offset < y.offset; });
@@ -89,29 +90,54 @@ static int64_t place(MutableArrayRef<Tenant> tenants) {
   return total;
 }
 
-static void reportOverflow(func::FuncOp kernel, ArrayRef<Tenant> tenants, int64_t total,
+static unsigned slotsOf(const Tenant &tenant) {
+  return isa<AllocOp>(tenant.op) ? cast<AllocOp>(tenant.op).getType().getSlots() : 1;
+}
+
+/// The greatest depth of `loop` with which all would fit, or 0.
+static unsigned depthThatFits(SmallVector<Tenant> tenants, LocationAttr loop, unsigned depth,
+                              const Chip &chip) {
+  while (--depth) {
+    for (Tenant &tenant : tenants)
+      if (tenant.op->getAttr(attr::orderedBy) == loop)
+        tenant.bytes =
+            cast<AllocOp>(tenant.op).getType().getSlotBytes() * std::min(depth, slotsOf(tenant));
+    if (place(tenants) <= chip.sharedBytes)
+      break;
+  }
+  return depth;
+}
+
+static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int64_t total,
                            const Chip &chip) {
-  InFlightDiagnostic error = kernel.emitError()
-                             << "this kernel needs " << total << " bytes of shared memory, and "
-                             << chip.name << " has " << chip.sharedBytes;
   const Tenant &highest = *llvm::max_element(
       tenants, [](const Tenant &x, const Tenant &y) { return x.end() < y.end(); });
-  unsigned autoDepth = 1, depth = 1;
-  for (const Tenant &tenant : tenants) {
-    auto alloc = dyn_cast<AllocOp>(tenant.op);
-    if (!alloc)
-      continue;
-    unsigned slots = alloc.getType().getSlots();
-    depth = std::max(depth, slots);
-    autoDepth = std::max(autoDepth, alloc->hasAttr(attr::ordered) ? 1 : slots);
-    if (tenant.meets(highest))
-      error.attachNote(alloc.getLoc()) << slots << (slots == 1 ? " buffer of " : " buffers of ")
-                                       << alloc.getType().getSlotBytes() << " bytes for this tile";
-  }
-  error.attachNote(kernel.getLoc())
-      << (depth > 1 ? "use smaller tiles, or a smaller tile.stages" : "use smaller tiles");
+  auto crowd = llvm::filter_to_vector(
+      tenants, [&](const Tenant &one) { return isa<AllocOp>(one.op) && one.meets(highest); });
+  llvm::sort(crowd, [](const Tenant &x, const Tenant &y) { return x.from < y.from; });
+  LocationAttr loop;
+  unsigned depth = 1, autoDepth = 1;
+  for (const Tenant &tenant : crowd)
+    if (auto ordering = tenant.op->getAttrOfType<LocationAttr>(attr::orderedBy);
+        ordering && slotsOf(tenant) > depth)
+      loop = ordering, depth = slotsOf(tenant);
+  for (const Tenant &tenant : tenants)
+    autoDepth = std::max(autoDepth, tenant.op->hasAttr(attr::chosenFor) ? slotsOf(tenant) : 1);
   if (autoDepth > 1)
     setInteger(kernel, attr::retryStages, autoDepth - 1);
+
+  Location where = loop ? Location(loop) : kernel.getLoc();
+  InFlightDiagnostic error = emitError(where) << (loop ? "this loop needs " : "this kernel needs ")
+                                              << total << " bytes of shared memory, and "
+                                              << chip.name << " has " << chip.sharedBytes;
+  for (const Tenant &tenant : crowd)
+    error.attachNote(tenant.op->getLoc())
+        << slotsOf(tenant) << (slotsOf(tenant) == 1 ? " buffer of " : " buffers of ")
+        << tenant.bytes / slotsOf(tenant) << " bytes for this tile";
+  if (unsigned fits = depthThatFits(tenants, loop, depth, chip))
+    error.attachNote(where) << "tile.stages = " << fits << " fits, and so does \"auto\"";
+  else
+    error.attachNote(where) << "use smaller tiles";
 }
 
 namespace {

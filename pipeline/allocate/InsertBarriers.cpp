@@ -22,8 +22,11 @@ struct Touch {
   int64_t begin = 0, end = 0; ///< In shared memory.
   Value argument;             ///< In global memory. Null stands for any.
   bool byFirstThread = false;
+  /// For one slot of a ring: a value, which is null for a constant, and how far ahead of it that
+  /// is.
+  std::optional<std::pair<Value, int64_t>> slot;
+  Operation *ring = nullptr;
 
-  /// A ring counts as a whole: the pipeliner answers for its slots.
   static Touch shared(Operation *op, bool writes) {
     int64_t begin = *byteOffsetOf(op);
     return {Space::Shared, writes, begin, begin + footprintOf(op->getResult(0).getType())};
@@ -41,6 +44,8 @@ struct Touch {
   bool conflictsWith(const Touch &other) const {
     if (space != other.space || !(writes || other.writes) || (byFirstThread && other.byFirstThread))
       return false;
+    if (slot && other.slot && ring == other.ring && slot->first == other.slot->first)
+      return slot->second == other.slot->second;
     return space == Space::Shared
                ? begin < other.end && other.begin < end
                : !argument || !other.argument || mayOverlap(argument, other.argument);
@@ -63,8 +68,25 @@ struct Touches {
   void add(Value object, bool writes) {
     if (!isBuffer(object))
       return add(Touch::shared(object.getDefiningOp(), writes));
-    for (AllocOp alloc : allocationsOf(object))
-      add(Touch::shared(alloc, writes));
+    auto slot = wholeOf(object).getDefiningOp<SlotOp>();
+    for (AllocOp alloc : allocationsOf(object)) {
+      Touch touch = Touch::shared(alloc, writes);
+      if (std::optional<int64_t> known = slot ? getConstantIntValue(slot.getSlot()) : std::nullopt;
+          slot)
+        touch.slot = {known ? Value() : slot.getSlot(),
+                      (known.value_or(0) + slot.getAhead()) % alloc.getType().getSlots()};
+      touch.ring = alloc;
+      add(touch);
+    }
+  }
+  /// A value within `loop` is another on its next trip.
+  Touches ofEarlierTrip(Operation *loop) const {
+    Touches earlier = *this;
+    for (Touch &touch : earlier.all)
+      if (touch.slot && touch.slot->first &&
+          loop->isAncestor(touch.slot->first.getParentBlock()->getParentOp()))
+        touch.slot.reset();
+    return earlier;
   }
   bool conflictsWith(const Touches &others) const {
     return llvm::any_of(all, [&](const Touch &mine) {
@@ -118,8 +140,9 @@ static Summary protectRegions(Operation *op) {
     return all;
   };
   Summary summary = protectAll({});
-  bool repeats = isa<LoopLikeOpInterface>(op) && summary.first.conflictsWith(summary.last);
-  return repeats ? protectAll(summary.last) : summary;
+  Touches earlier = summary.last.ofEarlierTrip(op);
+  bool repeats = isa<LoopLikeOpInterface>(op) && summary.first.conflictsWith(earlier);
+  return repeats ? protectAll(earlier) : summary;
 }
 
 static Summary protect(Operation *op) {

@@ -23,7 +23,7 @@ public:
   unsigned of(Value value) {
     if (auto found = known.find(value); found != known.end())
       return found->second;
-    unsigned bits = std::min(all, isa<OpResult>(value) ? ofOp(value.getDefiningOp())
+    unsigned bits = std::min(all, isa<OpResult>(value) ? ofResult(cast<OpResult>(value))
                                                        : ofArgument(cast<BlockArgument>(value)));
     return known[value] = bits;
   }
@@ -31,14 +31,20 @@ public:
 private:
   unsigned least(Value x, Value y) { return std::min(of(x), of(y)); }
 
-  unsigned ofOp(Operation *op) {
+  unsigned ofResult(OpResult result) {
     using namespace arith;
+    Operation *op = result.getOwner();
+    unsigned number = result.getResultNumber();
     if (APInt constant; matchPattern(op, m_ConstantInt(&constant)))
       return constant.isZero() ? all : constant.countr_zero();
     return llvm::TypeSwitch<Operation *, unsigned>(op)
         .Case<AddIOp, SubIOp, OrIOp, XOrIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp, RemSIOp, RemUIOp>(
             [&](auto op) { return least(op.getLhs(), op.getRhs()); })
         .Case([&](SelectOp op) { return least(op.getTrueValue(), op.getFalseValue()); })
+        .Case([&](scf::IfOp op) {
+          return least(op.thenYield().getOperand(number), op.elseYield().getOperand(number));
+        })
+        .Case([&](scf::ForOp op) { return of(op.getRegionIterArg(number)); })
         .Case([&](MulIOp op) { return of(op.getLhs()) + of(op.getRhs()); })
         .Case([&](AndIOp op) { return std::max(of(op.getLhs()), of(op.getRhs())); })
         .Case([&](ShLIOp op) {

@@ -23,6 +23,27 @@ unsigned alignmentOf(Value argument) {
 
 FileLineColLoc sourcePosition(Location loc) { return loc->findInstanceOf<FileLineColLoc>(); }
 
+// A mark names its loop too, because a helper's ops also have the location of its call.
+void markStage(Operation *op, int64_t stage) {
+  Builder b(op);
+  FileLineColLoc loop = sourcePosition(op->getParentOp()->getLoc());
+  op->setLoc(
+      b.getFusedLoc(op->getLoc(), b.getDenseI64ArrayAttr({stage, loop ? loop.getLine() : 0})));
+}
+
+std::optional<int64_t> markedStage(Operation *op) {
+  FileLineColLoc loop = sourcePosition(op->getParentOp()->getLoc());
+  std::optional<int64_t> stage;
+  op->getLoc()->walk([&](Location loc) {
+    auto fused = dyn_cast<FusedLocWith<DenseI64ArrayAttr>>(loc);
+    if (!stage && fused && fused.getMetadata().size() == 2 &&
+        fused.getMetadata()[1] == (loop ? loop.getLine() : 0))
+      stage = fused.getMetadata()[0];
+    return WalkResult::advance();
+  });
+  return stage;
+}
+
 LayoutAttr toAttribute(MLIRContext *context, const Layout &layout) {
   Builder b(context);
   auto steps = [&](ArrayRef<Bits> images) {

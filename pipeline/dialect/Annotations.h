@@ -29,8 +29,13 @@ constexpr StringLiteral sharedBytes = "tile.shared_bytes";
 constexpr StringLiteral name = "tile.name";
 constexpr StringLiteral byteOffset = "tile.byte_offset";
 
-/// On a ring of buffers: whether the user, and not "auto", chose its depth.
-constexpr StringLiteral ordered = "tile.ordered";
+/// On a ring of buffers: the place of the loop whose hint, or for which "auto", chose its depth.
+constexpr StringLiteral orderedBy = "tile.ordered_by";
+constexpr StringLiteral chosenFor = "tile.chosen_for";
+/// On a loop with a hand-written schedule, whose marks are now in its ops' locations.
+constexpr StringLiteral lastStage = "tile.last_stage";
+/// On an scf.if that tests whether an early stage's iteration exists.
+constexpr StringLiteral guard = "tile.guard";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
 constexpr StringLiteral layout = "tile.layout";
 } // namespace attr
@@ -43,6 +48,10 @@ unsigned alignmentOf(Value argument);
 
 /// The line and column that the user wrote, looking through inlined calls.
 FileLineColLoc sourcePosition(Location loc);
+
+/// The stage of an op in its loop. It is kept in the location, which every rewrite passes on.
+void markStage(Operation *op, int64_t stage);
+std::optional<int64_t> markedStage(Operation *op);
 
 LayoutAttr toAttribute(MLIRContext *context, const Layout &layout);
 /// Reports at `op` if the attribute is no layout of `shape` for `block`.

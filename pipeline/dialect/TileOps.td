@@ -151,10 +151,10 @@ def Tile_AllocOp : Tile_Op<"alloc"> {
 }
 
 def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
-  let summary = "One slot of a ring";
-  let arguments = (ins Tile_BufferType:$ring, I32:$slot);
+  let summary = "The slot of a ring that is `ahead` of the one numbered `slot`";
+  let arguments = (ins Tile_BufferType:$ring, I32:$slot, DefaultValuedAttr<I32Attr, "0">:$ahead);
   let results = (outs Tile_BufferType:$result);
-  let assemblyFormat = "$ring `[` $slot `]` attr-dict `:` qualified(type($ring))";
+  let assemblyFormat = "$ring `[` $slot (`+` $ahead^)? `]` attr-dict `:` qualified(type($ring))";
 }
 
 def Tile_PartOp : Tile_Op<"part", [Pure]> {

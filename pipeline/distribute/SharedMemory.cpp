@@ -6,7 +6,9 @@
 namespace mlir::tile {
 
 void distributeOp(SlotOp op, Distributor &d) {
-  Value skipped = d.b.mul(op.getSlot(), op.getType().getSlotBytes());
+  unsigned slots = op.getRing().getType().getSlots();
+  Value skipped = d.b.mul(rotated(d.b, op.getSlot(), op.getAhead() % slots, slots),
+                          op.getType().getSlotBytes());
   d.setHandle(op, d.b.add(d.handleOf(op.getRing()), skipped));
 }
 

@@ -59,40 +59,12 @@ static LogicalResult importGrid(scf::ForallOp forall) {
   return success();
 }
 
-/// A schedule that puts reads in one stage and the rest in a later one is a depth.
-static LogicalResult importSchedule(scf::ForOp loop) {
-  std::optional<int64_t> stages[2]; // Of reads, and of other ops.
-  for (Operation &op : loop.getOps()) {
-    std::optional<int64_t> stage = getInteger(&op, attr::stage);
-    if (!stage)
-      continue;
-    std::optional<int64_t> &known = stages[!hasEffect<MemoryEffects::Read>(&op)];
-    if (known.value_or(*stage) != *stage)
-      return op.emitError("this schedule is not supported yet; give all reads one tile.stage, and "
-                          "all other marked ops another");
-    known = stage;
-    op.removeAttr(attr::stage);
-  }
-  if (!stages[0] && !stages[1])
-    return success();
-  int64_t depth = stages[1].value_or(stages[0].value_or(0)) - stages[0].value_or(0) + 1;
-  if (depth < 1)
-    return loop.emitError("this schedule uses its reads in a stage before the one that makes them");
-  if (getInteger(loop, attr::stages).value_or(depth) != depth)
-    return loop.emitError() << "this loop's schedule needs " << depth
-                            << " buffers, which tile.stages contradicts; remove one of the two";
-  setInteger(loop, attr::stages, depth);
-  return success();
-}
-
 namespace {
 struct ImportGridPass : impl::ImportGridBase<ImportGridPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     FailureOr<scf::ForallOp> grid = findGrid(kernel);
-    if (failed(grid) || failed(importGrid(*grid)) ||
-        kernel.walk([](scf::ForOp loop) { return WalkResult(importSchedule(loop)); })
-            .wasInterrupted())
+    if (failed(grid) || failed(importGrid(*grid)))
       return signalPassFailure();
     for (auto assertion : llvm::make_early_inc_range(kernel.getOps<cf::AssertOp>())) {
       ArithBuilder b(assertion);

@@ -97,19 +97,23 @@ Value FunctionBuilder::tanh(Value x) {
   return withSign(select(lt(size, 0.625), small, large), x);
 }
 
-Value FunctionBuilder::erf(Value x) {
-  if (isF64(x)) {
-    Value series = polynomial(mul(x, x), 19, [](int n) {
-      return 2 * std::numbers::inv_sqrtpi * alternating(n) / (factorial(n) * (2 * n + 1)) -
-             (n == 0);
-    });
-    return withSign(select(lt(abs(x), 1), fma(x, series, x), sub(1, erfc(abs(x)))), x);
-  }
+Value FunctionBuilder::erfUpTo1(Value x) {
   // erf(x) / x - 1, in x^2
-  Value small = fma(x,
-                    polynomial(mul(x, x), {0.128379166, -0.37612626, 0.112836003, -0.0268544443,
-                                           0.00518953567, -0.000802084222, 7.88912294e-05}),
-                    x);
+  auto coefficient = [](int n) {
+    return 2 * std::numbers::inv_sqrtpi * alternating(n) / (factorial(n) * (2 * n + 1)) - (n == 0);
+  };
+  Value square = mul(x, x);
+  Value series = isF64(x)
+                     ? polynomial(square, 19, coefficient)
+                     : polynomial(square, {0.128379166, -0.37612626, 0.112836003, -0.0268544443,
+                                           0.00518953567, -0.000802084222, 7.88912294e-05});
+  return fma(x, series, x);
+}
+
+Value FunctionBuilder::erf(Value x) {
+  Value small = erfUpTo1(x);
+  if (isF64(x))
+    return withSign(select(lt(abs(x), 1), small, sub(1, erfc(abs(x)))), x);
   // log2(erfc(x)), in x - 1
   Value size = abs(x);
   Split split = nearestInteger(polynomial(
@@ -144,7 +148,7 @@ Value FunctionBuilder::erfc(Value x) {
   factor = fma(factor, expm1Near0(mul(low, add(high, size))), factor);
   Split split = splitByLn2(negate(mul(high, high)));
   Value tail = scale(fma(factor, expm1Near0(split.rest), factor), split.integer);
-  return select(lt(x, 0), sub(2, tail), tail);
+  return select(lt(size, 0.5), sub(1, erfUpTo1(x)), select(lt(x, 0), sub(2, tail), tail));
 }
 
 } // namespace mlir::tile

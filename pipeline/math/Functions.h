@@ -100,7 +100,7 @@ private:
   Split splitByLn2(Value x);
   Value expm1Near0(Value r), exp2Near0(Value r);
   Value scale(Value x, Value exponent);
-  Value halfExp(Value x);
+  Value halfExp(Value x), erfUpTo1(Value x);
 
   Split splitMantissa(Value x);
   Value log1pNear0(Value m);

@@ -66,7 +66,7 @@ Value FunctionBuilder::powInPairs(Value x, Value y) {
 Value FunctionBuilder::pow(Value x, Value y) {
   y = convert(y, getF64Type());
   auto isWhole = [&](Value v) { return eq(math::FloorOp::create(*this, v), v); };
-  Value size = abs(x), whole = isWhole(y), odd = ne(whole, isWhole(mul(y, 0.5)));
+  Value size = abs(x), whole = isWhole(y), odd = select(isWhole(mul(y, 0.5)), false, whole);
   Value result;
   if (isF64(x)) {
     Value extreme = mul(withLogLimits(size, constant(x.getType(), 0)), y);

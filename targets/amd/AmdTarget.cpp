@@ -47,6 +47,7 @@ std::vector<Chip> chips() {
            .description = "AMD CDNA 3 (MI300)",
            .warpSize = 64,
            .sharedBytes = 65536,
+           .registers = 131072,
            .sectorBytes = 64,
            .maxGrid = maxGrid,
            .globalImmediates = {-4096, 4095},

@@ -31,24 +31,33 @@ static LogicalResult readParameters(func::FuncOp kernel, spirv::ModuleOp module)
   Type i32 = b.getI32Type(), i64 = b.getI64Type();
   auto words =
       unsigned(llvm::divideCeil(offsets.back() + bytesOf(kernel.getArgumentTypes().back()), 4));
-  auto block = spirv::StructType::get(spirv::ArrayType::get(i32, words, 4), 0);
+  bool inBuffer = 4 * words > targetOf(kernel)->chip.maxParameterBytes;
+  auto block = spirv::StructType::get(spirv::ArrayType::get(i32, inBuffer ? 2 : words, 4), 0);
   auto variable =
       spirv::GlobalVariableOp::create(b, spirv::PointerType::get(block, StorageClass::PushConstant),
                                       (kernel.getName() + ".parameters").str(), nullptr);
   b.setInsertionPointToStart(&kernel.front());
   Value base = spirv::AddressOfOp::create(b, variable);
-  auto wordAt = [&](int64_t offset) -> Value {
+  auto pushed = [&](int64_t offset) -> Value {
     return spirv::LoadOp::create(
         b,
         spirv::AccessChainOp::create(b, base, {constant(b, i32, 0), constant(b, i32, offset / 4)}));
   };
+  auto joined = [&](Value low, Value high) -> Value {
+    return spirv::BitcastOp::create(
+        b, i64, spirv::CompositeConstructOp::create(b, VectorType::get(2, i32), {low, high}));
+  };
+  Value buffer = inBuffer ? pushed(0) : Value();
+  buffer = inBuffer ? joined(buffer, pushed(4)) : Value();
+  auto wordAt = [&](int64_t offset) {
+    return inBuffer
+               ? loadWord(b, spirv::IAddOp::create(b, buffer, constant(b, i64, offset / 4 * 4)))
+               : pushed(offset);
+  };
   for (auto [argument, offset] : llvm::zip(kernel.getArguments(), offsets)) {
     Value value = wordAt(offset);
     if (bytesOf(argument.getType()) == 8)
-      value =
-          spirv::BitcastOp::create(b, i64,
-                                   spirv::CompositeConstructOp::create(
-                                       b, VectorType::get(2, i32), {value, wordAt(offset + 4)}));
+      value = joined(value, wordAt(offset + 4));
     else if (offset % 4)
       value = spirv::ShiftRightLogicalOp::create(b, value, constant(b, i32, offset % 4 * 8));
     argument.replaceAllUsesWith(

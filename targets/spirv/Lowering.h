@@ -48,6 +48,9 @@ inline Value constant(ImplicitLocOpBuilder &b, Type type, int64_t value) {
   return spirv::ConstantOp::create(b, type, b.getIntegerAttr(type, value));
 }
 
+/// The i32 at an address in global memory.
+Value loadWord(ImplicitLocOpBuilder &b, Value address);
+
 /// An integer of another width, with zeros above, or a value with the same bits.
 Value recast(ImplicitLocOpBuilder &b, Value value, Type type);
 

@@ -51,6 +51,11 @@ static Op aligned(Op op, TypeRange words) {
   return op;
 }
 
+Value loadWord(Builder &b, Value address) {
+  Type i32 = b.getI32Type();
+  return aligned(spirv::LoadOp::create(b, globalPointer(b, address, i32)), i32);
+}
+
 static Results sharedMemory(simt::SharedMemoryOp, simt::SharedMemoryOp::Adaptor, Builder &b) {
   return {constant(b, b.getI32Type(), 0)};
 }

@@ -35,6 +35,13 @@ static Results truncate(math::TruncOp op, math::TruncOp::Adaptor operands, Build
   return {spirv::SelectOp::create(b, isNegative, up, spirv::GLFloorOp::create(b, x))};
 }
 
+/// Lavapipe loses the sign of a zero.
+static Results roundEven(math::RoundEvenOp op, math::RoundEvenOp::Adaptor operands, Builder &b) {
+  Value x = operands.getOperand(), zero = spirv::ConstantOp::getZero(op.getType(), b.getLoc(), b);
+  Value isZero = spirv::FOrdEqualOp::create(b, x, zero);
+  return {spirv::SelectOp::create(b, isZero, x, spirv::GLRoundEvenOp::create(b, x))};
+}
+
 static Results leadingZeros(math::CountLeadingZerosOp op,
                             math::CountLeadingZerosOp::Adaptor operands, Builder &b) {
   Value highest = spirv::GLFindUMsbOp::create(b, operands.getOperand());
@@ -48,10 +55,9 @@ void populateThreadPatterns(const SPIRVTypeConverter &types, RewritePatternSet &
   }(id<gpu::ThreadIdOp, BuiltIn::LocalInvocationId>, id<gpu::BlockIdOp, BuiltIn::WorkgroupId>,
     id<gpu::GridDimOp, BuiltIn::NumWorkgroups>, barrier, truncate, leadingZeros,
     direct<math::AbsFOp, GLFAbsOp>, direct<math::SqrtOp, GLSqrtOp>, direct<math::FmaOp, GLFmaOp>,
-    direct<math::FloorOp, GLFloorOp>, direct<math::CeilOp, GLCeilOp>,
-    direct<math::RoundEvenOp, GLRoundEvenOp>, direct<math::CtPopOp, BitCountOp>,
-    direct<math::Exp2Op, GLExp2Op>, direct<math::Log2Op, GLLog2Op>,
-    direct<math::RsqrtOp, GLInverseSqrtOp>);
+    direct<math::FloorOp, GLFloorOp>, direct<math::CeilOp, GLCeilOp>, roundEven,
+    direct<math::CtPopOp, BitCountOp>, direct<math::Exp2Op, GLExp2Op>,
+    direct<math::Log2Op, GLLog2Op>, direct<math::RsqrtOp, GLInverseSqrtOp>);
 }
 
 } // namespace mlir::tile::vulkan

@@ -16,6 +16,7 @@ Chip vulkanChip() {
           .description = "Any Vulkan 1.2 device with buffer addresses",
           .sharedBytes = 32768,
           .maxParameterBytes = 128,
+          .buffersParameters = true,
           .maxGrid = {65535, 65535, 65535},
           .hasShuffle = false,
           .hasAtomicFloatAdd = false,

@@ -1,0 +1,27 @@
+// From a loop's hints to its schedule.
+#pragma once
+
+#include "pipeline/Target.h"
+#include "pipeline/pipelining/Schedule.h"
+
+namespace mlir::tile {
+
+struct Plan {
+  Schedule schedule;
+  unsigned buffers = 1; ///< The most that any read has.
+  bool ordered = false; ///< Whether the user, and not "auto", chose.
+};
+
+/// Takes the hints off `loop`. Reports an order that cannot be honoured.
+FailureOr<Plan> planLoop(scf::ForOp loop, const Chip &chip, BlockShape block);
+
+/// The depth that "auto" gives a loop whose buffers take `slotBytes` for each iteration.
+int64_t chooseDepth(scf::ForOp loop, int64_t slotBytes, const Chip &chip, BlockShape block);
+
+/// Adds a loop to the metadata's `loops`, and marks the rings of buffers that are its own.
+void recordDepth(scf::ForOp loop, unsigned buffers, bool ordered, ArrayRef<AllocOp> rings);
+
+/// Replaces the loop with a prologue, and a loop of steps.
+void expand(Plan plan);
+
+} // namespace mlir::tile
