@@ -37,6 +37,7 @@ if(TILEC_COMPILER)
 
   add_subdirectory(compiler)
   add_subdirectory(conformance)
+  add_subdirectory(math)
   add_subdirectory(random)
   add_python_test(simulator.reports simulator/test_reports.py)
   add_python_test(simulator.command-line simulator/test_command_line.py)

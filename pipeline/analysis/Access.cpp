@@ -68,7 +68,7 @@ private:
 
   unsigned ofArgument(BlockArgument argument) {
     auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
-    if (!loop)
+    if (!loop || loop.getBody()->empty()) // `distribute` fills a loop last.
       return 0;
     if (argument == loop.getInductionVar())
       return least(loop.getLowerBound(), loop.getStep());

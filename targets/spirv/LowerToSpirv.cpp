@@ -41,7 +41,9 @@ static LogicalResult convert(spirv::ModuleOp module) {
   vulkan::populateMemoryPatterns(types, patterns);
   vulkan::populateThreadPatterns(types, patterns);
   ConversionTarget target(*context);
-  target.addLegalDialect<spirv::SPIRVDialect>();
+  // Upstream offers each extreme from both sets of extended instructions.
+  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>(
+      [](Operation *op) { return !op->getName().stripDialect().starts_with("CL."); });
   target.addLegalOp<UnrealizedConversionCastOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
