@@ -369,3 +369,49 @@ func.func @masked(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %out: !o
   }
   return
 }
+
+// Each trip writes a tile of its own, from any stage. The grid has one point.
+func.func @writing(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %out: !out {llvm.noalias},
+                %tiles: index) {
+  %c1 = arith.constant 1 : index
+  %ones = arith.constant dense<1.0> : !acc
+  scf.forall (%first) in (1) {
+    %sum = scf.for %t = %first to %tiles step %c1 iter_args(%acc = %ones) -> !acc {
+      %x = func.call @lhs(%a, %t) {tile.stage = 0} : (!in, index) -> !lhs
+      %y = func.call @rhs(%b, %t) {tile.stage = 0} : (!in, index) -> !rhs
+      %term = vector.contract #product %x, %y, %ones {tile.stage = ${PRODUCT:=1}}
+          : !lhs, !rhs into !acc
+      func.call @put(%term, %out, %t) {tile.stage = ${WRITE:=1}} : (!acc, !out, index) -> ()
+      %next = arith.subf %term, %acc {tile.stage = 3} : !acc
+      scf.yield %next : !acc
+    }
+    func.call @put(%sum, %out, %tiles) : (!acc, !out, index) -> ()
+  }
+  return
+}
+
+// The second loop's rings can lie where the first one's did.
+func.func @twice(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %out: !out {llvm.noalias},
+                 %tiles: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %ones = arith.constant dense<1.0> : !acc
+  %points = memref.dim %out, %c0 : !out
+  scf.forall (%n) in (%points) {
+    %first = arith.subi %tiles, %n : index
+    %half = scf.for %t = %first to %tiles step %c1 iter_args(%acc = %ones) -> !acc {
+      %x = func.call @lhs(%a, %t) : (!in, index) -> !lhs
+      %y = func.call @rhs(%b, %t) : (!in, index) -> !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    } {tile.stages = ${STAGES}}
+    %sum = scf.for %t = %first to %tiles step %c1 iter_args(%acc = %half) -> !acc {
+      %x = func.call @lhs(%a, %t) : (!in, index) -> !lhs
+      %y = func.call @rhs(%b, %first) : (!in, index) -> !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    } {tile.stages = ${STAGES}}
+    func.call @put(%sum, %out, %n) : (!acc, !out, index) -> ()
+  }
+  return
+}

@@ -29,10 +29,13 @@ class PipelineTest(unittest.TestCase):
         return [SOURCE, "-t", self.target, "--kernel", kernel, *values]
 
     def compile(self, kernel, defines):
-        """Gives the buffers of each pipelined loop."""
+        """Gives the kernel's metadata."""
         self.call("tilec", *self.options(kernel, defines), "-o", "object")
         (entry,) = json.loads((self.folder / "object.json").read_text())["kernels"]
-        return [loop["buffers"] for loop in entry["loops"]]
+        return entry
+
+    def buffers(self, kernel, defines):
+        return [loop["buffers"] for loop in self.compile(kernel, defines)["loops"]]
 
     def launch(self, kernel, defines, tiles, **arguments):
         """Gives the result of each count of trips from 0 to `tiles`."""

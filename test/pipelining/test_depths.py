@@ -15,10 +15,10 @@ class Depths(PipelineTest):
     def sweep(self, kernel, step, **arguments):
         plain = self.launch(kernel, {"STAGES": 1}, TILES, **arguments)
         np.testing.assert_allclose(plain, fold(step, TILES), atol=1e-4)
-        self.assertEqual(self.compile(kernel, {"STAGES": 1}), [])
+        self.assertEqual(self.buffers(kernel, {"STAGES": 1}), [])
         for depth in range(2, DEEPEST + 1):
             with self.subTest(depth=depth):
-                self.assertEqual(self.compile(kernel, {"STAGES": depth}), [depth])
+                self.assertEqual(self.buffers(kernel, {"STAGES": depth}), [depth])
                 result = self.launch(kernel, {"STAGES": depth}, TILES, **arguments)
                 np.testing.assert_array_equal(result.view("u4"), plain.view("u4"))
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Pipelined loops of many forms, against NumPy. The inputs are small whole numbers, so all is exact."""
+"""Pipelined loops of many forms, against NumPy. Small whole numbers keep all sums exact."""
 
 import numpy as np
 from pipelines import PipelineTest, fold, main
@@ -87,13 +87,27 @@ class Schedules(LoopTest):
         variants = [{"CURSOR": x, "TOTAL": y, "LAST": z} for x, y, z in stages]
         self.check("carried", variants, expected, a=self.a)
 
+    def test_writes_in_any_stage(self):
+        terms = (self.a @ self.b + 1).astype("f8")
+        expected = [*terms, fold(lambda acc, t: terms[t] - acc, TILES)[-1]]
+        variants = [{"PRODUCT": x, "WRITE": y} for x, y in ((0, 0), (1, 2), (2, 4))]
+        self.check("writing", variants, expected, **self.operands)
+
 
 class Forms(LoopTest):
+    def test_successive_loops_share_memory(self):
+        expected = fold(self.product, TILES)
+        for trips in range(1, TILES + 1):
+            expected[trips] += self.a[-trips:].sum(0) @ self.b[-trips]
+        self.check("twice", depths(AUTO, 3), expected, **self.operands)
+        rings = 8 * (self.a[0].nbytes + self.b[0].nbytes)
+        self.assertLess(self.compile("twice", {"STAGES": 8})["shared_bytes"], 2 * rings)
+
     def test_page_table(self):
         table = self.random.permutation(TILES).astype("i4")
         expected = fold(lambda acc, t: acc + self.a[table[t]] @ self.b[t], TILES)
         self.check("paged", depths(AUTO, 3), expected, table=table, **self.operands)
-        self.assertEqual(self.compile("paged", {"STAGES": 3}), [3])
+        self.assertEqual(self.buffers("paged", {"STAGES": 3}), [3])
 
     def test_linked_list(self):
         table = (np.arange(TILES, dtype="i4") + 3) % TILES
@@ -110,7 +124,7 @@ class Forms(LoopTest):
         expected = fold(lambda acc, t: acc + self.a[t] @ self.b[t:].sum(0), TILES)
         both = {"STAGES": 3, "OUTER": 2}
         self.check("nested", [*depths(AUTO), both], expected, **self.operands)
-        self.assertCountEqual(self.compile("nested", both), [3, 2])
+        self.assertCountEqual(self.buffers("nested", both), [3, 2])
 
     def test_reads_under_a_condition(self):
         table = np.array([4, -1, 0, -9, -1, 6, 2], "i4")
