@@ -26,16 +26,17 @@ func.func @syntax(%x: f32) {
 }
 
 //--- unsupported.mlir
-func.func private @show(%i: index) {
-  // OP: unsupported.mlir:[[@LINE+1]]:3: error: vector.print is not supported in a tile kernel; docs/language.md lists
-  vector.print %i : index
+func.func private @show() {
+  // OP: unsupported.mlir:[[@LINE+1]]:9: error: gpu.thread_id is not supported in a tile kernel
+  %id = gpu.thread_id x
+  vector.print %id : index
   return
 }
 
 func.func @unsupported() {
   scf.forall (%i) in (4) {
     // OP: unsupported.mlir:[[@LINE+1]]:5: note:
-    func.call @show(%i) : (index) -> ()
+    func.call @show() : () -> ()
   }
   return
 }

@@ -23,7 +23,7 @@ module attributes {tile.target = "sm_80"} {
   func.func @across_trips(%v: !row, %n: index) {
     %a = tile.alloc : !buffer
     scf.for %i = %n to %n step %n {
-      %w = tile.load_shared %a : !buffer to !row
+      %w = tile.load_shared %a : !buffer
       %b = tile.alloc : !buffer
       tile.store_shared %w, %b : !buffer
     }

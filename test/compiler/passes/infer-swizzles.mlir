@@ -14,7 +14,7 @@ module attributes {tile.target = "sm_90a"} {
     // CHECK: tile.load_shared {{.*}} !tile.buffer<vector<8x8xf32>, swizzle = 32>
     %ring = tile.alloc : !tile.buffer<vector<8x8xf32>, slots = 2>
     %one = tile.slot %ring[%slot] : !tile.buffer<vector<8x8xf32>, slots = 2>
-    %v = tile.load_shared %one : !tile.buffer<vector<8x8xf32>> to vector<8x8xf32>
+    %v = tile.load_shared %one : !tile.buffer<vector<8x8xf32>>
     return
   }
 }

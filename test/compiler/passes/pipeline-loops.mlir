@@ -34,9 +34,9 @@ func.func @copy(%x: memref<?xf32> {${NOALIAS:=}}, %y: memref<?xf32>, %n: index) 
   %pad = arith.constant 0.0 : f32
   scf.forall (%first) in (1) {
     scf.for %i = %first to %n step %step {
-      // OVERLAP: :[[@LINE+1]]:12: error: this read cannot be issued early{{.*}} set tile.stages to 1
+      // OVERLAP: :[[@LINE+1]]:12: error: this op cannot run early, as tile.stages demands: it may overlap {{.*}} llvm.noalias
       %v = vector.transfer_read %x[%i], %pad : memref<?xf32>, vector<256xf32>
-      // OVERLAP: :[[@LINE+1]]:7: note: this write may overlap what it reads{{.*}} llvm.noalias
+      // OVERLAP: :[[@LINE+1]]:7: note: it would overtake this op
       vector.transfer_write %v, %y[%i] : vector<256xf32>, memref<?xf32>
     } {tile.stages = ${STAGES:="auto"}}
   }
