@@ -42,6 +42,15 @@ foreach(target ${TILEC_SIMULATED_TARGETS})
   add_python_test(conformance.${target}.sim-speed check_speed.py ${target})
 endforeach()
 
+# These chips run sm_80's code, within limits of their own.
+block()
+  set(cases ^core_|^layout_)
+  foreach(target sm_86 sm_89 sm_100 sm_120)
+    add_conformance_tests(${target} ptx)
+    add_python_test(conformance.${target}.sim conform.py sim -t ${target} -k ${cases})
+  endforeach()
+endblock()
+
 # The simulator against a GPU, bit for bit, where there is one.
 foreach(target sm_80 sm_90a)
   add_python_test(conformance.${target}.same-bits same_bits.py both -t ${target}
