@@ -25,6 +25,22 @@ static spirv::TargetEnvAttr environment(MLIRContext *context) {
   return spirv::TargetEnvAttr::get(triple, spirv::getDefaultResourceLimits(context));
 }
 
+/// Mesa 22.3 narrows a signed comparison of an i32 that was extended to 64 bits with a constant,
+/// and gets the wrong answer. The constant may appear only once the driver has folded, so no such
+/// extension is left for it to see: the upper half is made with a shift.
+static void extendByHalves(spirv::SConvertOp op) {
+  Value low = op.getOperand();
+  if (!low.getType().isInteger(32) || !op.getType().isInteger(64))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value high =
+      spirv::ShiftRightArithmeticOp::create(b, low, vulkan::constant(b, low.getType(), 31));
+  Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
+                                                     ValueRange{low, high});
+  op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
+  op.erase();
+}
+
 static LogicalResult convert(spirv::ModuleOp module) {
   MLIRContext *context = module.getContext();
   SPIRVConversionOptions options;
@@ -51,6 +67,7 @@ static LogicalResult convert(spirv::ModuleOp module) {
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
+  module.walk(extendByHalves);
   // A driver may otherwise regroup sums, and drop a conversion and its inverse.
   module.walk([&](Operation *op) {
     if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp, spirv::GLFmaOp,

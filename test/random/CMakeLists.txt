@@ -1,3 +1,3 @@
-add_python_test(random fuzz.py --count 50 --schedules together
+add_python_test(random fuzz.py --count 50 --schedules apart
   --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
 )
