@@ -1,10 +1,10 @@
 // Takes ops out of `vector.mask`, before any other rule can meet them there; and turns the masks
 // that are boxes into bounds, which copy engines can keep.
+#include "pipeline/analysis/Affine.h"
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/normalize/Rules.h"
 
-#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
-#include "pipeline/analysis/Affine.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace mlir::tile {
 
@@ -17,16 +17,43 @@ static SmallVector<Value> boxOf(ArithBuilder &b, Value mask) {
   return {};
 }
 
+/// The dimensions that a transfer spans, in its mask's order: the memref's, and the tile's.
+static SmallVector<std::pair<unsigned, unsigned>> spannedBy(AffineMap map) {
+  SmallVector<std::pair<unsigned, unsigned>> spanned;
+  for (unsigned dim = 0; dim < map.getNumDims(); ++dim)
+    if (auto position = map.getResultPosition(getAffineDimExpr(dim, map.getContext())))
+      spanned.emplace_back(dim, *position);
+  return spanned;
+}
+
+/// Whether `tile` is a read that pads with zeros outside `box`. Poison padding will become zero.
+static bool isZeroOutside(ArithBuilder &b, Value tile, ArrayRef<Value> box) {
+  auto read = tile.getDefiningOp<vector::TransferReadOp>();
+  if (!read || !read.getMask())
+    return false;
+  Value padding = read.getPadding();
+  SmallVector<Value> own = boxOf(b, read.getMask());
+  auto spanned = spannedBy(read.getPermutationMap());
+  return (padding.getDefiningOp<ub::PoisonOp>() || matchPattern(padding, m_Zero()) ||
+          matchPattern(padding, m_AnyZeroFloat())) &&
+         own.size() == box.size() && spanned.size() == box.size() &&
+         llvm::equal(own, spanned, [&](Value bound, std::pair<unsigned, unsigned> dims) {
+           return isEqualConstantIntOrValue(bound, box[dims.second]);
+         });
+}
+
 /// A box that masks a sum of products masks each operand, and the product stays a product.
 static Value maskedContraction(ArithBuilder &b, vector::ContractionOp op, Value mask) {
   SmallVector<Value> box = boxOf(b, mask);
   if (box.empty() || op.getKind() != vector::CombiningKind::ADD || !isTile(op.getResult()))
     return buildExpandedContraction(b, op, mask);
-  auto within = [&](unsigned operand, Value inside, Term outside) {
-    AffineMap map = op.getIndexingMapsArray()[operand];
+  auto within = [&](unsigned operand, Value inside, Term outside) -> Value {
+    SmallVector<Value> bounds = applyPermutationMap<Value>(op.getIndexingMapsArray()[operand], box);
+    // A read that goes straight into the product can be copied asynchronously.
+    if (operand < 2 && isZeroOutside(b, inside, bounds))
+      return inside;
     Type type = ArithBuilder::withElement(inside.getType(), b.getI1Type());
-    return b.select(vector::CreateMaskOp::create(b, type, applyPermutationMap<Value>(map, box)),
-                    inside, outside);
+    return b.select(vector::CreateMaskOp::create(b, type, bounds), inside, outside);
   };
   Value lhs = within(0, op.getLhs(), 0), rhs = within(1, op.getRhs(), 0);
   Operation *unmasked = b.clone(*op);
@@ -68,12 +95,7 @@ template <typename Op>
 static LogicalResult boxAsBounds(Op op, PatternRewriter &rewriter) {
   ArithBuilder b(op.getLoc(), rewriter);
   auto view = op.getBase().template getDefiningOp<ViewOp>();
-
-  AffineMap map = op.getPermutationMap();
-  SmallVector<std::pair<unsigned, unsigned>> spanned; // The memref's dimension, and the tile's.
-  for (unsigned dim = 0; dim < map.getNumDims(); ++dim)
-    if (auto position = map.getResultPosition(b.getAffineDimExpr(dim)))
-      spanned.emplace_back(dim, *position);
+  auto spanned = spannedBy(op.getPermutationMap());
   SmallVector<Value> box =
       op.getMask() && view && !spanned.empty() ? boxOf(b, op.getMask()) : SmallVector<Value>();
   if (box.empty())
@@ -110,9 +132,6 @@ void populateBoxMaskRules(RewritePatternSet &patterns) {
   patterns.add(boxAsBounds<vector::TransferReadOp>).add(boxAsBounds<vector::TransferWriteOp>);
 }
 
-void populateMaskRules(RewritePatternSet &patterns) {
-  vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
-  addRule(patterns, unmask);
-}
+void populateMaskRules(RewritePatternSet &patterns) { addRule(patterns, unmask); }
 
 } // namespace mlir::tile

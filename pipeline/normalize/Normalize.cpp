@@ -6,6 +6,7 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -38,11 +39,15 @@ static LogicalResult refuseOthers(func::FuncOp kernel) {
 namespace {
 struct NormalizePass : impl::NormalizeBase<NormalizePass> {
   LogicalResult initialize(MLIRContext *context) override {
-    RewritePatternSet masks(context), raising(context), lowering(context);
+    RewritePatternSet forms(context), masks(context), raising(context), lowering(context);
+    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(forms);
+    populateRepeatedReadRules(forms);
+    populateControlFlowRules(forms);
+    populateAffineToStdConversionPatterns(forms);
+    populateAffineToVectorConversionPatterns(forms);
+    affine::populateAffineExpandIndexOpsPatterns(forms);
+
     populateMaskRules(masks);
-    populateControlFlowRules(masks);
-    populateAffineToStdConversionPatterns(masks);
-    affine::populateAffineExpandIndexOpsPatterns(masks);
 
     vector::populateVectorReductionToContractPatterns(raising);
     vector::populateFoldArithExtensionPatterns(raising);
@@ -51,7 +56,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
     for (auto populate : {populateAccessRules, populateMovementRules, populateReductionRules,
                           populateProductRules, populatePrintRules, populateScalarRules})
       populate(lowering);
-    steps = {std::move(masks), std::move(raising), std::move(lowering)};
+    steps = {std::move(forms), std::move(masks), std::move(raising), std::move(lowering)};
     return success();
   }
 
@@ -70,7 +75,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       signalPassFailure();
   }
 
-  std::array<FrozenRewritePatternSet, 3> steps;
+  std::array<FrozenRewritePatternSet, 4> steps;
 };
 } // namespace
 } // namespace mlir::tile

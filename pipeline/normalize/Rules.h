@@ -13,6 +13,7 @@ LogicalResult resolveViews(Block &kernelBody);
 void widenAtomicLoops(Operation *kernel);
 
 void populateControlFlowRules(RewritePatternSet &patterns);
+void populateRepeatedReadRules(RewritePatternSet &patterns);
 void populateMaskRules(RewritePatternSet &patterns);
 void populateBoxMaskRules(RewritePatternSet &patterns);
 void populateAccessRules(RewritePatternSet &patterns);
