@@ -1,0 +1,11 @@
+# The cases of explicit.py that a target can run, by the first word of their names.
+set(needs_sm_80 any|lanes32|ampere)
+set(needs_sm_90a any|lanes32|ampere|hopper)
+set(needs_gfx942 any|lanes64)
+foreach(target sm_80 sm_90a gfx942)
+  add_python_test(language.${target}.explicit explicit.py sim -t ${target} -k "^(${needs_${target}})_")
+  add_python_test(language.${target}.upstream upstream.py sim -t ${target})
+endforeach()
+add_python_test(language.vulkan1.2.explicit explicit.py run -k "^(any|lanes32)_")
+add_python_test(language.vulkan1.2.upstream upstream.py run)
+add_python_test(language.choices test_choices.py)

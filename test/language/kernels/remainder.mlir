@@ -1,0 +1,13 @@
+!row = memref<128x${T}>
+!tile = vector<128x${T}>
+
+func.func @remainder(%x: !row, %y: !row, %z: !row) {
+  %c0 = arith.constant 0 : index
+  scf.forall (%i) in (1) {
+    %u = vector.load %x[%c0] : !row, !tile
+    %v = vector.load %y[%c0] : !row, !tile
+    %w = arith.remf %u, %v : !tile
+    vector.store %w, %z[%c0] : !row, !tile
+  }
+  return
+}
