@@ -35,11 +35,25 @@ static Results truncate(math::TruncOp op, math::TruncOp::Adaptor operands, Build
   return {spirv::SelectOp::create(b, isNegative, up, spirv::GLFloorOp::create(b, x))};
 }
 
-/// Lavapipe loses the sign of a zero.
+/// Lavapipe rounds an f64 just above a half down, and loses the sign of a zero. Its floor is right.
 static Results roundEven(math::RoundEvenOp op, math::RoundEvenOp::Adaptor operands, Builder &b) {
-  Value x = operands.getOperand(), zero = spirv::ConstantOp::getZero(op.getType(), b.getLoc(), b);
-  Value isZero = spirv::FOrdEqualOp::create(b, x, zero);
-  return {spirv::SelectOp::create(b, isZero, x, spirv::GLRoundEvenOp::create(b, x))};
+  using namespace spirv;
+  Value x = operands.getOperand();
+  if (!x.getType().isF64())
+    return {GLRoundEvenOp::create(b, x)};
+  Value half = ConstantOp::create(b, x.getType(), b.getF64FloatAttr(0.5));
+  Value size = GLFAbsOp::create(b, x), below = GLFloorOp::create(b, size);
+  Value fraction = FSubOp::create(b, size, below), halved = FMulOp::create(b, below, half);
+  Value isOdd = FOrdLessThanOp::create(b, GLFloorOp::create(b, halved), halved);
+  Value isTie = FOrdEqualOp::create(b, fraction, half);
+  Value tieGoesUp = LogicalAndOp::create(b, isTie, isOdd);
+  Value goesUp = LogicalOrOp::create(b, FOrdLessThanOp::create(b, half, fraction), tieGoesUp);
+  Value rounded = SelectOp::create(b, goesUp, GLCeilOp::create(b, size), below);
+
+  Type i64 = b.getI64Type();
+  Value signBit = constant(b, i64, std::numeric_limits<int64_t>::min());
+  Value sign = BitwiseAndOp::create(b, recast(b, x, i64), signBit);
+  return {recast(b, BitwiseOrOp::create(b, recast(b, rounded, i64), sign), x.getType())};
 }
 
 static Results leadingZeros(math::CountLeadingZerosOp op,
