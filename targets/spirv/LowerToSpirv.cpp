@@ -78,10 +78,41 @@ static LogicalResult convert(spirv::ModuleOp module) {
   return success();
 }
 
+/// Debian 12's validation layer holds the sum of all kernels' shared arrays to the limit for one.
+/// Where that would fail they all use the largest, though a small kernel then takes more room.
+static void poolSharedArrays(spirv::ModuleOp module, int64_t limitBytes) {
+  auto bytesOf = [](spirv::GlobalVariableOp array) -> int64_t {
+    Type words = cast<spirv::PointerType>(array.getType()).getPointeeType();
+    return int64_t{4} * cast<spirv::ArrayType>(words).getNumElements();
+  };
+  SmallVector<spirv::GlobalVariableOp> arrays;
+  int64_t totalBytes = 0;
+  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
+    if (variable.storageClass() == spirv::StorageClass::Workgroup)
+      totalBytes += bytesOf(arrays.emplace_back(variable));
+  if (totalBytes <= limitBytes)
+    return;
+  llvm::stable_sort(arrays, [&](auto x, auto y) { return bytesOf(x) < bytesOf(y); });
+  spirv::GlobalVariableOp largest = arrays.pop_back_val();
+  // A variable is serialized where it stands, and must come before its uses.
+  largest->moveBefore(&module.getBody()->front());
+  module.walk([&](spirv::AddressOfOp op) {
+    if (cast<spirv::PointerType>(op.getType()).getStorageClass() != spirv::StorageClass::Workgroup)
+      return;
+    op.setVariable(largest.getSymName());
+    op.getPointer().setType(cast<spirv::PointerType>(largest.getType()));
+  });
+  for (spirv::GlobalVariableOp array : arrays)
+    array.erase();
+}
+
 namespace {
 struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
   void runOnOperation() override {
     ModuleOp source = getOperation();
+    const Target *target = targetOf(source);
+    if (!target)
+      return signalPassFailure();
     // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
     OpPassManager loops(ModuleOp::getOperationName());
     loops.addPass(createForToWhileLoopPass());
@@ -96,6 +127,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
                                 spirv::MemoryModel::GLSL450);
     if (failed(vulkan::buildEntryPoints(source, module)) || failed(convert(module)))
       return signalPassFailure();
+    poolSharedArrays(module, target->chip.sharedBytes);
     vulkan::declareInterface(module);
   }
 };
