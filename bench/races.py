@@ -1,18 +1,18 @@
 """The races: their data, their right answers and their entrants."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 import torch
-import triton
 import triton_peers
-from launcher import Launch, LaunchError
-from timing import Entrant, is_right, report
-from workloads import COLUMNS, ROWS, Variant
+from timing import Entrant
+from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from workloads import COLUMNS, EXPERT_ROWS, GROUP, ROWS, SHAPES
 
 EPS = 1e-5
+Arguments = dict[str, torch.Tensor | float]  # by the names in the kernel's source
 
 
 @dataclass(frozen=True)
@@ -20,103 +20,190 @@ class Race:
     title: str
     work: float
     unit: str
-    arguments: dict[str, torch.Tensor | float]  # by the names in the kernel's source
+    arguments: Arguments
     output: torch.Tensor
     wanted: torch.Tensor
-    baseline: Entrant
-    baseline_wanted: torch.Tensor
+    # Ratios are to the best of the first of these contenders.
     peers: list[Entrant]
+    # The right answers of those that do something else.
+    exceptions: dict[str, torch.Tensor] = field(default_factory=dict)
+
+    @property
+    def tolerance(self) -> float:
+        """bf16 has fewer digits than f16, and the matrix units keep fewer in sums of f8."""
+        types = {x.dtype for x in self.arguments.values() if isinstance(x, torch.Tensor)}
+        return 1e-2 if types & {torch.bfloat16, torch.float8_e4m3fn} else 2e-3
 
 
-def random(*shape: int) -> torch.Tensor:
-    return torch.randn(*shape, device="cuda", dtype=torch.float16)
+def random(*shape: int, dtype: torch.dtype = torch.float16) -> torch.Tensor:
+    return torch.randn(*shape, device="cuda").to(dtype)
 
 
-def matmul(m: int, n: int, k: int) -> Race:
-    a, b, c = random(m, k), random(k, n), random(m, n)
+def product(
+    title: str, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor, peers: list[Entrant]
+) -> Race:
+    """`b` may be a transposed view, and tilec's kernel then takes it as it is stored."""
+    (m, k), n = a.shape, b.shape[1]
+    arguments: Arguments = {"a": a, "b": b if b.is_contiguous() else b.T, "c": c}
     wanted = a.float() @ b.float()
+    return Race(f"{title} {m}x{n}x{k}", 2e-12 * m * n * k, "TFLOP/s", arguments, c, wanted, peers)
+
+
+def matmul(
+    title: str,
+    shape: tuple[int, int, int],
+    dtype: torch.dtype = torch.float16,
+    transposed: bool = False,
+    triton: Callable[..., list[Entrant]] | None = None,
+) -> Race:
+    m, n, k = shape
+    a, c = random(m, k, dtype=dtype), random(m, n, dtype=dtype)
+    b = random(n, k, dtype=dtype).T if transposed else random(k, n, dtype=dtype)
+    cublas = Entrant("cuBLAS", "", lambda: torch.mm(a, b, out=c))
+    return product(title, a, b, c, [cublas, *(triton(a, b, c) if triton else [])])
+
+
+def matmul_f8(size: int) -> Race:
+    a, b = (random(size, size, dtype=torch.float8_e4m3fn) for _ in range(2))
+    c = random(size, size)
+    return product("f8 matmul", a, b.T, c, triton_peers.matmul(a, b.T, c))
+
+
+def linear_gelu(m: int, n: int, k: int) -> Race:
+    x, w, y = random(m, k), random(n, k) / k**0.5, random(m, n)
+    bias = random(n)
+    wanted = functional.gelu(x.float() @ w.float().T + bias.float())
+    peers = [
+        Entrant("PyTorch", "", lambda: functional.gelu(functional.linear(x, w, bias))),
+        *triton_peers.matmul(x, w.T, y, bias.float()),
+    ]
+    arguments: Arguments = {"x": x, "w": w, "bias": bias.float(), "y": y}
+    title = f"linear and GELU {m}x{n}x{k}"
+    return Race(title, 2e-12 * m * n * k, "TFLOP/s", arguments, y, wanted, peers)
+
+
+def attention(size: int, causal: bool, heads: int = 128, tokens: int = 4096) -> Race:
+    q, k, v, o = (random(heads, tokens, size) for _ in range(4))
+
+    def attend(*inputs: torch.Tensor) -> torch.Tensor:
+        batched = (x[None] for x in inputs)
+        return functional.scaled_dot_product_attention(*batched, is_causal=causal)[0]
+
+    def cudnn() -> torch.Tensor:
+        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+            return attend(q, k, v)
+
     return Race(
-        title=f"matmul {m} x {n} x {k}, f16",
-        work=2 * m * n * k / 1e12,
-        unit="TFLOP/s",
-        arguments={"a": a, "b": b, "c": c},
-        output=c,
-        wanted=wanted,
-        baseline=Entrant("cuBLAS", "", lambda: torch.mm(a, b, out=c)),
-        baseline_wanted=wanted,
-        peers=triton_peers.matmul(a, b, c),
+        f"attention, head size {size}{', causal' * causal}",
+        (2e-12 if causal else 4e-12) * heads * tokens**2 * size,
+        "TFLOP/s",
+        {"q": q, "k": k, "v": v, "o": o, "scale": size**-0.5},
+        o,
+        attend(q.float(), k.float(), v.float()),
+        [Entrant("cuDNN", "", cudnn)],
     )
 
 
 def against_a_copy(
-    name: str,
-    x: torch.Tensor,
-    y: torch.Tensor,
-    others: dict[str, torch.Tensor | float],
-    wanted: torch.Tensor,
-    peers: list[Entrant],
+    title: str, arguments: dict[str, torch.Tensor], wanted: torch.Tensor, peers: list[Entrant]
 ) -> Race:
+    x, y = arguments["x"], arguments["y"]
     return Race(
-        title=f"{name} {ROWS} x {COLUMNS}, f16",
-        work=(x.nbytes + y.nbytes) / 1e9,
-        unit="GB/s",
-        arguments={"x": x, "y": y, **others},
-        output=y,
-        wanted=wanted,
-        baseline=Entrant("copy", "", lambda: y.copy_(x)),
-        baseline_wanted=x.float(),
-        peers=peers,
+        f"{title} {x.shape[0]}x{x.shape[1]}",
+        (x.nbytes + y.nbytes) / 1e9,
+        "GB/s",
+        {**arguments, "eps": EPS},
+        y,
+        wanted,
+        [Entrant("copy", "", lambda: y.copy_(x)), *peers],
+        {"copy": x.float()},
     )
 
 
-def softmax() -> Race:
+def by_rows(
+    title: str,
+    function: Callable[..., torch.Tensor],
+    kernel: object,
+    *names: str,
+) -> Race:
     x, y = random(ROWS, COLUMNS), random(ROWS, COLUMNS)
+    lines = {name: random(COLUMNS) for name in names}
     peers = [
-        Entrant("PyTorch", "", lambda: torch.softmax(x, 1)),
-        *triton_peers.by_rows(triton_peers.softmax_kernel, x, y),
+        Entrant("PyTorch", "", lambda: function(x, *lines.values())),
+        *triton_peers.by_rows(kernel, x, y, *lines.values(), EPS),
     ]
-    return against_a_copy("softmax", x, y, {}, torch.softmax(x.float(), 1), peers)
+    wanted = function(x.float(), *(line.float() for line in lines.values()))
+    return against_a_copy(title, {"x": x, "y": y, **lines}, wanted, peers)
 
 
-def rmsnorm() -> Race:
-    x, gain, y = random(ROWS, COLUMNS), random(COLUMNS), random(ROWS, COLUMNS)
-    wanted = x.float() * torch.rsqrt(x.float().square().mean(1, keepdim=True) + EPS) * gain.float()
-    peers = [
-        Entrant("PyTorch", "", lambda: torch.nn.functional.rms_norm(x, [COLUMNS], gain, EPS)),
-        *triton_peers.by_rows(triton_peers.rmsnorm_kernel, x, gain, y, EPS),
-    ]
-    return against_a_copy("RMS norm", x, y, {"gain": gain, "eps": EPS}, wanted, peers)
+def transpose(size: int) -> Race:
+    x, y = (random(size, size, dtype=torch.float32) for _ in range(2))
+    peers = [Entrant("PyTorch", "", lambda: y.copy_(x.T))]
+    return against_a_copy("transpose", {"x": x, "y": y}, x.T, peers)
 
 
-def run_race(race: Race, variants: list[Variant], folder: Path, each: bool) -> bool:
-    """An entrant that cannot start, or is wrong, is named and left out, and fails the race."""
-    entrants = list(race.peers)
-    for variant in variants:
-        try:
-            launch = Launch(variant.object_path(folder).with_suffix(".json"), race.arguments)
-            contender = f"tilec {variant.target}"
-            entrants.append(Entrant(contender, variant.label.partition("-")[2], launch))
-        except (LaunchError, OSError) as error:
-            print(f"FAILED tilec {variant.label}: {error}", flush=True)
-    if not is_right(race.baseline, race.output, race.baseline_wanted):
-        return False
-    right = [entrant for entrant in entrants if is_right(entrant, race.output, race.wanted)]
-    report(race.title, race.work, race.unit, [race.baseline, *right], each)
-    return len(right) == len(race.peers) + len(variants)
+def w4a16(m: int, n: int, k: int) -> Race:
+    x, y, scales = random(m, k), random(m, n), random(k // GROUP, n) / 8
+    w = torch.randint(256, (n, k // 2), device="cuda", dtype=torch.uint8)
+    levels = torch.stack([w & 15, w >> 4], 2).reshape(n, k).half() - 8
+    weights = levels * scales.T.repeat_interleave(GROUP, 1)
+    arguments: Arguments = {"x": x, "w": w, "scales": scales, "y": y}
+    peers = triton_peers.w4a16(x, w, scales, y)
+    wanted = x.float() @ weights.float().T
+    return Race(f"w4a16 {m}x{n}x{k}", w.nbytes / 1e9, "GB/s", arguments, y, wanted, peers)
 
 
-def run_races(
-    variants: list[Variant], folder: Path, shapes: list[tuple[int, int, int]], each: bool
-) -> list[bool]:
-    torch.manual_seed(0)
-    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, Triton {triton.__version__}")
-    makers: dict[str, list[Callable[[], Race]]] = {
-        "matmul": [partial(matmul, *shape) for shape in shapes],
-        "softmax": [softmax],
-        "rmsnorm": [rmsnorm],
-    }
-    passed = []
-    for kernel in dict.fromkeys(variant.kernel for variant in variants):
-        own = [variant for variant in variants if variant.kernel == kernel]
-        passed += [run_race(make(), own, folder, each) for make in makers[kernel]]
-    return passed
+def moe(tokens: int, n: int, k: int, experts: int = 8, choices: int = 2) -> Race:
+    x, w, y = random(tokens, k), random(experts, k, n), random(tokens * choices, n)
+    gates = torch.rand(tokens * choices, device="cuda") + 0.5
+    chosen = torch.rand(tokens, experts, device="cuda").topk(choices).indices.flatten()
+    wanted, groups, owners = torch.empty_like(y, dtype=torch.float32), [], []
+    for expert in range(experts):
+        own = (chosen == expert).nonzero()[:, 0]
+        wanted[own] = gates[own, None] * (x[own // choices].float() @ w[expert].float())
+        groups.append(functional.pad(own, (0, -len(own) % EXPERT_ROWS), value=-1))
+        owners += [expert] * (len(groups[-1]) // EXPERT_ROWS)
+    routes = {"slots": torch.cat(groups).int(), "owners": torch.tensor(owners, device="cuda").int()}
+    return Race(
+        f"{choices} of {experts} experts {tokens}x{n}x{k}",
+        2e-12 * len(y) * n * k,
+        "TFLOP/s",
+        {"x": x, "w": w, **routes, "gates": gates, "y": y},
+        y,
+        wanted,
+        triton_peers.moe(x, w, routes["slots"], routes["owners"], gates, y),
+    )
+
+
+def rms_norm(x: torch.Tensor, gain: torch.Tensor) -> torch.Tensor:
+    return functional.rms_norm(x, [COLUMNS], gain, EPS)
+
+
+def layer_norm(x: torch.Tensor, gain: torch.Tensor, bias: torch.Tensor) -> torch.Tensor:
+    return functional.layer_norm(x, [COLUMNS], gain, bias, EPS)
+
+
+LARGE = SHAPES[2:4]
+SOFTMAX = partial(torch.softmax, dim=1)
+
+# By the names of workloads.py.
+RACES: dict[str, list[Callable[[], Race]]] = {
+    "matmul": [partial(matmul, "f16 matmul", s, triton=triton_peers.matmul) for s in SHAPES],
+    "matmul-bf16": [partial(matmul, "bf16 matmul", s, torch.bfloat16) for s in SHAPES],
+    "matmul-transposed": [partial(matmul, "transposed B", s, transposed=True) for s in SHAPES],
+    "matmul-f8": [partial(matmul_f8, 8192)],
+    "matmul-depths": [partial(matmul, "by depth", LARGE[0])],
+    "matmul-sm_80": [partial(matmul, "mma.sync", s, triton=triton_peers.mma_sync) for s in LARGE],
+    "attention-128": [partial(attention, 128, False)],
+    "attention-128-causal": [partial(attention, 128, True)],
+    "attention-64": [partial(attention, 64, False)],
+    "linear-gelu": [partial(linear_gelu, 8192, *nk) for nk in [(4096, 14336), (14336, 4096)]],
+    "softmax": [partial(by_rows, "softmax", SOFTMAX, triton_peers.softmax_kernel)],
+    "rmsnorm": [partial(by_rows, "RMS norm", rms_norm, triton_peers.rmsnorm_kernel, "gain")],
+    "layernorm": [
+        partial(by_rows, "layer norm", layer_norm, triton_peers.layernorm_kernel, "gain", "bias")
+    ],
+    "transpose": [partial(transpose, 16384)],
+    "w4a16": [partial(w4a16, 16, 8192, 8192)],
+    "moe": [partial(moe, 4096, 4096, 4096)],
+}

@@ -24,13 +24,15 @@ class Entrant:
         return f"{self.contender} {self.configuration}".strip()
 
 
-def is_right(entrant: Entrant, output: torch.Tensor, wanted: torch.Tensor) -> bool:
+def is_right(
+    entrant: Entrant, output: torch.Tensor, wanted: torch.Tensor, tolerance: float
+) -> bool:
     """Errors are measured against the largest right value of their own row."""
     output.fill_(float("nan"))
     result = entrant.launch()
     got = (output if result is None else result).float()
-    error = float(((got - wanted).abs() / wanted.abs().amax(1, keepdim=True)).max())
-    right = error < 2e-3  # false for a NaN
+    error = float(((got - wanted).abs() / wanted.abs().amax(-1, keepdim=True)).max())
+    right = error < tolerance  # false for a NaN
     if not right:
         print(f"WRONG {entrant.name}: a relative error of {error:.3g}", flush=True)
     return right
@@ -56,17 +58,3 @@ def median_seconds(entrants: list[Entrant]) -> dict[str, float]:
         name: statistics.median(s.elapsed_time(e) for s, e in pairs[WARM_UP_ROUNDS:]) / 1e3
         for name, pairs in events.items()
     }
-
-
-def report(title: str, work: float, unit: str, entrants: list[Entrant], each: bool) -> None:
-    """Prints each contender's best speed, and its share of the first entrant's."""
-    seconds = median_seconds(entrants)
-    baseline = entrants[0]
-    print(f"\n{title}")
-    for contender in dict.fromkeys(entrant.contender for entrant in entrants):
-        names = sorted(
-            (e.name for e in entrants if e.contender == contender), key=lambda name: seconds[name]
-        )
-        for name in names if each else names[:1]:
-            speed, ratio = work / seconds[name], seconds[baseline.name] / seconds[name]
-            print(f"  {name:<44}{speed:6.0f} {unit}  {ratio:.3f} x {baseline.name}", flush=True)

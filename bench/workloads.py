@@ -3,58 +3,119 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-TARGETS = ["sm_90a", "sm_80"]
-
 # M, N and K.
-LARGE_SHAPES = [(4096, 4096, 4096), (8192, 8192, 8192)]
-ALL_SHAPES = [
+SHAPES = [
     (1024, 1024, 1024),
     (2048, 2048, 2048),
-    *LARGE_SHAPES,
+    (4096, 4096, 4096),
+    (8192, 8192, 8192),
     (4096, 14336, 4096),
     (4096, 4096, 14336),
     (128, 8192, 8192),
     (4000, 4008, 4104),
 ]
-
 ROWS, COLUMNS = 32768, 4096
+GROUP = 128  # The inputs that share a scale, in w4a16.
+EXPERT_ROWS = 128  # The rows of a block that goes to one expert.
+
+Defines = dict[str, int | str]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A kernel of a file in examples/, compiled with one set of -D values."""
+    """A kernel of a file in examples/, compiled with some -D values, and some passes off."""
 
     source: str
     kernel: str
-    target: str
-    defines: dict[str, int]
+    defines: Defines
+    target: str = "sm_90a"
+    without: tuple[str, ...] = ()
+    contender: str = "tilec"
 
     @property
     def label(self) -> str:
-        return "-".join([self.target, *(f"{name}{value}" for name, value in self.defines.items())])
+        values = [f"{name}={value}" for name, value in self.defines.items()]
+        return ",".join([*values, *(f"no-{name}" for name in self.without)])
 
     def object_path(self, folder: Path) -> Path:
-        return folder / f"{self.kernel}-{self.label}.ptx"
+        return folder / f"{self.source}-{self.kernel}-{self.target}-{self.label}.ptx"
 
 
-def matmul(target: str, bm: int, bn: int, bk: int, stages: int) -> Variant:
-    return Variant(
-        "matmul.mlir", "matmul", target, {"BM": bm, "BN": bn, "BK": bk, "STAGES": stages}
-    )
+def tiles(bm: int, bn: int, bk: int, **others: int | str) -> Defines:
+    return {"BM": bm, "BN": bn, "BK": bk, **others}
+
+
+def products(source: str, bk: int = 64, **types: str) -> list[Variant]:
+    alone = ("multicast",)
+    configurations = [
+        (128, 256, 4, ()),
+        (128, 256, 4, alone),
+        (256, 128, 4, ()),
+        (128, 128, 3, ()),
+        (128, 128, 3, alone),
+        (128, 64, 8, ()),
+        (128, 64, 8, alone),
+        (64, 128, 8, alone),
+    ]
+    return [
+        Variant(source, source, tiles(bm, bn, bk, STAGES=stages, **types), without=without)
+        for bm, bn, stages, without in configurations
+    ]
+
+
+def attention(size: int, causal: bool) -> list[Variant]:
+    fixed: Defines = {"D": size, "CAUSAL": str(causal).lower()}
+    configurations = [(128, 128, ()), (128, 128, ("take-turns",)), (64, 128, ()), (64, 64, ())]
+    return [
+        Variant(source, "attention", {"BM": bm, "BN": bn, **fixed}, "sm_90a", without, contender)
+        for source, contender in [("attention_tuned", "tilec"), ("attention", "tilec, untuned")]
+        for bm, bn, without in configurations
+    ]
+
+
+def by_rows(source: str, kernel: str) -> list[Variant]:
+    return [Variant(source, kernel, {"BN": COLUMNS, "WARPS": warps}) for warps in (2, 4, 8)]
 
 
 # No contender, here or in triton_peers.py, has more than eight configurations of a kernel.
-VARIANTS = [
-    matmul("sm_90a", 128, 256, 64, 3),
-    matmul("sm_90a", 128, 256, 64, 4),
-    matmul("sm_90a", 256, 128, 64, 4),
-    matmul("sm_90a", 128, 128, 64, 3),
-    matmul("sm_90a", 128, 128, 64, 5),
-    matmul("sm_90a", 64, 128, 64, 4),
-    matmul("sm_80", 128, 256, 64, 3),
-    matmul("sm_80", 128, 128, 32, 4),
-    *(Variant("softmax.mlir", "softmax", target, {"BN": COLUMNS}) for target in TARGETS),
-    *(Variant("norms.mlir", "rmsnorm", target, {"BN": COLUMNS}) for target in TARGETS),
-]
-
-KERNELS = list(dict.fromkeys(variant.kernel for variant in VARIANTS))
+WORKLOADS = {
+    "matmul": products("matmul"),
+    "matmul-bf16": products("matmul", T="bf16"),
+    "matmul-transposed": products("linear"),
+    "matmul-f8": products("linear", 128, T="f8E4M3FN")[:5],
+    "matmul-depths": [
+        Variant("matmul", "matmul", tiles(128, 128, bk, STAGES=n), target, (), f"{target}, {n}")
+        for target, bk in [("sm_90a", 64), ("sm_80", 32)]
+        for n in range(1, 7)
+    ],
+    "matmul-sm_80": [
+        Variant("matmul", "matmul", tiles(bm, bn, bk, STAGES=stages), "sm_80")
+        for bm, bn, bk, stages in [
+            (128, 128, 32, 4),
+            (128, 128, 64, 3),
+            (128, 256, 64, 3),
+            (256, 128, 64, 3),
+            (128, 256, 32, 4),
+        ]
+    ],
+    "attention-128": attention(128, False),
+    "attention-128-causal": attention(128, True),
+    "attention-64": attention(64, False),
+    "linear-gelu": [
+        Variant("linear_gelu", "linear_gelu", tiles(bm, bn, 64), without=without)
+        for bm, bn in [(128, 256), (128, 128), (64, 256)]
+        for without in [(), ("multicast",)]
+    ],
+    "softmax": by_rows("softmax", "softmax"),
+    "rmsnorm": by_rows("norms", "rmsnorm"),
+    "layernorm": by_rows("norms", "layernorm"),
+    "transpose": [Variant("transpose", "transpose", {"B": size}) for size in (32, 64, 128)],
+    "w4a16": [
+        Variant("w4a16", "w4a16", tiles(16, bn, GROUP, WORDS=GROUP // 2, BYTES=GROUP // 2))
+        for bn in (8, 16, 32, 64)
+    ],
+    "moe": [
+        Variant("moe", "moe", tiles(EXPERT_ROWS, bn, bk))
+        for bn, bk in [(128, 32), (128, 64), (256, 32), (256, 64)]
+    ],
+}

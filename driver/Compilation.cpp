@@ -86,7 +86,7 @@ LogicalResult Compilation::chooseKernel() {
   return success();
 }
 
-/// Carries the requests for shallower pipelines from a failed attempt to the next one.
+/// Carries the requests for less shared memory from a failed attempt to the next one.
 static bool applyRetries(ModuleOp failed, ModuleOp next) {
   bool any = false;
   for (auto kernel : failed.getOps<func::FuncOp>()) {
@@ -94,6 +94,11 @@ static bool applyRetries(ModuleOp failed, ModuleOp next) {
     Operation *again = next.lookupSymbol(kernel.getName());
     if (limit && again && *limit < getInteger(again, attr::maxStages).value_or(*limit + 1))
       setInteger(again, attr::maxStages, *limit), any = true;
+    else if (again && kernel->hasAttr(attr::retryFrugal) && !again->hasAttr(attr::frugal)) {
+      again->removeAttr(attr::maxStages);
+      again->setAttr(attr::frugal, UnitAttr::get(again->getContext()));
+      any = true;
+    }
   }
   return any;
 }

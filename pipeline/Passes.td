@@ -55,6 +55,16 @@ def Normalize : KernelPass<"normalize"> {
 // Map the grid
 //===----------------------------------------------------------------------===//
 
+def LongestFirst : KernelPass<"longest-first"> {
+  let summary = "Reverses each axis of the grid along which a loop's trips grow";
+  let description = [{ The short iterations then come last, and fill the gaps that the long ones leave. }];
+}
+
+def PersistBlocks : KernelPass<"persist-blocks"> {
+  let summary = "Gives each block of a kernel that has a producer many points of the grid";
+  let description = [{ The producer then loads for the next point while the consumers finish this one. }];
+}
+
 def MapGrid : KernelPass<"map-grid"> {
   let summary = "Gives each point of the grid a block";
   let description = [{
@@ -105,6 +115,48 @@ def CopyAsync : KernelPass<"copy-async"> {
     ```
     The load must be unmasked, aligned and padded with zeros.
   }];
+}
+
+def StoreAsync : KernelPass<"store-async"> {
+  let summary = "Writes the results of warpgroups' products through the tensor engine";
+  let description = [{
+    The write must be unmasked and aligned, stand in no loop, and overlap no other write and no
+    later read.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles
+//===----------------------------------------------------------------------===//
+
+def SpecializeWarps : KernelPass<"specialize-warps"> {
+  let summary = "Gives the tensor engine's copies to a producer warp";
+  let description = [{
+    It applies where such a copy, in a loop, feeds a warpgroup's product. It takes each copy whose
+    address, and the loops and branches around it, depend only on scalars that the kernel does not
+    write.
+  }];
+}
+
+def Multicast : KernelPass<"multicast"> {
+  let summary = "Pairs neighbouring blocks, and halves the copies that both would make";
+  let description = [{
+    The producer must have a copy that is the same along each of the grid's last two axes, and
+    loops that are the same along both. Every write must follow the last copy.
+  }];
+}
+
+def OverlapProducts : KernelPass<"overlap-products"> {
+  let summary = "Runs the arithmetic between two chained products under the last trip's second one";
+  let description = [{
+    The second must take its left operand from registers and its right from the producer, and add
+    to a carried tile that nothing else in the loop depends on.
+  }];
+}
+
+def TakeTurns : KernelPass<"take-turns"> {
+  let summary = "Makes two warpgroups start their pairs of products alternately";
+  let description = [{ One's arithmetic then runs under the other's products. No barrier may part a pair. }];
 }
 
 //===----------------------------------------------------------------------===//

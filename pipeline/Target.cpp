@@ -40,4 +40,18 @@ FailureOr<BlockShape> blockOf(func::FuncOp kernel) {
   return BlockShape{llvm::Log2_32(target->chip.warpSize), llvm::Log2_64(*warps)};
 }
 
+unsigned threadsOf(func::FuncOp kernel) {
+  return blockOf(kernel)->threads() +
+         getInteger(kernel, attr::producerWarps).value_or(0) * targetOf(kernel)->chip.warpSize;
+}
+
+int64_t residentBlocksOf(func::FuncOp kernel) {
+  // The driver keeps this much for each block, of which the chip's figure allows for one.
+  constexpr int64_t reserved = 1024;
+  int64_t fit = (targetOf(kernel)->chip.sharedBytes + reserved) /
+                (getInteger(kernel, attr::sharedBytes).value_or(0) + reserved);
+  return std::clamp<int64_t>(getInteger(kernel, attr::residentBlocks).value_or(1), 1,
+                             std::max<int64_t>(fit, 1));
+}
+
 } // namespace mlir::tile

@@ -36,8 +36,14 @@ struct Chip {
   /// The most blocks along each axis of a launch.
   std::array<int64_t, 3> maxGrid{};
   ImmediateRange globalImmediates, sharedImmediates;
+  /// For a chip whose instructions add 32-bit offsets to a uniform base: the constants they add.
+  std::optional<ImmediateRange> nearImmediates;
+  /// The dies over which consecutive blocks are dealt, each with a cache of its own.
+  unsigned chiplets = 1;
   /// Whether the lanes of a warp can read each other's registers.
   bool hasShuffle = true;
+  /// Whether one instruction reads a fragment from shared memory, whichever way it is stored.
+  bool hasMatrixLoads = false;
   /// Whether it adds f32 and f64 atomically.
   bool hasAtomicFloatAdd = true;
   /// Whether the back end converts between bf16 and f32.
@@ -46,6 +52,13 @@ struct Chip {
   bool hasThreadCopies = false, hasTensorCopies = false;
   /// Those that are faster come first.
   std::vector<MatrixInstruction> matrixInstructions;
+};
+
+/// In bytes.
+struct NearAddress {
+  Value base;          ///< Uniform.
+  Value uniform, lane; ///< Both i32.
+  int64_t immediate;
 };
 
 enum class OutputKind : uint8_t { Object, Assembly, LlvmIr };
@@ -74,12 +87,22 @@ public:
   virtual SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
                                       ValueRange lhs, ValueRange rhs, ValueRange acc) const;
 
+  /// Replaces a simt.load or simt.store with the chip's own access. The offsets are not negative,
+  /// and where the access is not masked off their sum is below `nearBytes`.
+  virtual void accessNear(Operation *access, const NearAddress &address) const {}
+
+  /// Waits for the other consumers of a `tile.roles`, which only a target that has roles meets.
+  virtual void awaitConsumers(Distributor &distributor) const {}
+
   /// The usual extension of an object's file, which also names its format.
   virtual StringRef objectExtension() const = 0;
   /// The pass that takes per-thread code to the dialect that `emit` reads.
   virtual StringRef loweringPass() const = 0;
   virtual runtime::Requirements requirements(ModuleOp lowered) const = 0;
   virtual FailureOr<std::string> emit(ModuleOp lowered, const EmitOptions &options) const = 0;
+  /// Adds what only the finished object knows of each kernel.
+  virtual void describeObject(StringRef object, ModuleOp lowered,
+                              MutableArrayRef<runtime::Kernel> kernels) const {}
 
   const Chip chip;
 };
@@ -89,5 +112,9 @@ const Target *targetOf(Operation *op);
 
 /// The kernel's threads, once `choose-warps` has run. Reports if it has not.
 FailureOr<BlockShape> blockOf(func::FuncOp kernel);
+/// Those, and the producer's. The kernel must have a block.
+unsigned threadsOf(func::FuncOp kernel);
+/// How many of its blocks are to run on one processor, once `allocate-shared` has run.
+int64_t residentBlocksOf(func::FuncOp kernel);
 
 } // namespace mlir::tile

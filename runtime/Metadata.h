@@ -68,6 +68,12 @@ struct PipelinedLoop {
   unsigned buffers = 0;
 };
 
+/// What each thread of a kernel takes, where the object says.
+struct Resources {
+  unsigned vectorRegisters = 0, scalarRegisters = 0;
+  unsigned scratchBytes = 0;
+};
+
 struct Kernel {
   std::string name;   ///< As in the source.
   std::string symbol; ///< The entry point's name in the object.
@@ -82,6 +88,7 @@ struct Kernel {
   /// If not 0, the parameters lie in a buffer of this size, and the kernel takes only its address.
   unsigned parameterBufferBytes = 0;
   std::vector<PipelinedLoop> loops;
+  std::optional<Resources> resources;
 
   /// Null if the kernel has no such argument.
   const Argument *findArgument(std::string_view argumentName) const;

@@ -1,6 +1,7 @@
 // A tree holds every integer in 64 bits: sign-extended, except that an i1 is 0 or 1.
 #include "pipeline/abi/LaunchExpression.h"
 
+#include "pipeline/Target.h"
 #include "pipeline/dialect/Annotations.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -137,6 +138,10 @@ private:
           return Expression::of(Stride, argumentName(op.getArgument()), op.getDim());
         })
         .Case([](OffsetOp op) { return Expression::of(Offset, argumentName(op.getArgument())); })
+        .Case([](CapacityOp op) {
+          return node(Mul, node(Processors),
+                      integer(residentBlocksOf(op->getParentOfType<func::FuncOp>())));
+        })
         .Case<AddIOp, AddFOp>([&](auto) { return binary(Add); })
         .Case<SubIOp, SubFOp>([&](auto) { return binary(Sub); })
         .Case<MulIOp, MulFOp>([&](auto) { return binary(Mul); })

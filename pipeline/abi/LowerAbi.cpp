@@ -35,8 +35,10 @@ static void noteEffects(Value pointer, runtime::MemrefShape &shape) {
     if (isa<PointerOp, simt::AddressOp, ViewOp, TensorMapOp>(user))
       noteEffects(user->getResult(0), shape);
     else if (!isa<MemRefType>(pointer.getType()) && !isa<simt::LowBitsOp>(user)) {
-      shape.read |= !isa<simt::StoreOp>(user);
-      shape.written |= isa<simt::StoreOp, simt::AtomicOp, simt::CompareExchangeOp>(user);
+      auto map = pointer.getDefiningOp<TensorMapOp>();
+      bool stores = isa<simt::StoreOp>(user) || (map && map.getWritten());
+      shape.read |= !stores;
+      shape.written |= stores || isa<simt::AtomicOp, simt::CompareExchangeOp>(user);
     }
   }
 }
@@ -263,7 +265,8 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     if (failed(block))
       return failure();
     runtime::Kernel metadata{.name = kernel.getName().str(), .symbol = symbol};
-    metadata.block[0] = block->threads();
+    metadata.block[0] = threadsOf(kernel);
+    metadata.cluster[0] = getInteger(kernel, attr::cluster).value_or(1);
     metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
     if (auto loops = kernel->getAttrOfType<ArrayAttr>(attr::loops))
       for (auto loop : loops.getAsRange<DenseI64ArrayAttr>())

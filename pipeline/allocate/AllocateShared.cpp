@@ -123,8 +123,14 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
       loop = ordering, depth = slotsOf(tenant);
   for (const Tenant &tenant : tenants)
     autoDepth = std::max(autoDepth, tenant.op->hasAttr(attr::chosenFor) ? slotsOf(tenant) : 1);
-  if (autoDepth > 1)
+  // Roles, and stores through the tensor engine, go before the last spare buffer does.
+  bool isLavish =
+      kernel.walk([](Operation *op) { return WalkResult(failure(isa<RolesOp, StoreAsyncOp>(op))); })
+          .wasInterrupted();
+  if (autoDepth > (isLavish ? 2 : 1))
     setInteger(kernel, attr::retryStages, autoDepth - 1);
+  else if (isLavish)
+    kernel->setAttr(attr::retryFrugal, UnitAttr::get(kernel.getContext()));
 
   Location where = loop ? Location(loop) : kernel.getLoc();
   InFlightDiagnostic error = emitError(where) << (loop ? "this loop needs " : "this kernel needs ")
@@ -135,7 +141,8 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
         << slotsOf(tenant) << (slotsOf(tenant) == 1 ? " buffer of " : " buffers of ")
         << tenant.bytes / slotsOf(tenant) << " bytes for this tile";
   if (unsigned fits = depthThatFits(tenants, loop, depth, chip))
-    error.attachNote(where) << "tile.stages = " << fits << " fits, and so does \"auto\"";
+    error.attachNote(where) << "tile.stages = " << fits
+                            << " fits, as does a schedule of as many stages, or \"auto\"";
   else
     error.attachNote(where) << "use smaller tiles";
 }

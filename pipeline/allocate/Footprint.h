@@ -5,12 +5,15 @@
 
 namespace mlir::tile {
 
-/// The tensor engine signals each slot of a queue through a barrier object of this size.
+/// The tensor engine signals each slot of a queue through a barrier object of this size. Consumers
+/// release it through another.
 constexpr int64_t queueSlotBytes = 8;
 
 inline int64_t footprintOf(Type type) {
   if (auto queue = dyn_cast<QueueType>(type))
-    return queue.getEngine() == Engine::Tensor ? queue.getSlots() * queueSlotBytes : 0;
+    return queue.getEngine() == Engine::Tensor
+               ? queue.getSlots() * queueSlotBytes * (queue.getBlocks() ? 2 : 1)
+               : 0;
   return cast<BufferType>(type).getSlots() * cast<BufferType>(type).getSlotBytes();
 }
 

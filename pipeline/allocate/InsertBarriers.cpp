@@ -7,6 +7,7 @@
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
+#include "pipeline/dialect/Annotations.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -20,7 +21,7 @@ struct Touch {
   Space space;
   bool writes;
   int64_t begin = 0, end = 0; ///< In shared memory.
-  Value argument;             ///< In global memory. Null stands for any.
+  Value argument;             ///< In global memory.
   bool byFirstThread = false;
   /// For one slot of a ring: a value, which is null for a constant, and how far ahead of it that
   /// is.
@@ -46,9 +47,8 @@ struct Touch {
       return false;
     if (slot && other.slot && ring == other.ring && slot->first == other.slot->first)
       return slot->second == other.slot->second;
-    return space == Space::Shared
-               ? begin < other.end && other.begin < end
-               : !argument || !other.argument || mayOverlap(argument, other.argument);
+    return space == Space::Shared ? begin < other.end && other.begin < end
+                                  : mayOverlap(argument, other.argument);
   }
   bool operator==(const Touch &) const = default;
 };
@@ -82,6 +82,9 @@ struct Touches {
   /// A value within `loop` is another on its next trip.
   Touches ofEarlierTrip(Operation *loop) const {
     Touches earlier = *this;
+    if (loop->hasAttr(attr::independent))
+      llvm::erase_if(earlier.all,
+                     [](const Touch &touch) { return touch.space == Touch::Space::Global; });
     for (Touch &touch : earlier.all)
       if (touch.slot && touch.slot->first &&
           loop->isAncestor(touch.slot->first.getParentBlock()->getParentOp()))
@@ -146,10 +149,14 @@ static Summary protectRegions(Operation *op) {
 }
 
 static Summary protect(Operation *op) {
+  // Queues keep the roles in order, and the producer is one thread.
+  if (auto roles = dyn_cast<RolesOp>(op))
+    return protect(roles.getConsumers().front());
   if (op->getNumRegions())
     return protectRegions(op);
   Summary summary;
   auto buffers = llvm::make_filter_range(op->getOperands(), isBuffer);
+
   if (auto access = dyn_cast<AccessOpInterface>(op))
     summary.touch(Touch::global(access));
   llvm::TypeSwitch<Operation *>(op)
@@ -168,6 +175,8 @@ static Summary protect(Operation *op) {
         summary.first.add(copy.getBuffer(), true);
         summary.first.add(copy.getQueue(), true);
       })
+      .Case([&](StoreAsyncOp store) { summary.first.add(store.getScratch(), false); })
+      .Case([&](AwaitStoresOp await) { summary.last.add(await.getScratch(), false); })
       .Case([&](CommitOp commit) { summary.first.add(commit.getQueue(), true); })
       .Case([&](MmaWaitOp) {
         for (Value buffer : buffers)
@@ -177,7 +186,9 @@ static Summary protect(Operation *op) {
         // Every thread sees all of the tensor engine's copies land, but only its own.
         if (await.getQueue().getType().getEngine() == Engine::Tensor)
           return summary.last.add(await.getQueue(), false);
-        summary.last.add({Touch::Space::Global, false});
+        for (Operation *user : await.getQueue().getUsers())
+          if (auto copy = dyn_cast<CopyAsyncOp>(user))
+            summary.last.add(Touch::global(copy));
         for (Value buffer : buffers)
           summary.last.add(buffer, true);
       });

@@ -29,6 +29,13 @@ public:
   }
 
 private:
+  /// `distribute` asks while it is building loops and branches.
+  static bool isFilled(Operation *op) {
+    return llvm::all_of(op->getRegions(), [](Region &one) {
+      return !one.empty() && one.front().mightHaveTerminator();
+    });
+  }
+
   unsigned least(Value x, Value y) { return std::min(of(x), of(y)); }
 
   unsigned ofResult(OpResult result) {
@@ -42,7 +49,9 @@ private:
             [&](auto op) { return least(op.getLhs(), op.getRhs()); })
         .Case([&](SelectOp op) { return least(op.getTrueValue(), op.getFalseValue()); })
         .Case([&](scf::IfOp op) {
-          return least(op.thenYield().getOperand(number), op.elseYield().getOperand(number));
+          return !isFilled(op)
+                     ? 0
+                     : least(op.thenYield().getOperand(number), op.elseYield().getOperand(number));
         })
         .Case([&](scf::ForOp op) { return of(op.getRegionIterArg(number)); })
         .Case([&](MulIOp op) { return of(op.getLhs()) + of(op.getRhs()); })
@@ -68,7 +77,7 @@ private:
 
   unsigned ofArgument(BlockArgument argument) {
     auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
-    if (!loop || loop.getBody()->empty()) // `distribute` fills a loop last.
+    if (!loop || !isFilled(loop))
       return 0;
     if (argument == loop.getInductionVar())
       return least(loop.getLowerBound(), loop.getStep());

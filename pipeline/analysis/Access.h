@@ -30,7 +30,9 @@ Obstacle whyNarrow(AccessOpInterface access);
 /// What keeps `engine` from moving what the access does, to or from a shared buffer.
 Obstacle whyNotAsync(AccessOpInterface access, Engine engine);
 
-inline bool writesMemory(AccessOpInterface access) { return isa<StoreOp, AtomicOp>(access); }
+inline bool writesMemory(AccessOpInterface access) {
+  return isa<StoreOp, StoreAsyncOp, AtomicOp>(access);
+}
 
 /// Whether two memref arguments may share memory.
 bool mayOverlap(Value first, Value second);

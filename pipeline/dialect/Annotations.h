@@ -22,7 +22,12 @@ constexpr StringLiteral metadata = "tile.metadata";
 // On a kernel.
 constexpr StringLiteral maxStages = "tile.max_stages";     ///< The most that "auto" may choose.
 constexpr StringLiteral retryStages = "tile.retry_stages"; ///< Asks for a run with that limit.
-constexpr StringLiteral loops = "tile.loops"; ///< The line and depth of each pipelined loop.
+constexpr StringLiteral loops = "tile.loops";   ///< The line and depth of each pipelined loop.
+constexpr StringLiteral frugal = "tile.frugal"; ///< Spends no shared memory on roles or stores.
+constexpr StringLiteral retryFrugal = "tile.retry_frugal";
+constexpr StringLiteral producerWarps = "tile.producer_warps";
+constexpr StringLiteral residentBlocks = "tile.resident_blocks"; ///< Wanted on each processor.
+constexpr StringLiteral cluster = "tile.cluster";
 constexpr StringLiteral sharedBytes = "tile.shared_bytes";
 
 // On an argument: its name in the source; after `lower-abi`, its place among the parameters.
@@ -34,11 +39,26 @@ constexpr StringLiteral orderedBy = "tile.ordered_by";
 constexpr StringLiteral chosenFor = "tile.chosen_for";
 /// On a loop with a hand-written schedule, whose marks are now in its ops' locations.
 constexpr StringLiteral lastStage = "tile.last_stage";
+/// On a loop that makes the trips that a split-off steady state has left.
+constexpr StringLiteral remainder = "tile.remainder";
+/// On a loop whose trips are iterations of the grid, and so need no order in global memory.
+constexpr StringLiteral independent = "tile.independent";
 /// On an scf.if that tests whether an early stage's iteration exists.
 constexpr StringLiteral guard = "tile.guard";
+/// On an access, and on its simt.address: the offset from a uniform base is below `nearBytes` and
+/// aligned, wherever the access is not masked off.
+constexpr StringLiteral near = "tile.near";
+constexpr StringLiteral cache = "tile.cache"; ///< On an access: its CachePolicy.
+/// On a kernel's argument that the launcher fills: "state" or "hidden".
+constexpr StringLiteral origin = "tile.origin";
+/// On a thread kernel, whose author manages its threads.
+constexpr StringLiteral threads = "tile.threads";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
 constexpr StringLiteral layout = "tile.layout";
 } // namespace attr
+
+/// 2 GiB, less room for any immediate.
+constexpr int64_t nearBytes = (int64_t{1} << 31) - (1 << 24);
 
 std::optional<int64_t> getInteger(Operation *op, StringRef name);
 void setInteger(Operation *op, StringRef name, int64_t value);

@@ -47,12 +47,15 @@ unsigned storageBytes(Type type) {
 
 LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError, VectorType tile,
                                  unsigned slots, std::optional<unsigned> swizzle, VectorType within,
-                                 bool transposed) {
+                                 bool transposed, DenseI64ArrayAttr flips) {
   if (!slots || !tile.getElementType().isIntOrIndexOrFloat())
     return emitError() << "a buffer has one or more slots, and holds integers or floats";
   if ((within && within.getRank() != tile.getRank()) ||
       (transposed && (!within || tile.getRank() < 2)))
     return emitError() << "a view lies within a tile of its own rank";
+  if (flips && (!swizzle.value_or(0) || flips.empty() || flips[0] >= 8 ||
+                llvm::any_of(flips.asArrayRef(), [](uint64_t x) { return x >= 16; })))
+    return emitError() << "flips need a swizzle, and are below 16; the first is below 8";
   tile = within ? within : tile;
   unsigned widest = widestSwizzle(tile.getShape(), storageBytes(tile));
   if (swizzle.value_or(0) && (!llvm::is_contained({32U, 64U, 128U}, *swizzle) || *swizzle > widest))
@@ -68,7 +71,8 @@ LinearMap BufferType::getOffsets() const {
   TileShape stored = getStored().getShape();
   return TileShape(getTile().getShape())
       .mapTo(stored, dims)
-      .then(swizzledLayout(stored, storageBytes(getTile()), getSwizzle().value_or(0)));
+      .then(swizzledLayout(stored, storageBytes(getTile()), getSwizzle().value_or(0),
+                           getFlips() ? getFlips().asArrayRef() : ArrayRef<int64_t>()));
 }
 
 int64_t BufferType::getSlotBytes() const {

@@ -21,6 +21,8 @@ def Tile_Dialect : Dialect {
     const Target *(*findTarget)(StringRef name) = nullptr;
     /// Whether passes say what they decide: see Explain.h.
     bool explains = false;
+    /// Whether per-thread code asserts that its indices are in range, for the simulator.
+    bool checksIndices = false;
   }];
 }
 
@@ -47,7 +49,8 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
   let description = [{
     `swizzle` is the width of the tile's panels in bytes, or 0 for plain rows. `infer-swizzles`
     chooses it where it is left out. It also gives a view the tile that it lies `within`, and says
-    whether the view is `transposed` from how that is stored.
+    whether the view is `transposed` from how that is stored. Where the usual swizzle would not fit
+    the banks, it gives `flips`: the 16-byte chunks that each bit of a 128-byte line's number flips.
 
     ```mlir
     !tile.buffer<vector<128x64xf16>, slots = 4, swizzle = 128>
@@ -57,11 +60,12 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
                         DefaultValuedParameter<"unsigned", "1">:$slots,
                         OptionalParameter<"std::optional<unsigned>">:$swizzle,
                         OptionalParameter<"VectorType">:$within,
-                        DefaultValuedParameter<"bool", "false">:$transposed);
+                        DefaultValuedParameter<"bool", "false">:$transposed,
+                        OptionalParameter<"DenseI64ArrayAttr">:$flips);
   let builders = [TypeBuilderWithInferredContext<(ins "VectorType":$tile, CArg<"unsigned", "1">:$slots,
                                                       CArg<"std::optional<unsigned>", "{}">:$swizzle),
-    "return $_get(tile.getContext(), tile, slots, swizzle, VectorType(), false);">];
-  let assemblyFormat = "`<` $tile (`,` struct($slots, $swizzle, $within, $transposed)^)? `>`";
+    "return $_get(tile.getContext(), tile, slots, swizzle, VectorType(), false, nullptr);">];
+  let assemblyFormat = "`<` $tile (`,` struct($slots, $swizzle, $within, $transposed, $flips)^)? `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
     VectorType getStored() const { return getWithin() ? getWithin() : getTile(); }
@@ -81,8 +85,25 @@ def Tile_Engine : I32Enum<"Engine", "what carries out an asynchronous copy", [
 def Tile_QueueType : TypeDef<Tile_Dialect, "Queue"> {
   let mnemonic = "queue";
   let summary = "Tracks up to `slots` groups of asynchronous copies";
-  let parameters = (ins EnumParameter<Tile_Engine>:$engine, "unsigned":$slots);
-  let assemblyFormat = "`<` $engine `,` $slots `>`";
+  let description = [{
+    A queue from a producer to consumers has `blocks`: how many blocks' consumers release each slot.
+  }];
+  let parameters = (ins EnumParameter<Tile_Engine>:$engine, "unsigned":$slots,
+                        DefaultValuedParameter<"unsigned", "0">:$blocks);
+  let assemblyFormat = "`<` $engine `,` $slots (`,` `blocks` `=` $blocks^)? `>`";
+}
+
+def Tile_CachePolicy : I32EnumAttr<"CachePolicy", "how an access uses the caches", [
+    I32EnumAttrCase<"Cached", 0, "cached">,
+    I32EnumAttrCase<"Streaming", 1, "streaming">,  // It will not be needed again soon.
+    I32EnumAttrCase<"Coherent", 2, "coherent">]> { // It passes the processor's own cache by.
+  let cppNamespace = "::mlir::tile";
+}
+
+def Tile_Turn : I32EnumAttr<"Turn", "what a warpgroup does with its turn", [
+    I32EnumAttrCase<"Begin", 0, "begin">, I32EnumAttrCase<"Take", 1, "take">,
+    I32EnumAttrCase<"Pass", 2, "pass">]> {
+  let cppNamespace = "::mlir::tile";
 }
 
 def Tile_AccessInterface : OpInterface<"AccessOpInterface"> {

@@ -52,39 +52,67 @@ LogicalResult verifyAccess(Operation *op) {
   return success();
 }
 
+template <typename Op>
+static LogicalResult verifyBufferAccess(Op op, VectorType tile) {
+  ArrayRef<int64_t> lanes = op.getLanes().getType().getShape();
+  if (tile.getElementType() != op.getMemref().getType().getElementType() || !tile.getRank() ||
+      tile.getShape().drop_back() != lanes ||
+      (op.getMask() && op.getMask().getType().getShape() != lanes))
+    return op.emitOpError("needs a mask with the shape of its offsets, and a tile of the memref's "
+                          "elements with one more dimension");
+  if (int64_t bytes = tile.getShape().back() * storageBytes(tile);
+      bytes > 16 || !llvm::isPowerOf2_64(bytes))
+    return op.emitOpError() << "moves " << bytes
+                            << " bytes at each offset, and can move 1, 2, 4, 8 or 16";
+  return success();
+}
+
+LogicalResult BufferLoadOp::verify() { return verifyBufferAccess(*this, getType()); }
+LogicalResult BufferStoreOp::verify() { return verifyBufferAccess(*this, getValue().getType()); }
+
 LogicalResult SlotOp::inferReturnTypes(MLIRContext *context, std::optional<Location>,
                                        Adaptor adaptor, SmallVectorImpl<Type> &types) {
   auto ring = dyn_cast<BufferType>(adaptor.getRing().getType());
   if (!ring)
     return failure();
-  types.push_back(BufferType::get(ring.getTile(), 1, ring.getSwizzle()));
+  types.push_back(BufferType::get(context, ring.getTile(), 1, ring.getSwizzle(), nullptr, false,
+                                  ring.getFlips()));
+  return success();
+}
+
+LogicalResult SlotOp::verify() {
+  if (isa_and_present<PartOp, TransposedOp>(getRing().getDefiningOp()))
+    return emitOpError("takes a whole ring; choose the slot first, and the view afterwards");
+  if (uint64_t(getConstantIntValue(getSlot()).value_or(0)) >= getRing().getType().getSlots())
+    return emitOpError() << "names a slot past the ring's " << getRing().getType().getSlots();
   return success();
 }
 
 /// `start` has nothing for a coordinate that is known only at run time.
 static LogicalResult verifyPart(Operation *op, VectorType whole, VectorType part,
-                                ArrayRef<std::optional<int64_t>> start) {
+                                ArrayRef<std::optional<int64_t>> start, bool isAligned) {
   if (part.getRank() != whole.getRank() || int64_t(start.size()) != whole.getRank() ||
       part.getElementType() != whole.getElementType())
     return op->emitOpError(
         "needs the whole's rank and element type, and a start in each dimension");
   for (auto [first, size, end] : llvm::zip(start, part.getShape(), whole.getShape()))
-    if (int64_t at = first.value_or(0); at < 0 || at > end - size || at % llvm::PowerOf2Ceil(size))
+    if (int64_t at = first.value_or(0);
+        at < 0 || at > end - size || (isAligned && at % llvm::PowerOf2Ceil(size)))
       return op->emitOpError() << "takes " << size << " of " << end << " elements from " << at
-                               << "; a part must fit, and start at a multiple of "
-                               << llvm::PowerOf2Ceil(size);
+                               << "; it must fit"
+                               << (isAligned ? ", and start at a multiple of its size" : "");
   return success();
 }
 
 LogicalResult SliceOp::verify() {
   return verifyPart(*this, getSource().getType(), getType(),
-                    llvm::to_vector_of<std::optional<int64_t>>(getStart()));
+                    llvm::to_vector_of<std::optional<int64_t>>(getStart()), /*isAligned=*/true);
 }
 
 LogicalResult PartOp::verify() {
-  return verifyPart(
-      *this, getSource().getType().getTile(), getType().getTile(),
-      llvm::map_to_vector(getStart(), [](Value x) { return getConstantIntValue(x); }));
+  return verifyPart(*this, getSource().getType().getTile(), getType().getTile(),
+                    llvm::map_to_vector(getStart(), [](Value x) { return getConstantIntValue(x); }),
+                    /*isAligned=*/false);
 }
 
 LogicalResult TransposedOp::verify() {
@@ -114,6 +142,10 @@ LogicalResult MmaOp::verify() {
 LogicalResult MmaAsyncOp::verify() {
   if (getType().getRank() != 2)
     return emitOpError("takes single matrices");
+  for (Operation *user : getResult().getUsers())
+    if (!isa<MmaWaitOp, MmaAsyncOp>(user) && !user->hasTrait<OpTrait::IsTerminator>())
+      return user->emitError(
+          "this uses a product that may still be running; pass it through tile.mma_wait first");
   return verifyProduct(*this, tileTypeOf(getA()).getShape(), tileTypeOf(getB()).getShape(),
                        getType().getShape());
 }

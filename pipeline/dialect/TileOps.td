@@ -6,6 +6,8 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar Tile = AnyVectorOfAnyRank;
+def OneBuffer : ConfinedType<Tile_BufferType, [CPred<"::llvm::cast<::mlir::tile::BufferType>($_self).getSlots() == 1">],
+                             "one buffer, such as a tile.slot of a ring", "::mlir::tile::BufferType">;
 
 //===----------------------------------------------------------------------===//
 // The launch
@@ -14,13 +16,14 @@ defvar Tile = AnyVectorOfAnyRank;
 def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
   let summary = "Runs its body once for each point of a grid, in any order";
   let description = [{
-    The body's arguments count from zero up to `counts`, which are not negative.
+    The body's arguments count from zero up to `counts`, which are not negative. The blocks of a
+    `persistent` grid each take many points. The points of an `uneven` one differ in their work.
 
     ```mlir
     tile.grid(%rows, %columns) { ^bb0(%i: index, %j: index): ... }
     ```
   }];
-  let arguments = (ins Variadic<Index>:$counts);
+  let arguments = (ins Variadic<Index>:$counts, UnitAttr:$persistent, UnitAttr:$uneven);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = "`(` $counts `)` $region attr-dict";
   let hasVerifier = 1;
@@ -30,6 +33,12 @@ def Tile_LaunchOp : Tile_Op<"launch"> {
   let summary = "Names the number of blocks that the launcher must start";
   let arguments = (ins Index:$x, Index:$y, Index:$z);
   let assemblyFormat = "$x `,` $y `,` $z attr-dict";
+}
+
+def Tile_CapacityOp : Tile_Op<"capacity", [Pure]> {
+  let summary = "How many of this kernel's blocks the device holds at once, which only the launcher knows";
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 def Tile_RequireOp : Tile_Op<"require"> {
@@ -88,7 +97,7 @@ def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
 
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
   let summary = "A descriptor of a view for the tensor copy engine, which the launcher encodes";
-  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle);
+  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle, UnitAttr:$written);
   let results = (outs LLVM_PointerInAddressSpace<0>:$result);
   let assemblyFormat = "$view `box` $box `swizzle` $swizzle attr-dict `:` type($view)";
 }
@@ -137,6 +146,41 @@ def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
   let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
 }
 
+class Tile_BufferAccessOp<string mnemonic, SideEffect effect, dag own, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits> {
+  let description = [{
+    Each element of `lanes` names one aligned access of 1 to 16 bytes, at `uniform` + that element
+    + `immediate` bytes from the memref's first element. The tile has the shape of `lanes`, and one
+    more dimension for what each access moves. No offset is negative, and the elements of `lanes`
+    are below 2^31 - 2^24. Where `mask` is false nothing is touched, and a read gives zeros.
+
+    ```mlir
+    %t = tile.buffer_load %x[%row + %lanes + 64] mask %live : vector<256xi1> cache streaming
+        : memref<?xf16>, vector<256xi32> to vector<256x8xf16>
+    ```
+  }];
+  let arguments = !con(own, (ins Arg<AnyMemRef, "", [effect]>:$memref, Index:$uniform,
+                                 VectorOfAnyRankOf<[I32]>:$lanes, SI64Attr:$immediate,
+                                 Optional<VectorOfAnyRankOf<[I1]>>:$mask,
+                                 OptionalAttr<Tile_CachePolicy>:$cache));
+  string place = [{
+    $memref `[` $uniform `+` $lanes `+` $immediate `]` (`mask` $mask^ `:` type($mask))?
+    (`cache` $cache^)? attr-dict `:` type($memref) `,` type($lanes)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_BufferLoadOp : Tile_BufferAccessOp<"buffer_load", MemRead, (ins)> {
+  let summary = "Reads with the three offsets of AMD's buffer instructions";
+  let results = (outs Tile:$result);
+  let assemblyFormat = place # "`to` type($result)";
+}
+
+def Tile_BufferStoreOp : Tile_BufferAccessOp<"buffer_store", MemWrite, (ins Tile:$value)> {
+  let summary = "Writes with the three offsets of AMD's buffer instructions";
+  let assemblyFormat = "$value `,`" # place # "`from` type($value)";
+}
+
 //===----------------------------------------------------------------------===//
 // Shared memory
 //===----------------------------------------------------------------------===//
@@ -155,19 +199,21 @@ def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
   let arguments = (ins Tile_BufferType:$ring, I32:$slot, DefaultValuedAttr<I32Attr, "0">:$ahead);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = "$ring `[` $slot (`+` $ahead^)? `]` attr-dict `:` qualified(type($ring))";
+  let hasVerifier = 1;
 }
 
 def Tile_PartOp : Tile_Op<"part", [Pure]> {
   let summary = "A view of a part of a buffer";
   let description = [{
-    Each coordinate of `start` must be a multiple of the part's size in that dimension, rounded up
-    to a power of two.
+    It is *aligned* if each coordinate of `start` is visibly a multiple of the part's size in that
+    dimension, rounded up to a power of two. One that is not can only be read by `tile.load_shared`,
+    an element at a time.
 
     ```mlir
     %part = tile.part %buffer[%c0, %k] : !tile.buffer<vector<64x64xf16>> to !tile.buffer<vector<64x16xf16>>
     ```
   }];
-  let arguments = (ins Tile_BufferType:$source, Variadic<I32>:$start);
+  let arguments = (ins OneBuffer:$source, Variadic<I32>:$start);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = [{
     $source `[` $start `]` attr-dict `:` qualified(type($source)) `to` qualified(type($result))
@@ -177,7 +223,7 @@ def Tile_PartOp : Tile_Op<"part", [Pure]> {
 
 def Tile_TransposedOp : Tile_Op<"transposed", [Pure]> {
   let summary = "A view of a buffer with its last two dimensions swapped";
-  let arguments = (ins Tile_BufferType:$source);
+  let arguments = (ins OneBuffer:$source);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
   let hasVerifier = 1;
@@ -187,7 +233,7 @@ def Tile_StoreSharedOp : Tile_Op<"store_shared", [
     TypesMatchWith<"the tile fills the buffer", "buffer", "value",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Fills a buffer from registers";
-  let arguments = (ins Tile:$value, Arg<Tile_BufferType, "", [MemWrite]>:$buffer);
+  let arguments = (ins Tile:$value, Arg<OneBuffer, "", [MemWrite]>:$buffer);
   let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
 }
 
@@ -195,14 +241,14 @@ def Tile_LoadSharedOp : Tile_Op<"load_shared", [
     TypesMatchWith<"the tile fills the buffer", "buffer", "result",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Reads a buffer into registers";
-  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer);
+  let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer);
   let results = (outs Tile:$result);
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
 }
 
 def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "result"]>]> {
   let summary = "Reads a buffer's elements at a tile of places, as `tile.take` numbers them";
-  let arguments = (ins Arg<Tile_BufferType, "", [MemRead]>:$buffer,
+  let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer,
                        VectorOfAnyRankOf<[I32]>:$places);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
@@ -238,15 +284,18 @@ def Tile_QueueOp : Tile_Op<"queue"> {
   let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
 }
 
-def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface]> {
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface, AttrSizedOperandSegments]> {
   let summary = "Starts to fill a buffer from global memory, with zeros past the ends";
+  let description = [{
+    Where `multicast` holds, all blocks of the cluster make this same copy, and share the work.
+  }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref, Variadic<Index>:$indices,
                        DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
-                       Arg<Tile_BufferType, "", [MemWrite]>:$buffer,
-                       Tile_QueueType:$queue, I32:$slot);
+                       Arg<OneBuffer, "", [MemWrite]>:$buffer,
+                       Tile_QueueType:$queue, I32:$slot, Optional<I1>:$multicast);
   let assemblyFormat = [{
     $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `to` $buffer `on` $queue `[` $slot `]`
-    attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
+    (`multicast` $multicast^)? attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
   }];
   let extraClassDeclaration = [{
     Value getOffsets() { return {}; }
@@ -269,6 +318,76 @@ def Tile_AwaitOp : Tile_Op<"await"> {
     $queue `[` $slot `]` `pending` $pending ` ` `(` $buffers `)` attr-dict
     `:` qualified(type($queue)) (`,` qualified(type($buffers))^)?
   }];
+}
+
+def Tile_StoreAsyncOp : Tile_Op<"store_async", [Tile_AccessInterface]> {
+  let summary = "Starts to write a tile, in the layout of an instruction's result, through `scratch`";
+  let description = [{ Nothing orders it with other accesses. It has landed when the kernel ends. }];
+  let arguments = (ins Tile:$value, Arg<AnyMemRef, "", [MemWrite]>:$memref, Variadic<Index>:$indices,
+                       DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                       Arg<Tile_BufferType, "", [MemWrite]>:$scratch, StrAttr:$instruction);
+  let assemblyFormat = [{
+    $instruction $value `,` $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `via` $scratch
+    attr-dict `:` type($memref) `,` type($value) `,` qualified(type($scratch))
+  }];
+  let extraClassDeclaration = [{
+    Value getOffsets() { return {}; }
+    Value getMask() { return {}; }
+    VectorType getTileType() { return getValue().getType(); }
+  }];
+}
+
+def Tile_AwaitStoresOp : Tile_Op<"await_stores"> {
+  let summary = "Waits until no `tile.store_async` needs its scratch";
+  let arguments = (ins Arg<Tile_BufferType, "", [MemWrite]>:$scratch);
+  let assemblyFormat = "$scratch attr-dict `:` qualified(type($scratch))";
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles
+//===----------------------------------------------------------------------===//
+
+def Tile_RolesOp : Tile_Op<"roles", [SingleBlock, NoTerminator]> {
+  let summary = "Runs two regions at once, in different warps";
+  let description = [{
+    The consumers are the kernel's `tile.warps`. The producer is one thread of a further warp.
+
+    ```mlir
+    tile.roles producer {                 } consumers {
+      %slot = tile.acquire %q               %slot = tile.receive %q (%ring)
+      tile.copy_async ... on %q[%slot]      ... tile.slot %ring[%slot] ...
+      tile.commit %q[%slot]                 tile.release %q
+    ```
+  }];
+  let regions = (region SizedRegion<1>:$producer, SizedRegion<1>:$consumers);
+  let assemblyFormat = "`producer` $producer `consumers` $consumers attr-dict";
+}
+
+def Tile_AcquireOp : Tile_Op<"acquire"> {
+  let summary = "Waits until the consumers have released the queue's next slot, and gives its number";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$queue attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_ReceiveOp : Tile_Op<"receive"> {
+  let summary = "Waits until the producer has filled the queue's next slot, and gives its number";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue,
+                       Arg<Variadic<Tile_BufferType>, "", [MemWrite]>:$rings);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$queue ` ` `(` $rings `)` attr-dict `:` qualified(type($queue)) `,` qualified(type($rings))";
+}
+
+def Tile_ReleaseOp : Tile_Op<"release"> {
+  let summary = "Gives back the oldest slot that was received";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, Optional<I1>:$condition);
+  let assemblyFormat = "$queue (`if` $condition^)? attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_TurnOp : Tile_Op<"turn"> {
+  let summary = "Makes two warpgroups alternate: `begin` gives the first its turn";
+  let arguments = (ins Tile_Turn:$turn);
+  let assemblyFormat = "$turn attr-dict";
 }
 
 //===----------------------------------------------------------------------===//
@@ -298,9 +417,9 @@ def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
   let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
   let description = [{
     Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
-    accumulator. 
+    accumulator.
   }];
-  let arguments = (ins AnyTypeOf<[Tile, Tile_BufferType]>:$a, Tile_BufferType:$b, Tile:$acc,
+  let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, OneBuffer:$b, Tile:$acc,
                        StrAttr:$instruction);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
@@ -363,7 +482,7 @@ def Tile_TakeOp : Tile_Op<"take", [
 }
 
 def Tile_SliceOp : Tile_Op<"slice", [Pure, AllElementTypesMatch<["source", "result"]>]> {
-  let summary = "A part of a tile, which starts as that of a `tile.part` must";
+  let summary = "A part of a tile, which is aligned as a `tile.part` may be";
   let arguments = (ins Tile:$source, DenseI64ArrayAttr:$start);
   let results = (outs Tile:$result);
   let assemblyFormat = "$source $start attr-dict `:` type($source) `to` type($result)";

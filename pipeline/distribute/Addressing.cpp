@@ -129,7 +129,10 @@ Value GlobalAddressing::runsAreWhole() {
 /// and that the start of a part may have.
 static Bits swizzledBitsOf(BufferType type) {
   bool isPart = type.getTile().getNumElements() != type.getStored().getNumElements();
-  return isPart ? std::max(1U, type.getSwizzle().value_or(0)) - 1 : 0;
+  return isPart
+             ? (type.getFlips() ? 2 * bankLineBytes : std::max(1U, type.getSwizzle().value_or(0))) -
+                   1
+             : 0;
 }
 
 Value movedInBuffer(ArithBuilder &b, BufferType type, Value handle, Value byteOffset) {
@@ -137,13 +140,12 @@ Value movedInBuffer(ArithBuilder &b, BufferType type, Value handle, Value byteOf
   return b.add(b.bitXor(handle, b.bitAnd(byteOffset, swizzled)), b.bitAnd(byteOffset, ~swizzled));
 }
 
-SharedAddressing::SharedAddressing(Distributor &d, Value buffer, const LinearMap &offsets,
+SharedAddressing::SharedAddressing(Distributor &d, SharedBuffer buffer, const LinearMap &offsets,
                                    const LinearMap &threads)
-    : d(d), elementBytes(storageBytes(cast<BufferType>(buffer.getType()).getTile())),
-      byteOffsets(inBytes(offsets)), base(d.handleOf(buffer)),
-      varying(d.threadPart(threads.then(byteOffsets))),
+    : d(d), elementBytes(storageBytes(buffer.type.getTile())), byteOffsets(inBytes(offsets)),
+      base(buffer.handle), varying(d.threadPart(threads.then(byteOffsets))),
       varyingBits(threads.then(byteOffsets).reach()) {
-  Bits swizzled = swizzledBitsOf(cast<BufferType>(buffer.getType()));
+  Bits swizzled = swizzledBitsOf(buffer.type);
   varying = d.b.bitXor(varying, d.b.bitAnd(base, swizzled));
   varyingBits |= swizzled;
   base = d.b.bitAnd(base, ~swizzled);
@@ -162,7 +164,7 @@ Value SharedAddressing::address(Bits index) {
 }
 
 static LinearMap runOf(const SharedTransfer &transfer, const Layout &layout) {
-  auto type = cast<BufferType>(transfer.buffer.getType());
+  BufferType type = transfer.buffer.type;
   SmallVector<Bits> run =
       contiguousRegisters(layout, transfer.offsets, storageBytes(type.getTile()));
   // A run that took in padding would touch what is not this tile's.
@@ -190,7 +192,7 @@ void SharedTransfer::load(Distributor &d, Registers &tile) const {
 
   Bounds bounds(d, layout);
   LinearMap run = runOf(*this, layout);
-  Type element = cast<BufferType>(buffer.getType()).getTile().getElementType();
+  Type element = buffer.type.getTile().getElementType();
   SmallVector<Type> types = wordTypes(element, 1U << run.inputBits());
   for (Bits first : layout.registers(run.reach()))
     if ((first & fixed) == which) {

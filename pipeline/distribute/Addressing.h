@@ -61,7 +61,7 @@ class SharedAddressing {
 public:
   /// `offsets` takes a tile index to an offset in elements, and `threads` a thread to its first
   /// index.
-  SharedAddressing(Distributor &d, Value buffer, const LinearMap &offsets,
+  SharedAddressing(Distributor &d, SharedBuffer buffer, const LinearMap &offsets,
                    const LinearMap &threads);
 
   Value address(Bits index);
@@ -79,7 +79,7 @@ private:
 /// Moves the registers of `tile` whose index has the bits `fixed` as in `which`, in the widest
 /// accesses that `offsets` allows. Registers that hold padding are left out.
 struct SharedTransfer {
-  Value buffer;
+  SharedBuffer buffer;
   LinearMap offsets;
 
   Bits fixed = 0, which = 0;

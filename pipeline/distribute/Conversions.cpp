@@ -35,10 +35,10 @@ static void roundTrip(Distributor &d, const RoundTrip &plan, Value scratch, cons
                       Registers &to) {
   for (Bits round : to.layout.registers(~plan.rounds)) {
     if (round)
-      gpu::BarrierOp::create(d.b);
-    SharedTransfer transfer{scratch, plan.offsets, plan.rounds, round};
+      d.barrier();
+    SharedTransfer transfer{d.bufferOf(scratch), plan.offsets, plan.rounds, round};
     transfer.store(d, from);
-    gpu::BarrierOp::create(d.b);
+    d.barrier();
     transfer.load(d, to);
   }
 }

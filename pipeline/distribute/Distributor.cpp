@@ -36,7 +36,7 @@ void Registers::setAll(ValueRange elements) {
 Distributor::Distributor(func::FuncOp kernel, BlockShape block, const Target &target)
     : b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())), block(block), target(target),
       kernel(kernel) {
-  Value id = gpu::ThreadIdOp::create(b, gpu::Dimension::x, b.getIndexAttr(block.threads()));
+  Value id = gpu::ThreadIdOp::create(b, gpu::Dimension::x, b.getIndexAttr(threadsOf(kernel)));
   threadNumber = b.convert(id, b.getI32Type());
   sharedMemory = simt::SharedMemoryOp::create(b);
 }
@@ -46,7 +46,24 @@ Value Distributor::isOwner(const Layout &layout) {
   return copies ? b.eq(b.bitAnd(thread(), copies), 0) : Value();
 }
 
+Value Distributor::firstOfWarp() {
+  if (firstThread)
+    return firstThread;
+  OpBuilder::InsertionGuard restore(b);
+  b.setInsertionPointAfterValue(threadNumber);
+  return firstThread = shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::IDX);
+}
+
+void Distributor::barrier() {
+  if (role == Role::All)
+    gpu::BarrierOp::create(b);
+  else if (role == Role::Consumers)
+    target.awaitConsumers(*this);
+}
+
 void Distributor::inFirstThread(function_ref<void()> build) {
+  if (role == Role::Producer)
+    return build();
   auto branch = scf::IfOp::create(b, b.eq(thread(), 0));
   b.setInsertionPoint(branch.thenYield());
   build();
@@ -70,7 +87,7 @@ Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
   auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType>;
-  return isa<BarrierOp, GridOp, gpu::PrintfOp>(op) ||
+  return isa<BarrierOp, GridOp, RolesOp, TurnOp, gpu::PrintfOp>(op) ||
          llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);
 }
@@ -135,7 +152,13 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
           [&](auto) { return distributeTerminator(op, *this), success(); })
       .Case([&](AllocOp alloc) { return setHandle(alloc, b.i32(*byteOffsetOf(op))), success(); })
       .Case([&](gpu::PrintfOp) { return inFirstThread([&] { b.clone(*op); }), success(); })
-      .Case([&](BarrierOp) { return gpu::BarrierOp::create(b), success(); })
+      .Case(
+          [&](QueueOp) {
+            return op->emitError()
+                   << target.chip.name
+                   << " has no engine for asynchronous copies; use tile.load and tile.store_shared";
+          })
+      .Case([&](BarrierOp) { return barrier(), success(); })
       .Default([&](auto) {
         return op->emitError() << op->getName() << " has no per-thread form on " << target.chip.name
                                << "; the target lacks it, or a pass that replaces it did not run";

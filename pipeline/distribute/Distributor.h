@@ -38,6 +38,11 @@ private:
   std::map<Bits, Value> values;
 };
 
+struct SharedBuffer {
+  BufferType type;
+  Value handle;
+};
+
 class Distributor {
 public:
   Distributor(func::FuncOp kernel, BlockShape block, const Target &target);
@@ -52,12 +57,19 @@ public:
   Registers &operator[](Value tile) { return tiles.find(tile)->second; }
 
   /// What stands for a buffer or queue. For a buffer it is the i32 offset in shared memory.
-  Value handleOf(Value object) const { return handles.at(object); }
-  void setHandle(Value object, Value handle) { handles[object] = handle; }
+  Value handleOf(Value object, unsigned part = 0) const { return handles.at(object)[part]; }
+  void setHandle(Value object, ValueRange parts) { handles[object] = parts; }
+  SharedBuffer bufferOf(Value buffer) const {
+    return {cast<BufferType>(buffer.getType()), handleOf(buffer)};
+  }
 
   /// The thread's number in its block, as an i32, and its image under a map.
   Value thread() const { return threadNumber; }
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
+  /// The number of the warp's first thread, in a form that the back end knows all lanes to share.
+  Value firstOfWarp();
+  /// Waits for the other threads that compute.
+  void barrier();
   /// Whether this thread is the first of those that hold its elements. Null if all are.
   Value isOwner(const Layout &layout);
   /// Puts what `build` makes where only the first thread runs it.
@@ -70,6 +82,7 @@ public:
   ArithBuilder b;
   const BlockShape block;
   const Target &target;
+  enum class Role : uint8_t { All, Producer, Consumers } role = Role::All;
 
 private:
   LogicalResult distribute(Operation *op);
@@ -80,8 +93,8 @@ private:
   func::FuncOp kernel;
   llvm::SetVector<Operation *> replaced;
   DenseMap<Value, Registers> tiles;
-  DenseMap<Value, Value> handles;
-  Value threadNumber, sharedMemory;
+  DenseMap<Value, SmallVector<Value, 1>> handles;
+  Value threadNumber, firstThread, sharedMemory;
 };
 
 // The general rules. Values.cpp:

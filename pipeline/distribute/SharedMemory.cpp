@@ -13,7 +13,8 @@ void distributeOp(SlotOp op, Distributor &d) {
 }
 
 void distributeOp(StoreSharedOp op, Distributor &d) {
-  SharedTransfer{op.getBuffer(), op.getBuffer().getType().getOffsets()}.store(d, d[op.getValue()]);
+  SharedTransfer{d.bufferOf(op.getBuffer()), op.getBuffer().getType().getOffsets()}.store(
+      d, d[op.getValue()]);
 }
 
 void distributeOp(PartOp op, Distributor &d) {
@@ -32,7 +33,7 @@ void distributeOp(PartOp op, Distributor &d) {
 }
 
 void distributeOp(LoadSharedOp op, Distributor &d) {
-  SharedTransfer{op.getBuffer(), op.getBuffer().getType().getOffsets()}.load(d, d[op]);
+  SharedTransfer{d.bufferOf(op.getBuffer()), op.getBuffer().getType().getOffsets()}.load(d, d[op]);
 }
 
 void distributeOp(GatherSharedOp op, Distributor &d) {

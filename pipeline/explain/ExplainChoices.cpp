@@ -22,8 +22,8 @@ public:
 
   void narrate(Operation *op) const {
     llvm::TypeSwitch<Operation *>(op)
-        .Case<func::FuncOp, LoadOp, StoreOp, CopyAsyncOp, ConvertLayoutOp, AllocOp, GatherSharedOp>(
-            [&](auto op) { describe(op); })
+        .Case<func::FuncOp, LoadOp, StoreOp, StoreAsyncOp, CopyAsyncOp, ConvertLayoutOp, AllocOp,
+              GatherSharedOp>([&](auto op) { describe(op); })
         .Case<MmaOp, MmaAsyncOp>(
             [&](auto) { explain(op) << "product: " << instructionOf(op, target)->name; });
     // Constants, and the steps of a broadcast, only follow their users.
@@ -66,6 +66,10 @@ private:
     bool byTensor = op.getQueue().getType().getEngine() == Engine::Tensor;
     explain(op) << "read: into shared memory, asynchronously, by the "
                 << (byTensor ? "tensor engine" : "threads");
+  }
+
+  static void describe(StoreAsyncOp op) {
+    explain(op) << "write: from shared memory, asynchronously, by the tensor engine";
   }
 
   static void describe(GatherSharedOp op) {

@@ -1,7 +1,9 @@
 #include "pipeline/Builder.h"
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
+#include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Dependences.h"
+#include "pipeline/dialect/Annotations.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_MAPGRID
@@ -10,20 +12,26 @@ namespace mlir::tile {
 /// Whether some tile is read by all points along `shared`, and differs along `distinct`.
 static bool sharesReads(GridOp grid, Value shared, Value distinct) {
   return grid
-      .walk([&](LoadOp load) {
-        auto sources = sourcesOf(load->getOperands());
-        bool found =
-            load.getType().getRank() > 1 && sources.contains(distinct) && !sources.contains(shared);
+      .walk([&](AccessOpInterface load) {
+        SmallVector<Value> place = load.getIndices();
+        llvm::append_range(
+            place, llvm::make_filter_range(ArrayRef<Value>{load.getMemref(), load.getOffsets()},
+                                           [](Value x) { return bool(x); }));
+        auto sources = sourcesOf(place);
+        bool found = !writesMemory(load) && load.getTileType().getRank() > 1 &&
+                     sources.contains(distinct) && !sources.contains(shared);
         return found ? WalkResult::interrupt() : WalkResult::advance();
       })
       .wasInterrupted();
 }
 
 /// Asks for at least `total` blocks, and gives the number of the one that runs.
-static Value foldOverAxes(ArithBuilder &b, Value total, const Chip &chip) {
+static Value foldOverAxes(ArithBuilder &b, Value total, const Chip &chip, int64_t cluster) {
+  std::array<int64_t, 3> limits = chip.maxGrid;
+  limits[0] -= limits[0] % cluster;
   SmallVector<Value> extents;
   Value left = total;
-  for (int64_t most : ArrayRef(chip.maxGrid).drop_back()) {
+  for (int64_t most : ArrayRef(limits).drop_back()) {
     extents.push_back(b.min(left, most));
     left = b.divUnsigned(b.add(left, most - 1), most);
   }
@@ -32,7 +40,7 @@ static Value foldOverAxes(ArithBuilder &b, Value total, const Chip &chip) {
   using gpu::Dimension;
   Value number = gpu::BlockIdOp::create(b, Dimension::z);
   for (Dimension axis : {Dimension::y, Dimension::x}) {
-    number = b.mul(number, chip.maxGrid[unsigned(axis)]);
+    number = b.mul(number, limits[unsigned(axis)]);
     number = b.add(number, gpu::BlockIdOp::create(b, axis));
   }
   return number;
@@ -48,14 +56,57 @@ static std::pair<Value, Value> walkBands(ArithBuilder &b, Value number, Value ro
   return {b.add(firstRow, b.sub(within, b.mul(column, height))), column};
 }
 
-static void mapGrid(GridOp grid, const Chip &chip, unsigned bandRows) {
+namespace {
+/// How blocks find their points. A cluster of blocks shares one.
+struct Walk {
+  Value total, own; ///< The number of points, and that of this cluster.
+  Value clusters;   ///< How many there are, if each takes many points.
+  unsigned bandRows = 1;
+};
+} // namespace
+
+static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
+  auto kernel = grid->getParentOfType<func::FuncOp>();
+  ArithBuilder b(kernel.front().findAncestorOpInBlock(*grid));
+  int64_t cluster = getInteger(kernel, attr::cluster).value_or(1);
+  Walk walk{b.index(1)};
+  for (Value count : grid.getCounts())
+    walk.total = b.mul(walk.total, count);
+  if (auto points = grid.getBody()->getArguments().take_back(2);
+      points.size() == 2 && sharesReads(grid, points[0], points[1]) &&
+      sharesReads(grid, points[1], points[0]))
+    walk.bandRows = llvm::divideCeil(bandRows, cluster);
+
+  if (!grid.getPersistent()) {
+    walk.own = b.divUnsigned(foldOverAxes(b, b.mul(walk.total, cluster), chip, cluster), cluster);
+    return walk;
+  }
+  Value resident = b.max(b.divUnsigned(CapacityOp::create(b), cluster), 1);
+  LaunchOp::create(b, b.mul(b.min(walk.total, resident), cluster), b.index(1), b.index(1));
+  walk.own = b.divUnsigned(gpu::BlockIdOp::create(b, gpu::Dimension::x), cluster);
+  walk.clusters = b.divUnsigned(gpu::GridDimOp::create(b, gpu::Dimension::x), cluster);
+  return walk;
+}
+
+/// Starts a loop over the points that this cluster takes, and gives each one's number.
+static Value enterRounds(ArithBuilder &b, const Walk &walk, bool uneven) {
+  auto rounds =
+      scf::ForOp::create(b, b.index(0), walk.total, walk.clusters, ValueRange(b.boolean(false)));
+  rounds->setAttr(attr::independent, b.getUnitAttr());
+  setInteger(rounds, attr::stages, 1);
+  b.setInsertionPointToStart(rounds.getBody());
+  // Where points differ in their work, every other round deals them out from the far end.
+  Value reversed = rounds.getRegionIterArg(0);
+  b.setInsertionPoint(scf::YieldOp::create(b, b.bitXor(reversed, uneven)));
+  return b.add(rounds.getInductionVar(),
+               b.select(reversed, b.sub(b.sub(walk.clusters, 1), walk.own), walk.own));
+}
+
+static void mapGrid(GridOp grid, const Walk &walk) {
   ArithBuilder b(grid);
   SmallVector<Value> counts = grid.getCounts();
-  Value total = b.index(1);
-  for (Value count : counts)
-    total = b.mul(total, count);
-  Value number = foldOverAxes(b, total, chip);
-  auto exists = scf::IfOp::create(b, b.lt(number, total));
+  Value number = walk.clusters ? enterRounds(b, walk, grid.getUneven()) : walk.own;
+  auto exists = scf::IfOp::create(b, b.lt(number, walk.total));
   b.setInsertionPoint(exists.thenYield());
 
   // Takes the next digit off the block's number. The last has all that is left.
@@ -67,12 +118,10 @@ static void mapGrid(GridOp grid, const Chip &chip, unsigned bandRows) {
     number = b.divUnsigned(whole, base);
     return b.sub(whole, b.mul(number, base));
   };
-  if (size_t rank = points.size(); rank >= 2 && bandRows > 1 &&
-                                   sharesReads(grid, points[rank - 1], points[rank - 2]) &&
-                                   sharesReads(grid, points[rank - 2], points[rank - 1])) {
+  if (walk.bandRows > 1) {
     Value column = points.pop_back_val(), row = points.pop_back_val();
     Value columns = counts.pop_back_val(), rows = counts.pop_back_val();
-    auto [i, j] = walkBands(b, digit(b.mul(rows, columns)), rows, columns, bandRows);
+    auto [i, j] = walkBands(b, digit(b.mul(rows, columns)), rows, columns, walk.bandRows);
     row.replaceAllUsesWith(i);
     column.replaceAllUsesWith(j);
   }
@@ -92,8 +141,12 @@ struct MapGridPass : impl::MapGridBase<MapGridPass> {
     const Target *target = targetOf(getOperation());
     if (!target)
       return signalPassFailure();
-    for (GridOp grid : llvm::make_early_inc_range(getOperation().getOps<GridOp>()))
-      mapGrid(grid, target->chip, bandRows);
+    // Each role has a copy of the grid. The producer's comes first, and has the reads.
+    std::optional<Walk> walk;
+    getOperation().walk([&](GridOp grid) {
+      walk = walk ? walk : planWalk(grid, target->chip, bandRows);
+      mapGrid(grid, *walk);
+    });
   }
 };
 } // namespace

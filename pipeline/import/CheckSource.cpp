@@ -48,7 +48,7 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
     return demand(false, "belongs on a kernel's memref argument");
   if (name == "tile.state" || name == "tile.hidden")
     return demand(false, "is not supported yet; pass the value as an argument of the kernel");
-  if (name == attr::maxStages && isKernel(op))
+  if ((name == attr::maxStages || name == attr::frugal) && isKernel(op))
     return success();
   return op->emitError() << "unknown hint " << name
                          << "; the hints are tile.align, tile.warps, tile.stages and tile.stage";

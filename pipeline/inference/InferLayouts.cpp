@@ -143,6 +143,8 @@ private:
       bool serves = isCoalesced(store, layout) || layout.shape().elements() <= threads(layout);
       if (!serves || canProduce(operand, coalesced))
         layout = coalesced;
+    } else if (auto async = dyn_cast<StoreAsyncOp>(op)) {
+      layout = preferences.ofResult(async.getInstruction(), layout.shape()).value_or(layout);
     } else if (auto reduction = dyn_cast<ReduceOp>(op)) {
       settle(reduction, reducedLayout(reduction, layout, target.chip));
     } else if (auto slice = dyn_cast<SliceOp>(op)) {

@@ -7,7 +7,8 @@
 namespace mlir::tile {
 
 Value leadingOperand(Operation *op) {
-  if (isa<StoreOp, StoreSharedOp, ReduceOp, SliceOp, ConvertLayoutOp, vector::ExtractOp>(op))
+  if (isa<StoreOp, StoreAsyncOp, StoreSharedOp, ReduceOp, SliceOp, ConvertLayoutOp,
+          vector::ExtractOp>(op))
     return op->getOperand(0);
   return {};
 }

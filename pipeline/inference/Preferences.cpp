@@ -91,7 +91,11 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
   const MatrixInstruction *instruction = instructionOf(op, *target);
   if (!instruction)
     return op->emitError() << "this product names no instruction of " << target->chip.name
-                           << "; leave the name out, and run stage-operands";
+                           << "; it has "
+                           << llvm::join(llvm::map_range(target->chip.matrixInstructions,
+                                                         [](const auto &one) { return one.name; }),
+                                         ", ")
+                           << ", and for a tile.mma with no name stage-operands chooses";
   int64_t depth = tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
                                                    chainedProducts.contains(op->getBlock()));

@@ -17,6 +17,12 @@ public:
   Layout orDefault(Value tile) const;
   /// The op whose pin gave `tile` its preference, or null.
   Operation *pinOf(Value tile) const { return preferences.lookup(tile).pin; }
+  /// The layout of an instruction's result, if the block can compute one of this shape with it.
+  std::optional<Layout> ofResult(StringRef instruction, const TileShape &shape) const {
+    const MatrixInstruction *found = target->findInstruction(instruction);
+    return found ? accumulatorLayout(*found, shape, block, /*byRows=*/true) : std::nullopt;
+  }
+
   /// The layout that an access has unless its neighbours' serves as well.
   Layout coalesced(AccessOpInterface access) const;
 

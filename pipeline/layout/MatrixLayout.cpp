@@ -103,10 +103,10 @@ std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
     if (!dealer.deal({dealer.rows}))
       return std::nullopt;
   // Warpgroups that share rows each take a run of columns: whole panels of the right operand.
-  constexpr int64_t panelColumns = 64;
+
   while (dealer.threads.size() < block.threadBits()) {
     Bits widest = std::bit_floor(dealer.free & dealer.columns);
-    if (!dealer.deal({dealer.rows, widest >= panelColumns ? widest : 0}))
+    if (!dealer.deal({dealer.rows, widest >= warpgroupPanel ? widest : 0}))
       return std::nullopt;
   }
   return Layout(shape, LinearMap(dealer.threads), block.laneBits);

@@ -45,6 +45,8 @@ struct MatrixInstruction {
 const MatrixInstruction &multiplyAdd();
 
 constexpr unsigned warpgroupBits = 2;
+/// Warpgroups that share rows each take at least this many columns.
+constexpr unsigned warpgroupPanel = 64;
 
 /// The layout of a product's result, or nothing if the block's warps cannot issue `instruction` on
 /// it. `byRows` keeps each row within a warp where it can, so that the result can be the next

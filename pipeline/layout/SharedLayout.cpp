@@ -14,7 +14,8 @@ unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes) {
   return 0;
 }
 
-LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes) {
+LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes,
+                         ArrayRef<int64_t> flips) {
   if (!swizzleBytes)
     return LinearMap::identity(shape.indexBits());
   Bits columns = shape.mask(shape.rank() - 1), rows = shape.mask(shape.rank() - 2);
@@ -25,8 +26,13 @@ LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned
 
   // The number of the 128-byte line is XORed into the number of the chunk.
   SmallVector<Bits> swizzle = splitBits(shape.allBits());
-  for (Bits &offset : swizzle)
-    offset ^= offset * elementBytes / bankLineBytes * maxAccessBytes % swizzleBytes / elementBytes;
+  for (Bits &offset : swizzle) {
+    Bits line = offset * elementBytes / bankLineBytes, bit = std::countr_zero(line);
+    Bits chunks = flips.empty()        ? line % (swizzleBytes / maxAccessBytes)
+                  : bit < flips.size() ? flips[bit]
+                                       : 0;
+    offset ^= chunks * maxAccessBytes / elementBytes;
+  }
   return LinearMap(order).inverse(shape.indexBits()).then(LinearMap(swizzle));
 }
 
@@ -37,6 +43,30 @@ int64_t swizzledBytes(const TileShape &shape, unsigned elementBytes, unsigned sw
   int64_t offset = swizzledLayout(shape, elementBytes, swizzleBytes)(shape.indexOf(last));
   return llvm::alignTo((offset + 1) * elementBytes,
                        std::max(maxAccessBytes, swizzleRows * swizzleBytes));
+}
+
+/// The number of independent ones among `images`, once each is cut down to `mask`.
+static unsigned rankOf(ArrayRef<Bits> images, Bits mask) {
+  SmallVector<Bits> basis;
+  for (Bits image : images) {
+    image &= mask;
+    for (Bits known : basis)
+      image = std::min(image, image ^ known);
+    if (image)
+      basis.push_back(image);
+  }
+  return basis.size();
+}
+
+unsigned bankTurns(const Layout &layout, const LinearMap &offsets, unsigned elementBytes,
+                   unsigned banks) {
+  constexpr unsigned bankBytes = 4;
+  unsigned width = std::max(
+      bankBytes, elementBytes << contiguousRegisters(layout, offsets, elementBytes).size());
+  auto pieces =
+      llvm::map_to_vector(layout.lanes().take_front(llvm::Log2_32(banks * bankBytes / width)),
+                          [&](Bits lane) { return offsets(lane) * elementBytes / width; });
+  return 1U << (rankOf(pieces, ~Bits{0}) - rankOf(pieces, banks * bankBytes / width - 1));
 }
 
 SmallVector<Bits> contiguousRegisters(const Layout &layout, const LinearMap &offsets,

@@ -18,7 +18,14 @@ unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes);
 /// The layout that TMA writes and wgmma reads, and on which `ldmatrix` has no bank conflict. The
 /// tile is cut into panels `swizzleBytes` wide, each stored row by row; within one, the 16-byte
 /// chunks of a row are permuted by the row's number. With no swizzle, the offset is the index.
-LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes);
+/// `flips` replaces that permutation: each bit of the 128-byte line's number flips these chunk
+/// bits.
+LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes,
+                         ArrayRef<int64_t> flips = {});
+
+/// How many turns the banks take to serve the lanes that they could serve in one.
+unsigned bankTurns(const Layout &layout, const LinearMap &offsets, unsigned elementBytes,
+                   unsigned banks);
 
 /// The bytes that a tile takes in that layout. Padding after the last element takes none.
 int64_t swizzledBytes(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes);

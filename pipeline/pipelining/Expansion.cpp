@@ -140,7 +140,7 @@ private:
       auto &[queue, filled] = channels[channel];
       if (!queue)
         queue = QueueOp::create(entry, loop.getLoc(),
-                                QueueType::get(b.getContext(), channel.engine, channel.slots()));
+                                QueueType::get(b.getContext(), channel.engine, channel.slots(), 0));
       filled.push_back(rings[fetch->copy.getBuffer().getDefiningOp<AllocOp>()]);
       counters[channel.slots()] = b.i32(0);
       channelOf[&op] = channel;

@@ -18,11 +18,15 @@ static void drawStages(const Plan &plan) {
   const Schedule &schedule = plan.schedule;
   int64_t longest = schedule.longestLead(), trips = longest + 2;
   SmallVector<std::set<unsigned>> lines(longest + 1);
-  for (Operation &op : schedule.loop.getOps())
-    if (FileLineColLoc position = sourcePosition(op.getLoc());
-        position && (isa<AccessOpInterface, MmaOp, MmaAsyncOp, ReduceOp>(op) || markedStage(&op)) &&
-        !isa<AwaitOp>(op))
+  int64_t firstStage = 0;
+  for (Operation &op : schedule.loop.getOps()) {
+    std::optional<int64_t> mark = isa<AwaitOp>(op) ? std::nullopt : markedStage(&op);
+    FileLineColLoc position = sourcePosition(op.getLoc());
+    if (position && (mark || isa<AccessOpInterface, MmaOp, MmaAsyncOp, ReduceOp, scf::ForOp>(op)))
       lines[longest - schedule.leadOf(&op)].insert(position.getLine());
+    if (mark && isa<AccessOpInterface>(op))
+      firstStage = std::max<int64_t>(0, *mark + schedule.leadOf(&op) - longest);
+  }
 
   explain(schedule.loop) << "pipeline: " << plan.buffers << " buffers; the iterations of " << trips
                          << " in the prologue | the steady state | the drain:";
@@ -35,7 +39,7 @@ static void drawStages(const Plan &plan) {
                            iteration >= 0 && iteration < trips ? std::to_string(iteration) : ".");
     }
     explain(schedule.loop)
-        << "pipeline:   stage " << stage << ":" << row
+        << "pipeline:   stage " << firstStage + int64_t(stage) << ":" << row
         << (numbers.empty() ? ""
                             : llvm::formatv("   line {0}", llvm::iterator_range(numbers)).str());
   }
@@ -54,8 +58,10 @@ struct PipelineLoopsPass : impl::PipelineLoopsBase<PipelineLoopsPass> {
       FailureOr<Plan> plan = planLoop(loop, targetOf(kernel)->chip, *block);
       if (failed(plan))
         return signalPassFailure();
-      if (plan->schedule.longestLead())
-        drawStages(*plan), expand(std::move(*plan));
+      if (!plan->schedule.longestLead())
+        continue;
+      drawStages(*plan);
+      expand(std::move(*plan));
     }
     eraseDeadOps(kernel);
   }

@@ -26,14 +26,16 @@ static int64_t mostAllowed(scf::ForOp loop) {
       .value_or(mostAutoBuffers);
 }
 
-static int64_t sharedPerBlock(scf::ForOp loop, const Chip &chip, BlockShape block) {
+int64_t sharedPerBlock(scf::ForOp loop, const Chip &chip, BlockShape block) {
   int64_t registers =
       (registersFor(loop.getResultTypes(), block) + workingRegisters) * block.threads();
   return chip.sharedBytes / std::clamp<int64_t>(chip.registers / registers, 1, wantedBlocks);
 }
 
-int64_t chooseDepth(scf::ForOp loop, int64_t slotBytes, const Chip &chip, BlockShape block) {
-  int64_t depth = std::max<int64_t>(2, sharedPerBlock(loop, chip, block) / slotBytes);
+int64_t chooseDepth(scf::ForOp loop, int64_t slotBytes, int64_t otherBytes, const Chip &chip,
+                    BlockShape block) {
+  int64_t depth =
+      std::max<int64_t>(2, (sharedPerBlock(loop, chip, block) - otherBytes) / slotBytes);
   return std::max<int64_t>(1, std::min({depth, chip.sharedBytes / slotBytes, mostAllowed(loop)}));
 }
 
@@ -44,7 +46,12 @@ void recordDepth(scf::ForOp loop, unsigned buffers, bool ordered, ArrayRef<Alloc
   if (auto earlier = kernel->getAttrOfType<ArrayAttr>(attr::loops))
     llvm::append_range(loops, earlier);
   FileLineColLoc position = sourcePosition(loop.getLoc());
-  loops.push_back(b.getDenseI64ArrayAttr({position ? position.getLine() : 0, buffers}));
+  int64_t line = position ? position.getLine() : 0;
+  auto isSame = [&](Attribute one) {
+    return cast<DenseI64ArrayAttr>(one)[0] == line && cast<DenseI64ArrayAttr>(one)[1] >= buffers;
+  };
+  if (llvm::none_of(loops, isSame))
+    loops.push_back(b.getDenseI64ArrayAttr({line, buffers}));
   kernel->setAttr(attr::loops, b.getArrayAttr(loops));
   for (AllocOp ring : rings)
     ring->setAttr(ordered ? attr::orderedBy : attr::chosenFor, LocationAttr(loop.getLoc()));
@@ -93,10 +100,28 @@ static bool readsTile(Operation *read) {
 }
 
 static StringRef reasonFor(const Hazard &hazard) {
-  return isa<AccessOpInterface>(hazard.passed) && isa<AccessOpInterface>(hazard.early)
-             ? "it may overlap an access of an earlier iteration; if it cannot, mark either memref "
-               "llvm.noalias"
-             : "it shares a buffer, a queue or the output with an op of an earlier iteration";
+  auto early = dyn_cast<AccessOpInterface>(hazard.early),
+       passed = dyn_cast<AccessOpInterface>(hazard.passed);
+  if (!early || !passed)
+    return "it shares a buffer, a queue or the output with an op of an earlier iteration";
+  return viewOf(early).getArgument() == viewOf(passed).getArgument()
+             ? "it may overlap an earlier iteration's access to the same memref; if it cannot, "
+               "pass the two parts as llvm.noalias memrefs"
+             : "it may overlap an access of an earlier iteration; if it cannot, mark either memref "
+               "llvm.noalias";
+}
+
+/// A read of a tile that stands in a branch with other work, and so cannot run without that.
+static Operation *findEntangledRead(scf::ForOp loop, ArrayRef<Operation *> reads) {
+  Operation *found = nullptr;
+  for (auto branch : loop.getOps<scf::IfOp>())
+    if (!llvm::is_contained(reads, branch))
+      branch.walk([&](AccessOpInterface access) {
+        if (!writesMemory(access) && access.getTileType().getRank() &&
+            access->getParentOfType<LoopLikeOpInterface>() == loop)
+          found = access;
+      });
+  return found;
 }
 
 static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
@@ -109,7 +134,7 @@ static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
       fetchedBytes += copy.getBuffer().getType().getSlotBytes();
     else if (StoreSharedOp landing = landingOf(read))
       landedBytes += landing.getBuffer().getType().getSlotBytes();
-  int64_t depth = chooseDepth(loop, std::max<int64_t>(1, fetchedBytes), chip, block);
+  int64_t depth = chooseDepth(loop, std::max<int64_t>(1, fetchedBytes), 0, chip, block);
   // A second buffer saves a barrier, which is worth less than a second block.
   bool fillsRings = fetchedBytes * depth + 2 * landedBytes <= sharedPerBlock(loop, chip, block) &&
                     mostAllowed(loop) > 2;
@@ -129,8 +154,10 @@ static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
                       (isa<MmaOp, MmaAsyncOp, StoreOp, AtomicOp, scf::ForOp, scf::WhileOp>(op));
              }))
       explain(read) << "slower: not issued early; its address depends on the loop's main work";
-    else
-      schedule = trial, spare -= registers;
+    else {
+      schedule = trial;
+      spare -= registers;
+    }
   }
 }
 
@@ -173,6 +200,14 @@ FailureOr<Plan> planLoop(scf::ForOp loop, const Chip &chip, BlockShape block) {
   Plan plan{Schedule(loop), 1, depth || last};
   Schedule &schedule = plan.schedule;
   SmallVector<Operation *> reads = llvm::filter_to_vector(schedule.reads(), readsTile);
+  if (Operation *read = findEntangledRead(loop, reads)) {
+    constexpr StringLiteral reason =
+        "it stands in a branch with other work; give it a branch of its own, or a mask";
+    if (!last && depth > 1)
+      return read->emitError("this read cannot be issued early, as tile.stages demands: ")
+             << reason;
+    explain(read) << "slower: not issued early; " << reason;
+  }
   if (last)
     planByHand(schedule, std::max(*last, depth.value_or(1) - 1));
   else if (!depth && !holdsLoadingLoop(loop))
@@ -189,9 +224,14 @@ FailureOr<Plan> planLoop(scf::ForOp loop, const Chip &chip, BlockShape block) {
            << "it would overtake this op";
   for (Operation *read : reads)
     plan.buffers = std::max(plan.buffers, schedule.leadOf(read) - schedule.lastUseOf(read) + 1);
+  for (Operation &op : loop.getOps())
+    if (markedStage(&op) && llvm::any_of(op.getResults(), isTile) &&
+        llvm::none_of(op.getUsers(), llvm::IsaPred<scf::YieldOp>))
+      plan.buffers = std::max(plan.buffers, schedule.leadOf(&op) - schedule.lastUseOf(&op) + 1);
   if (last && depth && plan.buffers != *depth && !reads.empty())
     return loop.emitError() << "this loop's schedule needs " << plan.buffers
-                            << " buffers, which tile.stages contradicts; remove one of the two";
+                            << (plan.buffers > 1 ? " buffers" : " buffer")
+                            << ", which tile.stages contradicts; remove one of the two";
   return plan;
 }
 

@@ -15,8 +15,12 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_SPLITLOOPS
 #include "pipeline/Passes.h.inc"
 
-namespace {
-/// Finds the bounds, masks and guards that a loop's first trips can do without.
+static bool usesTensorEngine(Operation *access) {
+  auto copy = dyn_cast<CopyAsyncOp>(access);
+  return copy ? copy.getQueue().getType().getEngine() == Engine::Tensor : isa<StoreAsyncOp>(access);
+}
+
+namespace { /// Finds the bounds, masks and guards that a loop's first trips can do without.
 class Splitter {
 public:
   explicit Splitter(scf::ForOp loop) : loop(loop), prefix(loop) {
@@ -42,6 +46,7 @@ public:
     auto steady = cast<scf::ForOp>(b.clone(*loop, copies));
     steady.setUpperBound(trips);
     loop.setLowerBound(trips);
+    loop->setAttr(attr::remainder, b.getUnitAttr());
     loop.getInitArgsMutable().assign(steady.getResults());
     for (auto [access, inBounds] : inside)
       copies.lookup(access)->setAttr("in_bounds", b.getDenseBoolArrayAttr(inBounds));
@@ -60,8 +65,7 @@ private:
 
   void visit(AccessOpInterface access) {
     // The tensor engine keeps bounds for nothing.
-    if (auto copy = dyn_cast<CopyAsyncOp>(*access);
-        copy && copy.getQueue().getType().getEngine() == Engine::Tensor)
+    if (usesTensorEngine(access))
       return;
     SmallVector<bool> &inBounds = inside[access] = SmallVector<bool>(access.getInBounds());
     for (auto [known, dim, size] :
@@ -92,12 +96,16 @@ private:
     if (isa<arith::XOrIOp>(op) && matchPattern(op->getOperand(1), m_One()))
       return want(op->getOperand(0), !truth);
     auto compare = dyn_cast<arith::CmpIOp>(op);
-    StringRef name = compare ? stringifyEnum(truth ? compare.getPredicate()
-                                                   : invertPredicate(compare.getPredicate()))
-                             : "";
-    // The orders are named as "slt" is.
-    if (name.size() == 3 && keep(op->getOperand(name[1] == 'g'), name[2] == 't',
-                                 op->getOperand(name[1] == 'l'), name[0] == 'u'))
+    if (!compare)
+      return;
+    using enum arith::CmpIPredicate;
+    arith::CmpIPredicate order =
+        truth ? compare.getPredicate() : invertPredicate(compare.getPredicate());
+    bool descends = llvm::is_contained({sgt, sge, ugt, uge}, order),
+         isStrict = llvm::is_contained({slt, sgt, ult, ugt}, order);
+    if (order != eq && order != ne &&
+        keep(op->getOperand(descends), isStrict, op->getOperand(!descends),
+             llvm::is_contained({ult, ule, ugt, uge}, order)))
       settled[condition] = truth;
   }
 
@@ -145,7 +153,7 @@ struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
     SmallVector<scf::ForOp> split;
     for (scf::ForOp loop : loops) {
       if (llvm::any_of(split, [&](scf::ForOp inner) { return loop->isAncestor(inner); }) ||
-          !hasBoundsOrMasks(loop))
+          loop->hasAttr(attr::independent) || !hasBoundsOrMasks(loop))
         continue;
       countTrips(loop);
       hoistInvariantScalars(loop);
@@ -159,7 +167,7 @@ struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
 
   static bool hasBoundsOrMasks(scf::ForOp loop) {
     auto check = [](Operation *op) {
-      return WalkResult(failure(isa<AccessOpInterface>(op) ||
+      return WalkResult(failure((isa<AccessOpInterface>(op) && !usesTensorEngine(op)) ||
                                 (isa<arith::SelectOp>(op) && isTile(op->getResult(0)))));
     };
     return loop.walk(check).wasInterrupted();

@@ -43,7 +43,9 @@ static std::optional<Engine> chooseEngine(LoadOp load, const Chip &chip) {
 static void copyAsync(StoreSharedOp store, const Chip &chip) {
   // Nothing between the two may write what the copy reads, or use the buffer.
   auto load = store.getValue().getDefiningOp<LoadOp>();
-  if (!load || !load->hasOneUse() || load->getBlock() != store->getBlock())
+  auto alloc = store.getBuffer().getDefiningOp<AllocOp>();
+  if (!load || !alloc || alloc.getType().getSwizzle() || !load->hasOneUse() ||
+      load->getBlock() != store->getBlock())
     return;
   for (Operation *op = load; op != store; op = op->getNextNode())
     if (findOverlappingWrite(op, load))
@@ -54,11 +56,11 @@ static void copyAsync(StoreSharedOp store, const Chip &chip) {
 
   Block &entry = store->getParentOfType<func::FuncOp>().front();
   ArithBuilder b(load.getLoc(), OpBuilder::atBlockBegin(&entry));
-  Value queue = QueueOp::create(b, QueueType::get(b.getContext(), *engine, 1));
+  Value queue = QueueOp::create(b, QueueType::get(b.getContext(), *engine, 1, 0));
   b.setInsertionPoint(store);
   Value slot = b.i32(0);
   CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(), load.getInBounds(),
-                      store.getBuffer(), queue, slot);
+                      store.getBuffer(), queue, slot, Value());
   CommitOp::create(b, queue, slot);
   AwaitOp::create(b, queue, slot, 0, store.getBuffer());
   store.erase();

@@ -2,6 +2,7 @@
 #include "pipeline/Explain.h"
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
+#include "pipeline/analysis/Access.h"
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -53,6 +54,33 @@ Obstacle whyUnreadable(const Operand &operand, Side side) {
   if (operand.isTransposed == (side == Side::Left) && bytes != 2)
     return llvm::formatv("store the {0} operand with k as its last dimension", name);
   return std::nullopt;
+}
+
+/// Turns the reads of a part that may not be aligned into gathers.
+LogicalResult gatherIfUnaligned(PartOp part) {
+  VectorType tile = part.getType().getTile();
+  TileShape shape = tile.getShape(), whole = part.getSource().getType().getTile().getShape();
+  auto isAligned = [&](unsigned dim) {
+    return knownZeroBits(part.getStart()[dim]) >= shape.bits(dim);
+  };
+  if (llvm::all_of(llvm::seq(shape.rank()), isAligned))
+    return success();
+  for (Operation *user : llvm::make_early_inc_range(part->getUsers())) {
+    if (!isa<LoadSharedOp>(user))
+      return (user->emitError("this needs a part whose start is visibly a multiple of its size")
+                  .attachNote(part.getLoc())
+              << "this one's is not");
+    ArithBuilder b(user);
+    Value places = b.constant(tile.clone(b.getI32Type()), 0);
+    for (auto [dim, first] : llvm::enumerate(part.getStart())) {
+      Value coordinate =
+          b.add(b.iota(shape.getSizes(), int64_t(dim)), b.broadcast(first, shape.getSizes()));
+      places = b.add(places, b.shiftLeft(coordinate, whole.shift(dim)));
+    }
+    user->replaceAllUsesWith(GatherSharedOp::create(b, tile, part.getSource(), places));
+    user->erase();
+  }
+  return success();
 }
 
 class Stager {
@@ -200,6 +228,10 @@ struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
   void runOnOperation() override {
     FailureOr<BlockShape> block = blockOf(getOperation());
     if (failed(block))
+      return signalPassFailure();
+    SmallVector<PartOp> parts;
+    getOperation().walk([&](PartOp part) { parts.push_back(part); });
+    if (!llvm::all_of(parts, [](PartOp part) { return succeeded(gatherIfUnaligned(part)); }))
       return signalPassFailure();
     Stager stager(targetOf(getOperation())->chip, *block);
     getOperation().walk([&](Operation *op) {

@@ -107,7 +107,7 @@ public:
       products.last = op;
       for (unsigned i = 0; i < accs.size(); ++i) {
         uint32_t acc = products.redeem(read<uint32_t>(own->operand(accs, i)), products.open.time);
-        acc = product.addTo(acc, isFloat, rowOf(thread, i / 2 % 2),
+        acc = product.addTo(op.getOverwrites() ? 0 : acc, isFloat, rowOf(thread, i / 2 % 2),
                             i / 4 * 8 + thread % 4 * 2 + i % 2);
         own->give(products.hide(acc), i);
       }

@@ -4,6 +4,8 @@
 // commit is the one arrival that it waits for, and each thread keeps a bit of phase for each slot.
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Buffers.h"
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Addressing.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -21,30 +23,59 @@ static bool usesTensorEngine(Value queue) {
   return cast<QueueType>(queue.getType()).getEngine() == Engine::Tensor;
 }
 
-static Value barrierOf(Distributor &d, Value queue, Value slot) {
+Type clusterPointer(MLIRContext *context) {
+  return LLVM::LLVMPointerType::get(context, unsigned(NVVM::NVVMMemorySpace::SharedCluster));
+}
+
+Value barrierOf(Distributor &d, TypedValue<QueueType> queue, Value slot, Signal signal) {
+  int64_t skipped = signal == Signal::Released ? queue.getType().getSlots() * queueSlotBytes : 0;
   return d.sharedAddress(
-      d.b.add(d.b.mul(slot, queueSlotBytes), *byteOffsetOf(queue.getDefiningOp())));
+      d.b.add(d.b.mul(slot, queueSlotBytes), *byteOffsetOf(queue.getDefiningOp()) + skipped));
+}
+
+void awaitPhase(Distributor &d, Value barrier, Value parity) {
+  NVVM::MBarrierTryWaitParityOp::create(d.b, barrier, parity, d.b.i32(waitLimit));
+}
+
+/// One barrier, after the last of a run of queues, lets all threads see them.
+static void publishQueues(QueueOp op, Distributor &d) {
+  for (Operation *next = op->getNextNode(); isa<QueueOp>(next); next = next->getNextNode())
+    if (usesTensorEngine(next->getResult(0)))
+      return;
+  d.inFirstThread([&] { NVVM::FenceMbarrierInitOp::create(d.b); });
+  if (!op->getParentOp()->hasAttr(attr::cluster))
+    return d.barrier();
+  NVVM::ClusterArriveOp::create(d.b, d.b.getUnitAttr());
+  NVVM::ClusterWaitOp::create(d.b, d.b.getUnitAttr());
 }
 
 LogicalResult distributeOp(QueueOp op, Distributor &d) {
+  QueueType type = op.getType();
   if (!usesTensorEngine(op))
     return success();
-  if (!d.target.chip.hasTensorCopies || op.getType().getSlots() > 64)
+  if (!d.target.chip.hasTensorCopies || type.getSlots() > 64)
     return op.emitError() << d.target.chip.name << " has no tensor queue of this size";
   ArithBuilder &b = d.b;
-  Type phasesType = b.getIntegerType(op.getType().getSlots() > 32 ? 64 : 32);
-  Value phases =
-      LLVM::AllocaOp::create(b, LLVM::LLVMPointerType::get(b.getContext()), phasesType, b.i32(1));
-  LLVM::StoreOp::create(b, b.constant(phasesType, 0), phases);
-  d.setHandle(op, phases);
+  // A queue between roles has the variables of Roles.cpp. Any other has a bit of phase for each
+  // slot.
+  SmallVector<Value> variables(type.getBlocks() ? 3 : 1);
+  Type word = b.getIntegerType(!type.getBlocks() && type.getSlots() > 32 ? 64 : 32);
+  for (Value &variable : variables) {
+    variable =
+        LLVM::AllocaOp::create(b, LLVM::LLVMPointerType::get(b.getContext()), word, b.i32(1));
+    LLVM::StoreOp::create(b, b.constant(word, 0), variable);
+  }
+  d.setHandle(op, variables);
   d.inFirstThread([&] {
-    for (unsigned slot = 0; slot < op.getType().getSlots(); ++slot) {
-      Value barrier = barrierOf(d, op, b.i32(slot));
-      NVVM::MBarrierInitOp::create(b, barrier, b.i32(1), Value());
-    }
-    NVVM::FenceMbarrierInitOp::create(b);
+    for (unsigned slot = 0; slot < type.getSlots(); ++slot)
+      for (auto [signal, count] : {std::pair(Signal::Filled, 1U),
+                                   {Signal::Released, type.getBlocks() << d.block.warpBits}})
+        if (count) {
+          Value barrier = barrierOf(d, op, b.i32(slot), signal);
+          NVVM::MBarrierInitOp::create(b, barrier, b.i32(count), Value());
+        }
   });
-  gpu::BarrierOp::create(b);
+  publishQueues(op, d);
   return success();
 }
 
@@ -53,7 +84,8 @@ static void copyByThreads(CopyAsyncOp op, Distributor &d) {
   unsigned run = alignedRun(op), bytes = storageBytes(op.getTileType()), dim = *contiguousDim(op);
   Layout layout = coalescedLayout(op, d.block, run);
   GlobalAddressing from(d, op, layout);
-  SharedAddressing to(d, op.getBuffer(), op.getBuffer().getType().getOffsets(), layout.threads());
+  SharedAddressing to(d, d.bufferOf(op.getBuffer()), op.getBuffer().getType().getOffsets(),
+                      layout.threads());
   Bounds inTile(d, layout);
   Value owner = d.isOwner(layout);
   for (Bits first : layout.registers(from.run.reach())) {
@@ -71,42 +103,89 @@ static void copyByThreads(CopyAsyncOp op, Distributor &d) {
   }
 }
 
-/// One box for each panel, and for each 256 rows.
+TensorWindow::TensorWindow(Distributor &d, AccessOpInterface access, const TileShape &box,
+                           unsigned swizzle)
+    : b(d.b), rowDim(access.getDims()[0]) {
+  ViewOp view = viewOf(access);
+  SmallVector<int64_t> sizes(view.getSizes().size(), 1);
+  sizes[rowDim] = box.size(0);
+  sizes.back() = box.size(1);
+  map = TensorMapOp::create(b, view, sizes, swizzle, writesMemory(access));
+  // An index past the end may not fit in 32 bits, and the map of an empty tensor has size 1.
+  for (auto [index, size] : llvm::zip(access.getIndices(), view.getSizes())) {
+    Value inside = b.lt(index, size);
+    exists = b.both(exists, inside);
+    start.push_back(b.select(inside, b.convert(index, b.getI32Type()), -(1 << 30)));
+  }
+}
+
+SmallVector<Value> TensorWindow::at(Term row, Term column) {
+  SmallVector<Value> coordinates = start;
+  coordinates[rowDim] = b.add(start[rowDim], row);
+  coordinates.back() = b.add(start.back(), column);
+  std::ranges::reverse(coordinates);
+  return coordinates;
+}
+
+/// Whether threads write, at some time, the shared memory that a copy fills.
+static bool sharesWithThreads(CopyAsyncOp copy) {
+  auto overlaps = [&](AllocOp other) {
+    return llvm::any_of(allocationsOf(copy.getBuffer()), [&](AllocOp own) {
+      int64_t begin = *byteOffsetOf(own), otherBegin = *byteOffsetOf(other);
+      return begin < otherBegin + footprintOf(other.getType()) &&
+             otherBegin < begin + footprintOf(own.getType());
+    });
+  };
+  auto isByThreads = [](Operation *access) {
+    auto other = dyn_cast<CopyAsyncOp>(access);
+    return other ? !usesTensorEngine(other.getQueue())
+                 : isa<StoreSharedOp, ConvertLayoutOp>(access);
+  };
+  auto check = [&](AllocOp other) {
+    return WalkResult(failure(overlaps(other) && llvm::any_of(accessesOf(other), isByThreads)));
+  };
+  return copy->getParentOfType<func::FuncOp>().walk(check).wasInterrupted();
+}
+
+/// One box for each panel, and for each 256 rows. The blocks that share a copy take alternate
+/// boxes.
 static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   BufferType buffer = op.getBuffer().getType();
   TileShape shape = buffer.getTile().getShape();
   unsigned bytes = storageBytes(buffer.getTile()), swizzle = *buffer.getSwizzle();
-  int64_t rows = shape.size(0), boxColumns = swizzle / bytes;
+  int64_t blocks = op.getMulticast() ? op.getQueue().getType().getBlocks() : 1;
+  int64_t boxColumns = swizzle / bytes,
+          rows = shape.size(0) / (shape.size(1) / boxColumns % blocks ? blocks : 1);
   int64_t boxRows = rows <= maxBoxSize ? rows : std::min(maxBoxSize, rows & -rows);
-  ViewOp view = viewOf(op);
-  SmallVector<int64_t> box(view.getSizes().size(), 1);
-  box[op.getDims()[0]] = boxRows;
-  box.back() = boxColumns;
-  Value map = TensorMapOp::create(b, view, box, swizzle);
+  TensorWindow window(d, op, TileShape({boxRows, boxColumns}), swizzle);
 
-  // An index past the end may not fit in 32 bits, and the map of an empty tensor has size 1.
-  SmallVector<Value> start;
-  for (auto [index, size] : llvm::zip(op.getIndices(), view.getSizes()))
-    start.push_back(b.select(b.lt(index, size), b.convert(index, b.getI32Type()), -(1 << 30)));
-
+  auto copyBoxes = [&](Value barrier, Value blockMask, int64_t first, int64_t step) {
+    int64_t panels = shape.size(1) / boxColumns;
+    for (int64_t box = first; box < shape.size(0) / boxRows * panels; box += step) {
+      int64_t row = box / panels * boxRows, column = box % panels * boxColumns;
+      Value target = d.sharedAddress(b.add(
+          d.handleOf(op.getBuffer()), buffer.getOffsets()(shape.indexOf({row, column})) * bytes));
+      target = LLVM::AddrSpaceCastOp::create(b, clusterPointer(b.getContext()), target);
+      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+          b, target, window.map, window.at(row, column), barrier, {}, blockMask, {},
+          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, {}, {});
+    }
+  };
   d.inFirstThread([&] {
+    OpBuilder::InsertionGuard restore(b);
+    if (sharesWithThreads(op))
+      fenceProxies(d);
     Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
     NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(shape.elements() * bytes));
-    auto inCluster =
-        LLVM::LLVMPointerType::get(b.getContext(), unsigned(NVVM::NVVMMemorySpace::SharedCluster));
-    for (int64_t row = 0; row < rows; row += boxRows)
-      for (int64_t column = 0; column < shape.size(1); column += boxColumns) {
-        SmallVector<Value> coordinates = start;
-        coordinates[op.getDims()[0]] = b.add(start[op.getDims()[0]], row);
-        coordinates.back() = b.add(start.back(), column);
-        std::ranges::reverse(coordinates);
-        Value target = d.sharedAddress(b.add(
-            d.handleOf(op.getBuffer()), buffer.getOffsets()(shape.indexOf({row, column})) * bytes));
-        NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
-            b, LLVM::AddrSpaceCastOp::create(b, inCluster, target), map, coordinates, barrier, {},
-            {}, {}, NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, {}, {});
-      }
+    for (int64_t rank = 0; blocks > 1 && rank < blocks; ++rank) {
+      Value isOwn = b.eq(b.bitAnd(gpu::BlockIdOp::create(b, gpu::Dimension::x), blocks - 1), rank);
+      auto branch = scf::IfOp::create(b, b.both(op.getMulticast(), isOwn), /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+      copyBoxes(barrier, b.constant(b.getI16Type(), (1 << blocks) - 1), rank, blocks);
+      b.setInsertionPoint(branch.elseYield());
+    }
+    copyBoxes(barrier, Value(), 0, 1);
   });
 }
 
@@ -115,7 +194,8 @@ LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
   BufferType buffer = op.getBuffer().getType();
   Obstacle obstacle = whyNotAsync(op, byTensor ? Engine::Tensor : Engine::Threads);
   if (!obstacle && (buffer.getTransposed() || (byTensor && !buffer.getSwizzle().value_or(0))))
-    obstacle = "give it a buffer that is swizzled, and not transposed";
+    obstacle = buffer.getTransposed() ? "give it a buffer that is not transposed"
+                                      : "give it a swizzled buffer";
   if (obstacle)
     return op.emitError("the queue's engine cannot make this copy; ")
            << *obstacle << "; or use tile.load";
@@ -142,7 +222,7 @@ void distributeOp(AwaitOp op, Distributor &d) {
   Value slot = b.convertUnsigned(op.getSlot(), phases.getType());
   Value phase = b.convert(b.bitAnd(b.shiftRightUnsigned(phases, slot), 1), b.getI32Type());
   Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
-  NVVM::MBarrierTryWaitParityOp::create(b, barrier, phase, b.i32(waitLimit));
+  awaitPhase(d, barrier, phase);
   LLVM::StoreOp::create(b, b.bitXor(phases, b.shiftLeft(1, slot)), variable);
 }
 

@@ -15,11 +15,12 @@ def Hopper_WgmmaOp : Hopper_Op<"wgmma", [AttrSizedOperandSegments]> {
   let summary = "Starts one 64 x n x k product, where n is twice the number of accumulators";
   let description = [{
     `a` is a matrix descriptor, or four words of a fragment. `b` is a descriptor. An operand that is
-    `transposed` has k running down its rows in shared memory, and not along them.
+    `transposed` has k running down its rows in shared memory, and not along them. One that
+    `overwrites` takes its accumulators for zeros.
   }];
   let arguments = (ins Variadic<AnyTypeOf<[I32, I64]>>:$a, I64:$b,
                        Variadic<AnyTypeOf<[F32, I32]>>:$accs, TypeAttr:$operand_type,
-                       UnitAttr:$transposed_a, UnitAttr:$transposed_b);
+                       UnitAttr:$transposed_a, UnitAttr:$transposed_b, UnitAttr:$overwrites);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = [{
     $operand_type ` ` `[` $a `:` type($a) `]` (`transposed` $transposed_a^)? `,` $b
@@ -38,5 +39,5 @@ def Hopper_FenceOp : Hopper_Op<"fence"> {
   let summary = "Orders the writes to these registers before the products that follow";
   let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
-  let assemblyFormat = "`[` $accs `]` attr-dict `:` type($accs)";
+  let assemblyFormat = "(`[` $accs^ `]` `:` type($accs))? attr-dict";
 }

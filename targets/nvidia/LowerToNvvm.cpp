@@ -1,4 +1,5 @@
 #include "pipeline/Target.h"
+#include "pipeline/dialect/Annotations.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
 #include "targets/nvidia/Hopper.h"
@@ -23,7 +24,8 @@ static std::string operandList(size_t first, size_t count) {
 
 /// Replaces `op` with PTX that updates `accs` in place. Those are $0 and on; `inputs` follow them.
 static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange inputs,
-                                    const std::string &ptx, PatternRewriter &b) {
+                                    const std::string &ptx, PatternRewriter &b,
+                                    bool readsAccs = true) {
   auto letterOf = [](Value x) {
     return x.getType().isF32() ? "f" : x.getType().isInteger(64) ? "l" : "r";
   };
@@ -31,13 +33,17 @@ static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange i
   for (Value acc : accs)
     constraints.push_back(std::string("=") + letterOf(acc));
   llvm::append_range(constraints, llvm::map_range(inputs, letterOf));
-  for (size_t tied = 0; tied < accs.size(); ++tied)
+  ValueRange read = readsAccs ? accs : ValueRange();
+  for (size_t tied = 0; tied < read.size(); ++tied)
     constraints.push_back(std::to_string(tied));
   constraints.push_back("~{memory}");
 
-  Type type = LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(accs.getTypes()));
+  SmallVector<Type> type;
+  if (!accs.empty())
+    type.push_back(
+        LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(accs.getTypes())));
   auto call = LLVM::InlineAsmOp::create(b, op->getLoc(), type,
-                                        llvm::to_vector(llvm::concat<Value>(inputs, accs)), ptx,
+                                        llvm::to_vector(llvm::concat<Value>(inputs, read)), ptx,
                                         llvm::join(constraints, ","), /*has_side_effects=*/true,
                                         false, LLVM::TailCallKind::None, {}, {});
   b.replaceOp(op,
@@ -50,21 +56,27 @@ static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange i
 static LogicalResult lowerWgmma(hopper::WgmmaOp op, PatternRewriter &b) {
   Type element = op.getOperandType();
   size_t accs = op.getAccs().size(), words = op.getA().size();
-  StringRef name = element.isF16() ? "f16" : element.isBF16() ? "bf16" : "s8";
+  StringRef name = element.isF16()                ? "f16"
+                   : element.isBF16()             ? "bf16"
+                   : element.isInteger()          ? "s8"
+                   : isa<Float8E5M2Type>(element) ? "e5m2"
+                                                  : "e4m3";
   std::string a = words == 1 ? operandList(accs, 1) : "{" + operandList(accs, words) + "}";
-  // Floats take a sign for each operand, and a transpose for each that is in shared memory.
+  // Floats take a sign for each operand. Those of 16 bits take a transpose for each in shared
+  // memory.
   std::string modifiers = element.isInteger() ? "" : ", 1, 1";
-  if (!element.isInteger() && words == 1)
+  bool transposes = element.getIntOrFloatBitWidth() == 16;
+  if (transposes && words == 1)
     modifiers += op.getTransposedA() ? ", 1" : ", 0";
-  if (!element.isInteger())
+  if (transposes)
     modifiers += op.getTransposedB() ? ", 1" : ", 0";
   std::string ptx = llvm::formatv(
-      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {{{4}}, {5}, ${6}, 1{7};", 2 * accs,
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {{{4}}, {5}, ${6}, {8}{7};", 2 * accs,
       256 / element.getIntOrFloatBitWidth(), element.isInteger() ? "s32" : "f32", name,
-      operandList(0, accs), a, accs + words, modifiers);
+      operandList(0, accs), a, accs + words, modifiers, op.getOverwrites() ? 0 : 1);
   SmallVector<Value> inputs = op.getA();
   inputs.push_back(op.getB());
-  return replaceWithPtx(op, op.getAccs(), inputs, ptx, b);
+  return replaceWithPtx(op, op.getAccs(), inputs, ptx, b, !op.getOverwrites());
 }
 
 static LogicalResult lowerWait(hopper::WaitOp op, PatternRewriter &b) {
@@ -101,7 +113,14 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
         return signalPassFailure();
       kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
       kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
-                      b.getDenseI32ArrayAttr(int32_t(block->threads())));
+                      b.getDenseI32ArrayAttr(int32_t(threadsOf(kernel))));
+      // Registers can move between roles only if ptxas knows how many each thread starts with.
+      if (kernel->hasAttr(attr::producerWarps))
+        kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                        b.getI32IntegerAttr(int32_t(residentBlocksOf(kernel))));
+      if (std::optional<int64_t> blocks = getInteger(kernel, attr::cluster))
+        kernel->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
+                        b.getDenseI32ArrayAttr({int32_t(*blocks), 1, 1}));
     }
     if (failed(lowerToLlvm(getOperation(), "device", addPatterns)))
       return signalPassFailure();

@@ -1,4 +1,4 @@
-// mma.sync, and the ldmatrix that feeds it.
+// mma.sync, and the ldmatrix and stmatrix that move its fragments.
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Addressing.h"
 #include "pipeline/distribute/Words.h"
@@ -72,9 +72,10 @@ static bool feedsLeftOperand(Value tile) {
   });
 }
 
-static std::optional<MatrixLoad> planMatrixLoad(LoadSharedOp op, const Layout &layout) {
-  unsigned bytes = storageBytes(op.getType());
-  LinearMap offsets = op.getBuffer().getType().getOffsets();
+static std::optional<MatrixLoad> planMatrixLoad(BufferType buffer, const Layout &layout,
+                                                bool isLeftOperand) {
+  unsigned bytes = storageBytes(buffer.getTile());
+  LinearMap offsets = buffer.getOffsets();
   Bits free = layout.registerBits() & layout.shape().evenBits();
   if (bytes > 4 || layout.threads().reach() & ~layout.shape().evenBits())
     return std::nullopt;
@@ -96,7 +97,7 @@ static std::optional<MatrixLoad> planMatrixLoad(LoadSharedOp op, const Layout &l
   // mma takes its operand in consecutive registers, so load those together and in their order.
   free &= ~LinearMap(plan.word).reach();
   SmallVector<Bits> wanted{quad[1] * 2};
-  if (feedsLeftOperand(op))
+  if (isLeftOperand)
     wanted.insert(wanted.begin(), quads[2] * 2);
   llvm::append_range(wanted, splitBits(free));
   for (Bits bit : wanted)
@@ -105,19 +106,38 @@ static std::optional<MatrixLoad> planMatrixLoad(LoadSharedOp op, const Layout &l
   return plan;
 }
 
+static SharedAddressing rowsOf(Distributor &d, SharedBuffer buffer, const MatrixLoad &plan,
+                               const Layout &layout) {
+  SmallVector<Bits> addressed = plan.rows;
+  llvm::append_range(addressed, plan.matrices);
+  addressed.resize(d.block.laneBits);
+  llvm::append_range(addressed, layout.warps());
+  return {d, buffer, buffer.type.getOffsets(), LinearMap(addressed)};
+}
+
+void storeShared(Distributor &d, SharedBuffer buffer, const Registers &tile) {
+  std::optional<MatrixLoad> plan =
+      planMatrixLoad(buffer.type, tile.layout, /*isLeftOperand=*/false);
+  if (!plan || !d.target.chip.hasTensorCopies || tile.layout.threads().ignored())
+    return SharedTransfer{buffer, buffer.type.getOffsets()}.store(d, tile);
+  SharedAddressing addressing = rowsOf(d, buffer, *plan, tile.layout);
+  LinearMap stored(llvm::to_vector(llvm::concat<Bits>(plan->word, plan->matrices)));
+  for (Bits first : tile.layout.registers(stored.reach())) {
+    Value address = addressing.address(first);
+    NVVM::StMatrixOp::create(d.b, address, toWords(d.b, tile.gather(first, stored)),
+                             plan->transposed ? NVVM::MMALayout::col : NVVM::MMALayout::row,
+                             NVVM::LdStMatrixShapeAttr::get(d.b.getContext(), 8, 8),
+                             NVVM::LdStMatrixEltType::B16);
+  }
+}
+
 bool loadMatrices(LoadSharedOp op, Distributor &d) {
   Registers &tile = d[op];
-  std::optional<MatrixLoad> plan = planMatrixLoad(op, tile.layout);
+  std::optional<MatrixLoad> plan =
+      planMatrixLoad(op.getBuffer().getType(), tile.layout, feedsLeftOperand(op));
   if (!plan)
     return false;
-
-  SmallVector<Bits> addressed = plan->rows;
-  llvm::append_range(addressed, plan->matrices);
-  addressed.resize(d.block.laneBits);
-  llvm::append_range(addressed, tile.layout.warps());
-  SharedAddressing addressing(d, op.getBuffer(), op.getBuffer().getType().getOffsets(),
-                              LinearMap(addressed));
-
+  SharedAddressing addressing = rowsOf(d, d.bufferOf(op.getBuffer()), *plan, tile.layout);
   ArithBuilder &b = d.b;
   LinearMap loaded(llvm::to_vector(llvm::concat<Bits>(plan->word, plan->matrices)));
   unsigned count = 1U << plan->matrices.size();

@@ -24,6 +24,8 @@ std::vector<MatrixInstruction> matrixInstructions(bool hasWgmma) {
       {"wgmma.m64k16.f16", Issuer::Warpgroup, "f16", "f32", 16, 8, 16, a16, {}, c},
       {"wgmma.m64k16.bf16", Issuer::Warpgroup, "bf16", "f32", 16, 8, 16, a16, {}, c},
       {"wgmma.m64k32.i8", Issuer::Warpgroup, "i8", "i32", 16, 8, 32, a8, {}, c},
+      {"wgmma.m64k32.e4m3", Issuer::Warpgroup, "f8E4M3FN", "f32", 16, 8, 32, a8, {}, c},
+      {"wgmma.m64k32.e5m2", Issuer::Warpgroup, "f8E5M2", "f32", 16, 8, 32, a8, {}, c},
       {"mma.m16n8k16.f16", Issuer::Warp, "f16", "f32", 16, 8, 16, a16, b16, c},
       {"mma.m16n8k16.bf16", Issuer::Warp, "bf16", "f32", 16, 8, 16, a16, b16, c},
       {"mma.m16n8k32.i8", Issuer::Warp, "i8", "i32", 16, 8, 32, a8, b8, c}};
@@ -57,6 +59,7 @@ Chip chipOf(const Row &row) {
           .maxGrid = {llvm::maxIntN(32), 65535, 65535},
           .globalImmediates = signed24,
           .sharedImmediates = signed24,
+          .hasMatrixLoads = true,
           .hasThreadCopies = true,
           .hasTensorCopies = row.isHopper,
           .matrixInstructions = matrixInstructions(row.isHopper)};
@@ -69,15 +72,15 @@ public:
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override {
     using Result = std::optional<LogicalResult>;
     return llvm::TypeSwitch<Operation *, Result>(op)
-        .Case<QueueOp, CopyAsyncOp, MmaAsyncOp>(
+        .Case<QueueOp, CopyAsyncOp, MmaAsyncOp, RolesOp>(
             [&](auto op) { return nvidia::distributeOp(op, d); })
-        .Case<CommitOp, AwaitOp, MmaWaitOp>(
-            [&](auto op) { return nvidia::distributeOp(op, d), success(); })
+        .Case<CommitOp, AwaitOp, MmaWaitOp, StoreAsyncOp, AwaitStoresOp, AcquireOp, ReceiveOp,
+              ReleaseOp, TurnOp>([&](auto op) { return nvidia::distributeOp(op, d), success(); })
         .Case([&](LoadSharedOp op) {
           return nvidia::loadMatrices(op, d) ? Result(success()) : Result();
         })
         .Case([&](StoreSharedOp op) {
-          distributeOp(op, d);
+          nvidia::storeShared(d, d.bufferOf(op.getBuffer()), d[op.getValue()]);
           nvidia::publishToWgmma(op.getBuffer(), d);
           return success();
         })
@@ -88,6 +91,8 @@ public:
                               ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
     return nvidia::issueMma(b, instruction, lhs, rhs, acc);
   }
+
+  void awaitConsumers(Distributor &d) const override { nvidia::awaitConsumers(d); }
 
   void loadDialects(MLIRContext &context) const override {
     context.loadDialect<hopper::HopperDialect>();

@@ -10,6 +10,8 @@ SmallVector<Value> issueMma(ImplicitLocOpBuilder &b, const MatrixInstruction &in
                             ValueRange lhs, ValueRange rhs, ValueRange acc);
 /// Whether `ldmatrix` fitted the layouts, and made the load.
 bool loadMatrices(LoadSharedOp op, Distributor &d);
+/// With `stmatrix`, where the chip has it and it fits.
+void storeShared(Distributor &d, SharedBuffer buffer, const Registers &tile);
 
 // Wgmma.cpp
 LogicalResult distributeOp(MmaAsyncOp op, Distributor &d);
@@ -17,7 +19,44 @@ void distributeOp(MmaWaitOp op, Distributor &d);
 /// Lets wgmma see what this thread has just written to `buffers`, if it reads any of them.
 void publishToWgmma(ValueRange buffers, Distributor &d);
 
+/// Orders this thread's view of shared memory with that of the tensor engine and wgmma.
+void fenceProxies(Distributor &d);
+
+// Roles.cpp
+LogicalResult distributeOp(RolesOp op, Distributor &d);
+void distributeOp(AcquireOp op, Distributor &d);
+void distributeOp(ReceiveOp op, Distributor &d);
+void distributeOp(ReleaseOp op, Distributor &d);
+void distributeOp(TurnOp op, Distributor &d);
+void awaitConsumers(Distributor &d);
+
+// TensorStores.cpp
+void distributeOp(StoreAsyncOp op, Distributor &d);
+void distributeOp(AwaitStoresOp op, Distributor &d);
+
 // Copies.cpp
+enum class Signal : uint8_t { Filled, Released };
+Value barrierOf(Distributor &d, TypedValue<QueueType> queue, Value slot,
+                Signal signal = Signal::Filled);
+/// Waits for the end of the phase of this parity.
+void awaitPhase(Distributor &d, Value barrier, Value parity);
+Type clusterPointer(MLIRContext *context);
+
+/// An access's tile, as the tensor engine finds it.
+class TensorWindow {
+public:
+  TensorWindow(Distributor &d, AccessOpInterface access, const TileShape &box, unsigned swizzle);
+  /// The coordinates of the box that starts at this place in the tile, innermost first.
+  SmallVector<Value> at(Term row, Term column);
+
+  Value map, exists;
+
+private:
+  ArithBuilder &b;
+  SmallVector<Value> start;
+  int64_t rowDim;
+};
+
 LogicalResult distributeOp(QueueOp op, Distributor &d);
 LogicalResult distributeOp(CopyAsyncOp op, Distributor &d);
 void distributeOp(CommitOp op, Distributor &d);

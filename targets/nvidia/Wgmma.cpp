@@ -25,7 +25,8 @@ public:
     SmallVector<Bits> groups(result.threads().getImages());
     std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
     Value own =
-        d.threadPart(LinearMap(groups).then(operandMap(side, result.shape(), shape)).then(offsets));
+        b.apply(LinearMap(groups).then(operandMap(side, result.shape(), shape)).then(offsets),
+                d.firstOfWarp());
     Value address = simt::LowBitsOp::create(
         b, d.sharedAddress(b.add(d.handleOf(buffer), b.mul(own, elementBytes))));
 
@@ -92,6 +93,7 @@ LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
 
   // Whatever the products read from registers must be complete before the fence.
   struct Product {
+    int64_t k;
     Bits first;
     SmallVector<Value> a;
     Value b;
@@ -106,18 +108,20 @@ LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
       Bits inLeft = operandMap(Side::Left, shape, leftShape)(first) | leftShape.along(1, k);
       Bits inRight = operandMap(Side::Right, shape, right.shape)(first) | right.shape.along(0, k);
       products.push_back(
-          {first,
+          {k, first,
            left ? SmallVector{left->at(inLeft)}
                 : toWords(b, d[op.getA()].gather(inLeft, instruction.a.elementMap(leftShape))),
            right.at(inRight)});
     }
-  SmallVector<Value> fenced = d[op.getAcc()].all();
+  bool fromZero =
+      matchPattern(op.getAcc(), m_Zero()) || matchPattern(op.getAcc(), m_AnyZeroFloat());
+  SmallVector<Value> fenced = fromZero ? SmallVector<Value>() : d[op.getAcc()].all();
   size_t count = fenced.size();
   for (Product &product : products)
     if (!left)
       llvm::append_range(fenced, product.a);
   ValueRange ready = hopper::FenceOp::create(b, ValueRange(fenced).getTypes(), fenced).getResults();
-  sums.setAll(ready.take_front(count));
+  sums.setAll(fromZero ? d[op.getAcc()].all() : SmallVector<Value>(ready.take_front(count)));
 
   for (auto [number, product] : llvm::enumerate(products)) {
     SmallVector<Value> accs;
@@ -127,7 +131,8 @@ LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
                         : ready.slice(count + number * product.a.size(), product.a.size());
     ValueRange results = hopper::WgmmaOp::create(b, ValueRange(accs).getTypes(), a, product.b, accs,
                                                  op.getB().getType().getTile().getElementType(),
-                                                 left && left->runsDownRows, right.runsDownRows)
+                                                 left && left->runsDownRows, right.runsDownRows,
+                                                 fromZero && product.k == 0)
                              .getResults();
     size_t each = size_t{1} << fragment.inputBits();
     for (int64_t column = 0; column < columns;
@@ -159,9 +164,13 @@ static bool isReadByWgmma(Value buffer) {
 
 void publishToWgmma(ValueRange buffers, Distributor &d) {
   if (llvm::any_of(buffers, isReadByWgmma))
-    NVVM::FenceProxyOp::create(
-        d.b, NVVM::ProxyKind::async_shared,
-        NVVM::SharedSpaceAttr::get(d.b.getContext(), NVVM::SharedSpace::shared_cta));
+    fenceProxies(d);
+}
+
+void fenceProxies(Distributor &d) {
+  NVVM::FenceProxyOp::create(
+      d.b, NVVM::ProxyKind::async_shared,
+      NVVM::SharedSpaceAttr::get(d.b.getContext(), NVVM::SharedSpace::shared_cta));
 }
 
 } // namespace mlir::tile::nvidia

@@ -1,0 +1,55 @@
+"""Runs the races."""
+
+from pathlib import Path
+
+import torch
+import triton
+from expressions import Json
+from launcher import Launch, LaunchError
+from races import RACES, Race
+from timing import Entrant, is_right, median_seconds
+from workloads import WORKLOADS, Variant
+
+
+def run_race(race: Race, variants: list[Variant], folder: Path, each: bool) -> Json:
+    """An entrant that cannot start, or is wrong, is named and left out, and fails the race."""
+    entrants = list(race.peers)
+    for variant in variants:
+        try:
+            launch = Launch(variant.object_path(folder).with_suffix(".json"), race.arguments)
+            entrants.append(Entrant(variant.contender, variant.label, launch))
+        except (LaunchError, OSError) as error:
+            print(f"FAILED tilec {variant.label}: {error}", flush=True)
+    right = [
+        e
+        for e in entrants
+        if is_right(e, race.output, race.exceptions.get(e.contender, race.wanted), race.tolerance)
+    ]
+    seconds = median_seconds(right)
+
+    print(f"\n{race.title}")
+    best: dict[str, Json] = {}
+    for contender in dict.fromkeys(entrant.contender for entrant in right):
+        own = sorted((e for e in right if e.contender == contender), key=lambda e: seconds[e.name])
+        speeds = [race.work / seconds[entrant.name] for entrant in own]
+        best[contender] = {"speed": speeds[0], "configuration": own[0].configuration}
+        peer = next(iter(best))
+        for entrant, speed in zip(own if each else own[:1], speeds, strict=False):
+            ratio = speed / best[peer]["speed"]
+            print(f"  {entrant.name:<56}{speed:5.0f} {race.unit}  {ratio:.3f} x {peer}", flush=True)
+    complete = len(right) == len(race.peers) + len(variants)
+    return {"title": race.title, "unit": race.unit, "complete": complete, "best": best}
+
+
+def run_races(workloads: list[str], folder: Path, each: bool) -> Json:
+    torch.manual_seed(0)
+    setting = (
+        f"{torch.cuda.get_device_name()}, torch {torch.__version__}, Triton {triton.__version__}"
+    )
+    print(setting)
+    races = [
+        {"workload": name, **run_race(make(), WORKLOADS[name], folder, each)}
+        for name in workloads
+        for make in RACES[name]
+    ]
+    return {"setting": setting, "races": races}
