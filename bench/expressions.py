@@ -6,7 +6,7 @@ from typing import Any
 
 Json = Any
 
-# The operators on integers. The kernels raced here have no float in a grid or a precondition.
+# The operators on integers. The kernels raced here only compare their floats.
 OPERATORS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -46,9 +46,11 @@ def truncated_quotient(a: int, b: int) -> int:
     return a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
-def evaluate(expression: Json, leaf: Callable[[Json], int]) -> int:
+def evaluate(expression: Json, leaf: Callable[[Json], float]) -> Json:
     if isinstance(expression, int):
         return expression
+    if expression["op"] == "float":
+        return float(expression["value"])
     if "operands" not in expression:
         return leaf(expression)
     op, operands = expression["op"], expression["operands"]

@@ -63,7 +63,12 @@ class Launch:
         call("cuLaunchKernel", self.function, *shape, stream, self.addresses, None)
 
     def evaluate(self, expression: Json) -> int:
-        return evaluate(expression, lambda leaf: self.fact(leaf["op"], leaf))
+        return int(evaluate(expression, self.leaf))
+
+    def leaf(self, leaf: Json) -> float:
+        if leaf["op"] == "value":
+            return self.scalars[leaf["argument"]]
+        return self.fact(leaf["op"], leaf)
 
     def fact(self, kind: str, subject: Json) -> int:
         """The value of a leaf or a parameter. A dense tensor's pointer is its first element's."""

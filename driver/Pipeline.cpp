@@ -41,6 +41,7 @@ constexpr Step commonSteps[] = {
     {"pipeline", "pipeline-loops"},
     {"pipeline", "split-loops"},
     {"pipeline", "overlap-products"},
+    {"pipeline", "settle-products"},
     {"infer layouts", "infer-layouts"},
     {"infer layouts", "expose-scratch"},
     {"infer layouts", "infer-swizzles"},

@@ -171,6 +171,14 @@ def PipelineLoops : KernelPass<"pipeline-loops"> {
   }];
 }
 
+def SettleProducts : KernelPass<"settle-products"> {
+  let summary = "Waits for the products that a loop leaves in flight, on its way out";
+  let description = [{
+    Where a running accumulator meets the one of a loop that made no trip, ptxas would move it, and
+    so would run every product of the kernel alone.
+  }];
+}
+
 def SplitLoops : KernelPass<"split-loops"> {
   let summary = "Gives a loop's first steps a copy of it with no bounds, masks or guards";
   let description = [{
@@ -254,6 +262,6 @@ def LowerAbi : Pass<"lower-abi", "ModuleOp"> {
 }
 
 def Tidy : KernelPass<"tidy"> {
-  let summary = "Merges repeated computations, folds constants, and drops what nothing uses";
+  let summary = "Merges repeated computations, folds constants, and orders arithmetic to need few registers";
   let description = [{ The rules of `distribute` each build all that they need, and leave this to it. }];
 }

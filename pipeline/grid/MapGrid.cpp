@@ -46,13 +46,40 @@ static Value foldOverAxes(ArithBuilder &b, Value total, const Chip &chip, int64_
   return number;
 }
 
+/// x / y, for numbers of blocks. No chip divides 64 bits, and the back ends' ways take many
+/// registers or much code, for what only a vast grid needs.
+static Value quotient(ArithBuilder &b, Value x, Value y) {
+  if (matchPattern(y, m_Constant()))
+    return b.divUnsigned(x, y);
+  auto isSmall = scf::IfOp::create(b, x.getType(), b.eq(b.shiftRightUnsigned(b.bitOr(x, y), 32), 0),
+                                   /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard restore(b);
+  b.setInsertionPointToStart(isSmall.thenBlock());
+  Value low = b.convert(x, b.getI32Type());
+  scf::YieldOp::create(
+      b, b.convertUnsigned(b.divUnsigned(low, b.convert(y, b.getI32Type())), x.getType()));
+
+  b.setInsertionPointToStart(isSmall.elseBlock());
+  auto bits = scf::ForOp::create(b, b.index(0), b.index(64), b.index(1), ValueRange{b.index(0), x});
+  scf::YieldOp::create(b, bits.getResult(1));
+  b.setInsertionPointToStart(bits.getBody());
+  // The dividend leaves its word at the top as the quotient enters at the bottom.
+  Value word = bits.getRegionIterArg(1), rest = b.shiftLeft(bits.getRegionIterArg(0), 1);
+  rest = b.bitOr(rest, b.shiftRightUnsigned(word, 63));
+  Value isLess = b.ltUnsigned(rest, y);
+  word = b.shiftLeft(word, 1);
+  scf::YieldOp::create(b, ValueRange{b.select(isLess, rest, b.sub(rest, y)),
+                                     b.select(isLess, word, b.bitOr(word, 1))});
+  return isSmall.getResult(0);
+}
+
 /// The row and column of the `number`th point, going down each column of a band before the next.
 static std::pair<Value, Value> walkBands(ArithBuilder &b, Value number, Value rows, Value columns,
                                          unsigned bandRows) {
   Value bandSize = b.mul(columns, bandRows);
-  Value band = b.divUnsigned(number, bandSize), within = b.sub(number, b.mul(band, bandSize));
+  Value band = quotient(b, number, bandSize), within = b.sub(number, b.mul(band, bandSize));
   Value firstRow = b.mul(band, bandRows), height = b.min(b.sub(rows, firstRow), bandRows);
-  Value column = b.divUnsigned(within, height);
+  Value column = quotient(b, within, height);
   return {b.add(firstRow, b.sub(within, b.mul(column, height))), column};
 }
 
@@ -64,6 +91,15 @@ struct Walk {
   unsigned bandRows = 1;
 };
 } // namespace
+
+/// The chip deals blocks to its chiplets in turn. This gives each chiplet a run of points, so that
+/// neighbours share its cache.
+static Value gatherByChiplet(ArithBuilder &b, Value number, Value total, unsigned chiplets) {
+  Value each = b.divUnsigned(total, chiplets);
+  Value dealt =
+      b.add(b.mul(b.remUnsigned(number, chiplets), each), b.divUnsigned(number, chiplets));
+  return b.select(b.lt(number, b.mul(each, chiplets)), dealt, number);
+}
 
 static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
   auto kernel = grid->getParentOfType<func::FuncOp>();
@@ -79,6 +115,8 @@ static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
 
   if (!grid.getPersistent()) {
     walk.own = b.divUnsigned(foldOverAxes(b, b.mul(walk.total, cluster), chip, cluster), cluster);
+    if (walk.bandRows > 1 && chip.chiplets > 1)
+      walk.own = gatherByChiplet(b, walk.own, walk.total, chip.chiplets);
     return walk;
   }
   Value resident = b.max(b.divUnsigned(CapacityOp::create(b), cluster), 1);
@@ -115,7 +153,7 @@ static void mapGrid(GridOp grid, const Walk &walk) {
     Value whole = number;
     if (points.empty())
       return whole;
-    number = b.divUnsigned(whole, base);
+    number = quotient(b, whole, base);
     return b.sub(whole, b.mul(number, base));
   };
   if (walk.bandRows > 1) {

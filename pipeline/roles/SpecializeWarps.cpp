@@ -53,9 +53,8 @@ public:
     allocate();
     buildProducer(*b.createBlock(&roles.getProducer()));
     buildConsumers(roles);
-    // Registers move between whole warpgroups, and one group of consumers needs no more.
-    setInteger(kernel, attr::producerWarps,
-               block.warpBits > warpgroupBits ? 1 << warpgroupBits : 1);
+    // Registers move only between whole warpgroups.
+    setInteger(kernel, attr::producerWarps, 1 << warpgroupBits);
     explain(kernel) << "kernel: one more warp makes the copies, for the others";
   }
 

@@ -22,11 +22,16 @@ enum NamedBarrier : uint8_t { Consumers = 1, FirstTurn };
 constexpr int64_t producerRegisters = 40;
 constexpr int64_t registerUnit = 8, mostRegisters = 248, groupThreads = 128;
 
+int64_t startingRegisters(func::FuncOp kernel) {
+  return targetOf(kernel)->chip.registers / (threadsOf(kernel) * residentBlocksOf(kernel)) /
+         registerUnit * registerUnit;
+}
+
 LogicalResult distributeOp(RolesOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   int64_t consumers = d.block.threads(), groups = consumers / groupThreads;
-  bool movesRegisters = threadsOf(op->getParentOfType<func::FuncOp>()) == consumers + groupThreads;
-  int64_t each = d.target.chip.registers / (consumers + groupThreads) / registerUnit * registerUnit;
+  int64_t each = startingRegisters(op->getParentOfType<func::FuncOp>());
+  bool movesRegisters = each < mostRegisters;
   int64_t raised = std::min(mostRegisters, (each * (groups + 1) - producerRegisters) / groups /
                                                registerUnit * registerUnit);
   auto setRegisters = [&](int64_t count, NVVM::SetMaxRegisterAction action) {

@@ -23,6 +23,8 @@ void publishToWgmma(ValueRange buffers, Distributor &d);
 void fenceProxies(Distributor &d);
 
 // Roles.cpp
+/// The most registers that each thread of a kernel can have before any move between roles.
+int64_t startingRegisters(func::FuncOp kernel);
 LogicalResult distributeOp(RolesOp op, Distributor &d);
 void distributeOp(AcquireOp op, Distributor &d);
 void distributeOp(ReceiveOp op, Distributor &d);

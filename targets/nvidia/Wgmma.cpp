@@ -9,7 +9,6 @@
 
 namespace mlir::tile::nvidia {
 namespace {
-constexpr int64_t maxColumns = 256;
 
 /// Makes the 64-bit descriptors by which wgmma finds an operand in a swizzled buffer.
 class Descriptors {
@@ -58,7 +57,12 @@ private:
 } // namespace
 
 /// How many columns one instruction takes: a warpgroup's whole run of them, if it can.
-static int64_t instructionColumns(const Layout &result) {
+static int64_t instructionColumns(const Layout &result, int64_t registers) {
+  // ptxas wants room for one instruction's accumulators in the registers that a thread starts with.
+  constexpr int64_t otherRegisters = 32;
+  int64_t maxColumns = std::clamp<int64_t>(
+      std::bit_floor(uint64_t(2 * std::max<int64_t>(registers - otherRegisters, 0))),
+      warpgroupPanel, 256);
   const TileShape &shape = result.shape();
   Bits split = LinearMap(result.warps()).reach() & shape.mask(1);
   int64_t size = shape.size(1);
@@ -99,7 +103,8 @@ LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
     Value b;
   };
   SmallVector<Product> products;
-  int64_t columns = instructionColumns(sums.layout);
+  int64_t columns =
+      instructionColumns(sums.layout, startingRegisters(op->getParentOfType<func::FuncOp>()));
   LinearMap fragment = instruction.c.elementMap(shape);
   for (int64_t k = 0; k < leftShape.size(1); k += instruction.k)
     for (Bits first : sums.layout.registers(fragment.reach())) {
