@@ -33,8 +33,10 @@ def views(kind):
         make = mapping((64, 64), TYPES[kind], answer, **scalars)
         return case(f"any_{name}_{kind}", f"views.{kernel}", make, T=kind)
 
+    anywhere = mapping((64, 64), TYPES[kind], lambda x: x[7:23, 29:53], row=7, column=29)
     return [
-        view("move", "move_part", lambda x: overlaid(x, 16, 32, x[48:, 32:]), row=16, column=32),
+        case(f"any_anywhere_{kind}", "anywhere", anywhere, T=kind),
+        view("move", "move_part", lambda x: overlaid(x, 16, 32, x[48:, 32:]), row=1, column=1),
         view("turn", "turn_part", lambda x: overlaid(x, 0, 16, x[48:, 32:].T), row=16),
         view("swap", "swap", lambda x: swapped(x, 3), trips=3),
         view("choose", "choose", lambda x: x[32:48, 32:].T, low=0),
@@ -45,7 +47,7 @@ def copy(needs, engine, rows, columns, row, column):
     def answer(x):
         return overlaid(x, row, column, x[:rows, :columns])
 
-    make = mapping((64, 128), np.float16, answer, row=row, column=column)
+    make = mapping((64, 128), np.float16, answer, row=row // rows, column=column // columns)
     return case(f"{needs}_copy_{rows}x{columns}", "copies", make, ENGINE=engine, R=rows, C=columns)
 
 
@@ -54,7 +56,7 @@ def product(kernel, k, row, depth):
         x = x[:, depth : depth + k].astype(np.float32)
         return x[row : row + 64] @ x[64:].T
 
-    make = mapping((128, 128), np.float16, answer, row=row, depth=depth)
+    make = mapping((128, 128), np.float16, answer, row=row // 64, depth=depth // k)
     return case(f"hopper_product_{kernel}_{k}", f"products.{kernel}", make, K=k)
 
 
@@ -73,7 +75,7 @@ CASES = [
     case(
         "any_odd_views",
         "odd_views",
-        mapping((24, 96), np.float32, lambda x: x[16:21, 64:88].T, column=64),
+        mapping((24, 96), np.float32, lambda x: x[16:21, 64:88].T, column=2),
     ),
     case("lanes32_pins", "pins", PINS),
     case("lanes64_pins", "pins", PINS, MORE=", [0, 0]"),

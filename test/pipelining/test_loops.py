@@ -100,8 +100,10 @@ class Forms(LoopTest):
         for trips in range(1, TILES + 1):
             expected[trips] += self.a[-trips:].sum(0) @ self.b[-trips]
         self.check("twice", depths(AUTO, 3), expected, **self.operands)
-        rings = 8 * (self.a[0].nbytes + self.b[0].nbytes)
-        self.assertLess(self.compile("twice", {"STAGES": 8})["shared_bytes"], 2 * rings)
+        # A producer warp fills the second loop's ring early, and so keeps both while both fit.
+        depth = 48 if self.target == "sm_90a" else 8
+        rings = depth * (self.a[0].nbytes + self.b[0].nbytes)
+        self.assertLess(self.compile("twice", {"STAGES": depth})["shared_bytes"], 2 * rings)
 
     def test_page_table(self):
         table = self.random.permutation(TILES).astype("i4")

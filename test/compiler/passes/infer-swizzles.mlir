@@ -1,7 +1,11 @@
 // RUN: tilec-opt %s --infer-swizzles | FileCheck %s
 
+// RUN: sed 's/ attributes {tile.warps = 1}//' %s | %exits 1 tilec-opt --infer-swizzles 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=EARLY
+// EARLY: error: this kernel has no tile.warps; run choose-warps before this pass
+
 module attributes {tile.target = "sm_90a"} {
-  func.func @buffers(%slot: i32) {
+  func.func @buffers(%slot: i32) attributes {tile.warps = 1} {
     // CHECK: <vector<64x128xf16>, swizzle = 128>
     %0 = tile.alloc : !tile.buffer<vector<64x128xf16>>
     // CHECK: <vector<64x96xf16>, swizzle = 64>

@@ -1,4 +1,4 @@
-// Products of views. With u = x[row:+64, depth:+K] and v = x[64:, depth:+K], y = u x v.T.
+// Products of views. y = u x v.T, with u = x[64 * row:+64, K * depth:+K] and v = x[64:, K * depth:+K].
 // The buffer holds x for `rows`, and its transpose for `columns`.
 !matrix = memref<128x128xf16>
 !tile = vector<128x128xf16>
@@ -11,8 +11,11 @@ func.func private @multiply(%x: !whole, %y: memref<64x64xf32>, %row: i32, %depth
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : i32
   %zero = arith.constant dense<0.0> : !acc
-  %u = tile.part %x[%row, %depth] : !whole to !left
-  %v = tile.part %x[%c64, %depth] : !whole to !left
+  %k = arith.constant ${K} : i32
+  %top = arith.muli %row, %c64 : i32
+  %first = arith.muli %depth, %k : i32
+  %u = tile.part %x[%top, %first] : !whole to !left
+  %v = tile.part %x[%c64, %first] : !whole to !left
   %w = tile.transposed %v : !left to !right
   %started = tile.mma_async "wgmma.m64k16.f16" %u, %w, %zero : !left, !right, !acc
   %sum = tile.mma_wait %started pending 0 (%u, %w) : !acc (!left, !right)

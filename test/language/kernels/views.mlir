@@ -22,15 +22,18 @@ func.func private @unstage(%buffer: !whole, %y: !matrix) {
   return
 }
 
-// y = x, but y[row:+16, column:+32] = x[48:, 32:]
+// y = x, but y[16 * row:+16, 32 * column:+32] = x[48:, 32:]
 func.func @move_part(%x: !matrix {tile.align = 16}, %y: !matrix {tile.align = 16},
                      %row: i32, %column: i32) {
+  %c16 = arith.constant 16 : i32
   %c32 = arith.constant 32 : i32
   %c48 = arith.constant 48 : i32
+  %top = arith.muli %row, %c16 : i32
+  %left = arith.muli %column, %c32 : i32
   scf.forall (%i) in (1) {
     %buffer = func.call @staged(%x) : (!matrix) -> !whole
     %from = tile.part %buffer[%c48, %c32] : !whole to !part
-    %to = tile.part %buffer[%row, %column] : !whole to !part
+    %to = tile.part %buffer[%top, %left] : !whole to !part
     %piece = tile.load_shared %from : !part
     tile.store_shared %piece, %to : !part
     func.call @unstage(%buffer, %y) : (!whole, !matrix) -> ()
