@@ -54,7 +54,9 @@ class StatisticsTest(KernelTest):
     def test_asynchronous_copies_count(self):
         for target in ("sm_80", "sm_90a"):
             with self.subTest(target=target):
-                done = self.call("tilec-sim", MATMUL, "-t", target, *self.matrices(), "--stats")
+                # With multicast, the only tile's block would have a partner that repeats its reads.
+                options = ["-t", target, "--disable-pass", "multicast", "--stats"]
+                done = self.call("tilec-sim", MATMUL, *options, *self.matrices())
                 moved = r"global: \d+ accesses, 100% of 8192 bytes used"
                 self.assertSays(done.stdout, MATMUL, "transfer_read %a", moved)
 

@@ -11,11 +11,15 @@ from simulation import MATMUL, SimulationTest
 
 # Lines of the sources.
 KERNEL, LOOP, PRODUCT = "func.func", "scf.for ", "vector.contract"
-READ_A, WRITE_C = "transfer_read %a", "transfer_write"
+READ_A, READ_B, WRITE_C = "transfer_read %a", "transfer_read %b", "transfer_write"
 
 THREAD = r"thread (\d+) of block 0"
 SHARED = r"byte (\d+) of shared memory"
 GLOBAL_SPACE, SHARED_SPACE = 1, 3
+
+NO_ROLES = "--disable-pass=specialize-warps"
+NO_PAIRS = "--disable-pass=multicast"
+NO_TENSOR_STORES = "--disable-pass=store-async"
 
 
 def replace(pattern, replacement, count=0):
@@ -71,12 +75,13 @@ def at_the_start(*ops):
 
 
 class PlantedFaultTest(SimulationTest):
-    def report(self, target, edit, *defines, stages=3):
+    def report(self, target, edit, *flags, stages=3, columns=64):
         """What tilec-sim says of a matmul after `edit`. Before it, the matmul must be right."""
         rng = np.random.default_rng(0)
-        a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in [(64, 256), (256, 64)])
-        arguments = self.put(a=a, b=b, c=np.zeros((64, 64), np.float16))
-        options = ["-t", target, f"-DSTAGES={stages}", *defines, "--stop-after", "tidy"]
+        shapes = (64, 256), (256, columns)
+        a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in shapes)
+        arguments = self.put(a=a, b=b, c=np.zeros((64, columns), np.float16))
+        options = ["-t", target, f"-DSTAGES={stages}", *flags, "--stop-after", "tidy"]
         ir = self.call("tilec", MATMUL, *options).stdout
         simulate = ["tilec-sim", "ir.mlir", "--start-after", "tidy", *arguments, "--save", "c=out"]
 
@@ -157,7 +162,7 @@ class RaceTest(PlantedFaultTest):
         self.assertNotEqual(reader, writer)
 
     def test_no_wait_for_tma(self):
-        text = self.report("sm_90a", drop("nvvm.mbarrier.try_wait.parity"))
+        text = self.report("sm_90a", drop("nvvm.mbarrier.try_wait.parity"), NO_ROLES)
         self.assertReadsEarly(text, "asynchronous read")
 
     def test_tma_overwrites_what_wgmma_still_reads(self):
@@ -176,7 +181,8 @@ class RaceTest(PlantedFaultTest):
     def test_a_product_that_outlives_its_block(self):
         # Without the stores, nothing races with the product before the end.
         early = replace(r"(?<=hopper.wait pending )0", "1")
-        text = self.report("sm_90a", lambda ir: drop("simt.store")(early(ir)))
+        flags = NO_ROLES, NO_TENSOR_STORES
+        text = self.report("sm_90a", lambda ir: drop("simt.store")(early(ir)), *flags)
         self.assertError(text, PRODUCT, f"missing wait: {THREAD} ends, and has not waited .*")
 
 
@@ -234,7 +240,7 @@ class UninitialisedTest(PlantedFaultTest):
         self.assertUninitialised(self.report("sm_80", drop("nvvm.cp.async.shared.global")), PRODUCT)
 
     def test_an_mbarrier_that_was_never_made(self):
-        self.assertUninitialised(self.report("sm_90a", drop("nvvm.mbarrier.init")), LOOP)
+        self.assertUninitialised(self.report("sm_90a", drop("nvvm.mbarrier.init"), NO_ROLES), LOOP)
 
     def test_each_byte_counts(self):
         planted = at_the_start(
@@ -252,11 +258,11 @@ class StandstillTest(PlantedFaultTest):
         )
 
     def test_an_mbarrier_with_no_arrival(self):
-        self.assertDeadlock(self.report("sm_90a", drop("nvvm.mbarrier.arrive")))
+        self.assertDeadlock(self.report("sm_90a", drop("nvvm.mbarrier.arrive"), NO_ROLES))
 
     def test_bytes_that_never_come(self):
         twice = replace(r"^ *nvvm.mbarrier.expect_tx .*\n", r"\g<0>\g<0>")
-        self.assertDeadlock(self.report("sm_90a", twice))
+        self.assertDeadlock(self.report("sm_90a", twice, NO_ROLES))
 
     def test_a_barrier_that_only_one_wave_reaches(self):
         text = self.report("gfx942", only_below(64, "gpu.barrier"), stages=1)
@@ -269,6 +275,49 @@ class StandstillTest(PlantedFaultTest):
         planted = at_the_start("%all = arith.constant -1 : i32", "nvvm.bar.warp.sync %all : i32")
         text = self.report("sm_80", lambda ir: only_below(16, "nvvm.bar.warp.sync")(planted(ir)))
         self.assertError(text, KERNEL, "divergent warp: threads 0 to 15 of block 0 can never .*")
+
+
+class RolesTest(PlantedFaultTest):
+    """The consumers' code comes first in the IR, and the producer is thread 128."""
+
+    RACE = rf"race on {SHARED}: this %s by thread (\d+) of block (\d+) may overtake .*"
+
+    def test_no_release(self):
+        text = self.report("sm_90a", drop("nvvm.mbarrier.arrive", count=1), NO_PAIRS)
+        self.assertError(text, READ_A, "deadlock: threads 0 to 127 of block 0 can never go on .*")
+        self.assertNote(text, READ_A, "thread 128 of block 0 stopped here")
+
+    def test_a_producer_that_does_not_wait_for_the_release(self):
+        def edit(ir):
+            consumers, producer = ir.split("nvvm.cp.async.bulk.wait_group", 1)
+            producer = drop("nvvm.mbarrier.try_wait.parity")(producer)
+            return f"{consumers}nvvm.cp.async.bulk.wait_group{producer}"
+
+        text = self.report("sm_90a", edit, NO_PAIRS)
+        _, thread, _ = self.assertError(text, READ_A, self.RACE % "asynchronous write")
+        self.assertEqual(thread, 128)
+
+    def test_no_wait_before_a_stores_buffer_is_written_again(self):
+        # Three boxes take turns in two slots.
+        no_wait = replace(r"(?<=bulk.wait_group )1", "2")
+        text = self.report("sm_90a", no_wait, "-DBN=192", columns=192)
+        self.assertError(text, WRITE_C, self.RACE % "write")
+        self.assertNote(text, WRITE_C, "a wait .* is missing between this asynchronous read .*")
+
+    def test_a_store_that_outlives_its_block(self):
+        text = self.report("sm_90a", drop("nvvm.cp.async.bulk.wait_group"))
+        self.assertError(text, WRITE_C, "missing wait: .*")
+
+    def test_no_proxy_fence_before_a_store(self):
+        text = self.report("sm_90a", drop("nvvm.fence.proxy"))
+        self.assertError(text, WRITE_C, self.RACE % "asynchronous read")
+        self.assertNote(text, WRITE_C, "there is no proxy fence between this write .*")
+
+    def test_no_cluster_barrier(self):
+        # With the block's own barrier in its place, only the partner's mbarriers are unsafe.
+        own = replace(r"nvvm.cluster.wait {aligned}", "gpu.barrier")
+        text = self.report("sm_90a", lambda ir: own(drop("nvvm.cluster.arrive")(ir)))
+        self.assertError(text, READ_B, "(?:race on|uninitialised:) .*")
 
 
 class ModelTest(PlantedFaultTest):
