@@ -1,0 +1,40 @@
+#!/usr/bin/python3
+"""ptxas neither spills nor serializes a wgmma in the examples, at the sizes that are fast."""
+
+import json
+import pathlib
+import shutil
+import sys
+import unittest
+
+sys.path += [
+    str(pathlib.Path(__file__).resolve().parents[1] / x) for x in ("conformance", "simulator")
+]
+
+import harness
+from check_objects import check_ptx
+from simulation import EXAMPLES, SimulationTest
+
+
+class Registers(SimulationTest):
+    def check(self, example, **defines):
+        with self.subTest(**defines):
+            flags = (f"-D{name}={value}" for name, value in defines.items())
+            self.call("tilec", EXAMPLES / example, "-t", "sm_90a", *flags, "-o", "kernel.ptx")
+            path = self.folder / "kernel.ptx"
+            self.assertIn("wgmma.mma_async", path.read_text())
+            check_ptx(path, json.loads(path.with_suffix(".json").read_text()))
+
+    def test_matmul(self):
+        for columns in 128, 256:
+            self.check("matmul.mlir", BM=128, BN=columns, BK=64)
+
+    def test_attention(self):
+        for causal in "false", "true":
+            self.check("attention_tuned.mlir", BM=128, BN=128, CAUSAL=causal)
+
+
+if __name__ == "__main__":
+    if not shutil.which("ptxas"):
+        harness.skip("ptxas is not on PATH")
+    unittest.main()
