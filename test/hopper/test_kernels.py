@@ -93,6 +93,7 @@ class Products(HopperTest):
         for off in sorted(PAIRED):
             left = {STORE} if off == ROLES else PAIRED - {off}
             self.check("plain", left, self.product(), off=off)
+        self.check("plain", PAIRED, self.product(), off="settle-products")
 
     def test_f8_operands(self):
         arguments, wanted = self.product(k=176)

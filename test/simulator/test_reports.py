@@ -166,10 +166,11 @@ class RaceTest(PlantedFaultTest):
         self.assertReadsEarly(text, "asynchronous read")
 
     def test_tma_overwrites_what_wgmma_still_reads(self):
-        text = self.report("sm_90a", replace(r"(?<=hopper.wait pending )\d+", "7"))
-        self.assertRace(
-            text, (READ_A, "asynchronous write"), self.NO_WAIT, (PRODUCT, "asynchronous read")
-        )
+        for flag in NO_ROLES, NO_PAIRS:
+            text = self.report("sm_90a", replace(r"(?<=hopper.wait pending )\d+", "7"), flag)
+            self.assertRace(
+                text, (READ_A, "asynchronous write"), self.NO_WAIT, (PRODUCT, "asynchronous read")
+            )
 
     def test_no_proxy_fence(self):
         # TMA cannot take unaligned operands, so threads write them.
