@@ -30,9 +30,8 @@ class Race:
 
     @property
     def tolerance(self) -> float:
-        """bf16 has fewer digits than f16, and the matrix units keep fewer in sums of f8."""
-        types = {x.dtype for x in self.arguments.values() if isinstance(x, torch.Tensor)}
-        return 1e-2 if types & {torch.bfloat16, torch.float8_e4m3fn} else 2e-3
+        """bf16 has three bits fewer than f16."""
+        return 1e-2 if self.output.dtype == torch.bfloat16 else 2e-3
 
 
 def random(*shape: int, dtype: torch.dtype = torch.float16) -> torch.Tensor:
@@ -64,7 +63,8 @@ def matmul(
 
 
 def matmul_f8(size: int) -> Race:
-    a, b = (random(size, size, dtype=torch.float8_e4m3fn) for _ in range(2))
+    """Small whole numbers: the matrix units keep too few digits for long sums of any others."""
+    a, b = (random(size, size).round().to(torch.float8_e4m3fn) for _ in range(2))
     c = random(size, size)
     return product("f8 matmul", a, b.T, c, triton_peers.matmul(a, b.T, c))
 

@@ -52,8 +52,8 @@ def products(source: str, bk: int = 64, **types: str) -> list[Variant]:
         (128, 256, 4, alone),
         (256, 128, 4, ()),
         (128, 128, 3, ()),
-        (128, 128, 3, alone),
-        (128, 64, 8, ()),
+        (128, 128, 6, alone),
+        (64, 128, 4, alone),
         (128, 64, 8, alone),
         (64, 128, 8, alone),
     ]
@@ -65,7 +65,7 @@ def products(source: str, bk: int = 64, **types: str) -> list[Variant]:
 
 def attention(size: int, causal: bool) -> list[Variant]:
     fixed: Defines = {"D": size, "CAUSAL": str(causal).lower()}
-    configurations = [(128, 128, ()), (128, 128, ("take-turns",)), (64, 128, ()), (64, 64, ())]
+    configurations = [(128, 128, ()), (128, 128, ("take-turns",)), (64, 128, ())]
     return [
         Variant(source, "attention", {"BM": bm, "BN": bn, **fixed}, "sm_90a", without, contender)
         for source, contender in [("attention_tuned", "tilec"), ("attention", "tilec, untuned")]
@@ -108,7 +108,7 @@ WORKLOADS = {
     ],
     "softmax": by_rows("softmax", "softmax"),
     "rmsnorm": by_rows("norms", "rmsnorm"),
-    "layernorm": by_rows("norms", "layernorm"),
+    "layernorm": [*by_rows("norms", "layernorm"), *by_rows("layernorm_row", "layernorm")],
     "transpose": [Variant("transpose", "transpose", {"B": size}) for size in (32, 64, 128)],
     "w4a16": [
         Variant("w4a16", "w4a16", tiles(16, bn, GROUP, WORDS=GROUP // 2, BYTES=GROUP // 2))

@@ -12,7 +12,7 @@ constexpr int64_t mostAutoBuffers = 4;
 /// Two blocks on a processor hide each other's prologue and epilogue.
 constexpr int64_t wantedBlocks = 2;
 /// What a thread needs beside its accumulators, and what it can spare for tiles that wait.
-constexpr int64_t workingRegisters = 64, spareRegisters = 64;
+constexpr int64_t workingRegisters = 64, spareRegisters = 64, plainReadCost = 16;
 
 static int64_t registersFor(TypeRange types, BlockShape block) {
   int64_t bytes = 0;
@@ -135,6 +135,9 @@ static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
     else if (StoreSharedOp landing = landingOf(read))
       landedBytes += landing.getBuffer().getType().getSlotBytes();
   int64_t depth = chooseDepth(loop, std::max<int64_t>(1, fetchedBytes), 0, chip, block);
+  bool multiplies =
+      loop.walk([](Operation *op) { return WalkResult(failure(isa<MmaOp, MmaAsyncOp>(op))); })
+          .wasInterrupted();
   // A second buffer saves a barrier, which is worth less than a second block.
   bool fillsRings = fetchedBytes * depth + 2 * landedBytes <= sharedPerBlock(loop, chip, block) &&
                     mostAllowed(loop) > 2;
@@ -143,7 +146,9 @@ static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
     Schedule trial = schedule;
     advanceRead(trial, read, (isa<CopyAsyncOp>(read) ? depth : std::min<int64_t>(2, depth)) - 1,
                 fillsRings);
-    int64_t registers = registersFor(read->getResultTypes(), block);
+    // Where no product fills the registers, more blocks hide a read's wait at less cost.
+    int64_t registers =
+        registersFor(read->getResultTypes(), block) * (multiplies ? 1 : plainReadCost);
     std::optional<Hazard> hazard = trial.findHazard();
     if (hazard || registers > spare)
       explain(read) << "slower: not issued early; "

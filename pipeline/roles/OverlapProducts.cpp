@@ -147,6 +147,22 @@ private:
     return state;
   }
 
+  /// The next operand is narrowed only once the running product is done with its registers. What it
+  /// is narrowed from passes through the wait, or the back end would put off computing it.
+  void finishHeadBefore(MmaWaitOp wait, IRMapping &head, IRMapping &last) {
+    auto narrowing = head.lookupOrDefault(second.getA()).getDefiningOp<arith::TruncFOp>();
+    if (!narrowing || !narrowing->use_empty() || !getElementTypeOrSelf(narrowing.getIn()).isF32())
+      return;
+    OpBuilder at(wait);
+    SmallVector<Value> accs{wait.getAccs()[0], narrowing.getIn()};
+    auto both = MmaWaitOp::create(at, wait.getLoc(), ValueRange(accs).getTypes(), accs, 0,
+                                  wait.getBuffers());
+    last.map(secondWait.getResult(0), both.getResult(0));
+    wait.erase();
+    narrowing->moveBefore(b.getInsertionBlock(), b.getInsertionPoint());
+    narrowing.getInMutable().set(both.getResult(1));
+  }
+
   void emitStep(scf::ForOp steps) {
     IRMapping head = headAt(steps.getInductionVar(), steps.getRegionIterArgs()),
               last = tailAt(steps.getRegionIterArgs());
@@ -155,10 +171,7 @@ private:
     copy(Part::Head, head, first, nullptr);
     cast<MmaWaitOp>(head.lookup(firstWait.getOperation())).setPending(1);
     copy(Part::Tail, last, second, nullptr);
-    // The second product's operand must not be overwritten until it is done.
-    if (Operation *operand = head.lookupOrDefault(second.getA()).getDefiningOp();
-        operand && operand->use_empty() && operand->getBlock() == steps.getBody())
-      operand->moveBefore(steps.getBody(), steps.getBody()->end());
+    finishHeadBefore(cast<MmaWaitOp>(last.lookup(secondWait.getOperation())), head, last);
     scf::YieldOp::create(b, stateAfter(head, last.lookup(secondWait.getResult(0))));
   }
 

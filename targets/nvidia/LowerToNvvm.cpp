@@ -1,3 +1,4 @@
+#include "pipeline/Builder.h"
 #include "pipeline/Target.h"
 #include "pipeline/dialect/Annotations.h"
 #include "targets/Targets.h"
@@ -103,6 +104,20 @@ static void addPatterns(LLVMTypeConverter &types, RewritePatternSet &patterns,
   patterns.add<ApproximateLowering<math::RsqrtOp>>(context, "llvm.nvvm.rsqrt.approx.ftz.f");
 }
 
+/// The first use of a tensor map would otherwise wait for memory, and a store's comes last.
+static void prefetchTensorMaps(func::FuncOp kernel) {
+  auto maps = llvm::filter_to_vector(kernel.getArguments(), [&](BlockArgument x) {
+    return bool(kernel.getArgAttr(x.getArgNumber(), "llvm.byval"));
+  });
+  if (maps.empty())
+    return;
+  ArithBuilder b(&kernel.front().front());
+  Value last = b.eq(gpu::ThreadIdOp::create(b, gpu::Dimension::x), threadsOf(kernel) - 1);
+  b.setInsertionPoint(scf::IfOp::create(b, last).thenYield());
+  for (Value map : maps)
+    NVVM::PrefetchOp::create(b, nullptr, nullptr, map, Value(), /*tensormap=*/true);
+}
+
 namespace {
 struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
   void runOnOperation() override {
@@ -111,6 +126,7 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
       FailureOr<BlockShape> block = blockOf(kernel);
       if (failed(block))
         return signalPassFailure();
+      prefetchTensorMaps(kernel);
       kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
       kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
                       b.getDenseI32ArrayAttr(int32_t(threadsOf(kernel))));

@@ -57,6 +57,16 @@ LogicalResult distributeOp(RolesOp op, Distributor &d) {
   return fill(op.getProducer(), Distributor::Role::Producer);
 }
 
+void inLanes(Distributor &d, Value condition, function_ref<void()> build) {
+  auto branch = scf::IfOp::create(d.b, condition);
+  d.b.setInsertionPoint(branch.thenYield());
+  build();
+  // If the lanes met again only where a uniform branch ends, ptxas would take all that comes out of
+  // that branch to differ between them, and would keep it out of the uniform registers.
+  d.b.setInsertionPointAfter(branch);
+  NVVM::SyncWarpOp::create(d.b, d.b.i32(-1));
+}
+
 void awaitConsumers(Distributor &d) {
   NVVM::BarrierOp::create(d.b, Type(), d.b.i32(Consumers), d.b.i32(d.block.threads()), nullptr,
                           Value());
@@ -115,10 +125,8 @@ void distributeOp(ReleaseOp op, Distributor &d) {
   if (type.getBlocks() > 1)
     barrier = NVVM::MapaOp::create(b, clusterPointer(b.getContext()), barrier,
                                    b.bitAnd(lane, type.getBlocks() - 1));
-  OpBuilder::InsertionGuard restore(b);
-  b.setInsertionPoint(
-      scf::IfOp::create(b, b.both(op.getCondition(), b.lt(lane, type.getBlocks()))).thenYield());
-  NVVM::MBarrierArriveOp::create(b, Type(), barrier, Value());
+  inLanes(d, b.both(op.getCondition(), b.lt(lane, type.getBlocks())),
+          [&] { NVVM::MBarrierArriveOp::create(b, Type(), barrier, Value()); });
 }
 
 } // namespace mlir::tile::nvidia

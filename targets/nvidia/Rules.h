@@ -31,6 +31,8 @@ void distributeOp(ReceiveOp op, Distributor &d);
 void distributeOp(ReleaseOp op, Distributor &d);
 void distributeOp(TurnOp op, Distributor &d);
 void awaitConsumers(Distributor &d);
+/// Puts what `build` makes where only some lanes run it. The warp then meets again.
+void inLanes(Distributor &d, Value condition, function_ref<void()> build);
 
 // TensorStores.cpp
 void distributeOp(StoreAsyncOp op, Distributor &d);

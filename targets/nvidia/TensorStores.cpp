@@ -11,11 +11,7 @@
 namespace mlir::tile::nvidia {
 
 static void inFirstLane(Distributor &d, function_ref<void()> build) {
-  OpBuilder::InsertionGuard restore(d.b);
-  d.b.setInsertionPoint(
-      scf::IfOp::create(d.b, d.b.eq(d.b.bitAnd(d.thread(), d.target.chip.warpSize - 1), 0))
-          .thenYield());
-  build();
+  inLanes(d, d.b.eq(d.b.bitAnd(d.thread(), d.target.chip.warpSize - 1), 0), build);
 }
 
 static void awaitReads(Distributor &d, unsigned pending) {
@@ -44,7 +40,6 @@ void distributeOp(StoreAsyncOp op, Distributor &d) {
   for (auto [number, first] : llvm::enumerate(firsts)) {
     // After an odd number of boxes, the first slot is also the one that was sent last.
     awaitReads(d, number || firsts.size() % 2 == 0 ? ring.getSlots() - 1 : 0);
-    NVVM::SyncWarpOp::create(b, b.i32(-1));
     SharedBuffer slot{
         ring, b.add(d.handleOf(op.getScratch()), number % ring.getSlots() * ring.getSlotBytes())};
     Registers part(layout);
