@@ -8,35 +8,61 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_TIDY
 #include "pipeline/Passes.h.inc"
 
-/// Moves the ops of `run`, which end before `end`, so that each result is finished before the next
-/// is begun. A tile's ops otherwise keep a whole tile of temporaries alive for each of their steps.
-static void orderDepthFirst(ArrayRef<Operation *> run, Operation *end) {
-  DenseSet<Operation *> waiting(run.begin(), run.end());
-  auto isResult = [&](Operation *op) {
-    return llvm::any_of(op->getUsers(), [&](Operation *user) { return !waiting.contains(user); });
-  };
-  SmallVector<Operation *> stack = llvm::filter_to_vector(
-      llvm::reverse(run), [&](Operation *op) { return op->use_empty() || isResult(op); });
-  while (!stack.empty()) {
-    Operation *op = stack.back();
-    auto operands = op->getOperands();
-    auto missing =
-        llvm::find_if(operands, [&](Value x) { return waiting.contains(x.getDefiningOp()); });
-    if (missing != operands.end())
-      stack.push_back((*missing).getDefiningOp());
-    else if (waiting.erase(stack.pop_back_val()))
-      op->moveBefore(end);
+namespace {
+/// Orders a block's arithmetic so that each result is finished before the next is begun, and just
+/// before it is stored. A tile's ops would otherwise keep a tile of temporaries for each step.
+class Orderer {
+public:
+  static void order(Block *block) {
+    Orderer orderer;
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*block)))
+      orderer.visit(op);
   }
-}
 
-static void orderArithmetic(Block *block) {
+private:
+  void visit(Operation *op) {
+    if (!op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() && isPure(op)) {
+      waiting.insert(op);
+      return run.push_back(op);
+    }
+    SmallVector<Operation *> needed;
+    op->walk([&](Operation *nested) {
+      for (Value operand : nested->getOperands())
+        needed.push_back(operand.getDefiningOp());
+    });
+    for (Operation *one : needed)
+      place(one, op);
+    // Arithmetic is not put off past what may take time, and so may run under it.
+    if (!op->getNumResults() && !op->hasTrait<OpTrait::IsTerminator>() &&
+        !isa<gpu::BarrierOp, LoopLikeOpInterface>(op))
+      return;
+    auto isResult = [&](Operation *one) {
+      return one->use_empty() || llvm::any_of(one->getUsers(), [&](Operation *user) {
+               return !waiting.contains(user);
+             });
+    };
+    for (Operation *result : llvm::filter_to_vector(std::exchange(run, {}), isResult))
+      place(result, op);
+  }
+
+  /// Moves `root`, if it is waiting, to just before `end`, after what it needs.
+  void place(Operation *root, Operation *end) {
+    for (SmallVector<Operation *> stack(waiting.contains(root), root); !stack.empty();) {
+      Operation *op = stack.back();
+      OperandRange operands = op->getOperands();
+      auto missing =
+          llvm::find_if(operands, [&](Value x) { return waiting.contains(x.getDefiningOp()); });
+      if (missing != operands.end())
+        stack.push_back((*missing).getDefiningOp());
+      else if (waiting.erase(stack.pop_back_val()))
+        op->moveBefore(end);
+    }
+  }
+
   SmallVector<Operation *> run;
-  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*block)))
-    if (!op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() && isPure(op))
-      run.push_back(op);
-    else
-      orderDepthFirst(std::exchange(run, {}), op);
-}
+  DenseSet<Operation *> waiting;
+};
+} // namespace
 
 namespace {
 struct TidyPass : impl::TidyBase<TidyPass> {
@@ -48,7 +74,7 @@ struct TidyPass : impl::TidyBase<TidyPass> {
     config.setUseTopDownTraversal().setMaxIterations(1).setRegionSimplificationLevel(
         GreedySimplifyRegionLevel::Disabled);
     (void)applyPatternsGreedily(getOperation(), FrozenRewritePatternSet(), config);
-    getOperation().walk(orderArithmetic);
+    getOperation().walk(Orderer::order);
   }
 };
 } // namespace

@@ -8,6 +8,7 @@
 #include "pipeline/inference/LayoutRules.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_DISTRIBUTE
@@ -102,10 +103,21 @@ LogicalResult Distributor::distribute(Block &body) {
     }
     for (Region &region : op->getRegions())
       for (Block &nested : region)
-        if (failed(distribute(nested)))
+        if (failed(op->hasAttr(attr::independent) ? distributeRound(nested) : distribute(nested)))
           return failure();
   }
   return success();
+}
+
+LogicalResult Distributor::distributeRound(Block &body) {
+  if (role != Role::Consumers)
+    return distribute(body);
+  firstOfWarp();
+  b.setInsertionPointToStart(&body);
+  // No back end moves a shuffle, even one by which each lane gets its own value.
+  Value own = b.bitAnd(shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::XOR), block.threads() - 1);
+  llvm::SaveAndRestore inRound(threadNumber, own);
+  return distribute(body);
 }
 
 LogicalResult Distributor::run() {

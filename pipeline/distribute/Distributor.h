@@ -68,6 +68,9 @@ public:
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
   /// The number of the warp's first thread, in a form that the back end knows all lanes to share.
   Value firstOfWarp();
+  /// Distributes the body of a loop over the grid. What its threads compute from their numbers is
+  /// kept inside it: out of the loop it would hold registers all through the products.
+  LogicalResult distributeRound(Block &body);
   /// Waits for the other threads that compute.
   void barrier();
   /// Whether this thread is the first of those that hold its elements. Null if all are.

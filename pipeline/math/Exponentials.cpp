@@ -115,13 +115,15 @@ Value FunctionBuilder::erf(Value x) {
   if (isF64(x))
     return withSign(select(lt(abs(x), 1), small, sub(1, erfc(abs(x)))), x);
   // log2(erfc(x)), in x - 1
-  Value size = abs(x);
-  Split split = nearestInteger(polynomial(
-      sub(limit(size, 1, 4), 1), {-2.66841674, -3.80722499, -1.2163527, -0.0599325337, 0.0144280521,
-                                  -0.00283610355, 0.000386840227, -2.60389024e-05}));
-  Value power = bitcast(shiftLeft(add(split.integer, 127), 23), getF32Type());
-  Value large = fma(negate(exp2Near0(split.rest)), power, 1);
-  return withSign(select(lt(size, 1), small, large), x);
+  Value size = abs(x),
+        excess =
+            sub(arith::MinNumFOp::create(*this, size, constant(x.getType(), 4)).getResult(), 1);
+  Value exponent =
+      polynomial(excess, {-2.66841674, -3.80722499, -1.2163527, -0.0599325337, 0.0144280521,
+                          -0.00283610355, 0.000386840227, -2.60389024e-05});
+  // The power is under a sixth, so the chip's own, approximate one costs under half an ulp.
+  Value large = sub(1, math::Exp2Op::create(*this, exponent, arith::FastMathFlags::afn));
+  return withSign(select(le(1, size), large, small), x);
 }
 
 Value FunctionBuilder::erfc(Value x) {

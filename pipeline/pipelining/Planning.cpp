@@ -205,7 +205,7 @@ FailureOr<Plan> planLoop(scf::ForOp loop, const Chip &chip, BlockShape block) {
   Plan plan{Schedule(loop), 1, depth || last};
   Schedule &schedule = plan.schedule;
   SmallVector<Operation *> reads = llvm::filter_to_vector(schedule.reads(), readsTile);
-  if (Operation *read = findEntangledRead(loop, reads)) {
+  if (Operation *read = depth == 1 ? nullptr : findEntangledRead(loop, reads)) {
     constexpr StringLiteral reason =
         "it stands in a branch with other work; give it a branch of its own, or a mask";
     if (!last && depth > 1)

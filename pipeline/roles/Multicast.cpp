@@ -1,6 +1,5 @@
-// Two neighbours in the grid become one cluster. They are neighbours in a column if that leaves
-// none over, or leaves the smaller share over. One that is left over has a partner that repeats its
-// reads, and writes nothing.
+// Two neighbours in the grid become one cluster: one above the other, unless side by side leaves
+// fewer over. One that is left over has a partner that repeats its reads, and writes nothing.
 
 #include "pipeline/Builder.h"
 #include "pipeline/Explain.h"
@@ -37,11 +36,11 @@ static Operation *epilogueOf(GridOp consumers) {
     return op.walk([&](Operation *one) { return WalkResult(failure(matches(one))); })
         .wasInterrupted();
   };
-  for (Operation &op : llvm::reverse(*consumers.getBody()))
+  for (Operation &op : llvm::reverse(*consumers.getBody())) {
     if (holds(op, llvm::IsaPred<ReceiveOp, ReleaseOp>))
       break;
-    else
-      first = &op;
+    first = &op;
+  }
   for (Operation *op = first ? first->getPrevNode() : nullptr; op; op = op->getPrevNode())
     if (holds(*op, llvm::IsaPred<StoreOp, StoreAsyncOp, AtomicOp, gpu::PrintfOp>))
       return nullptr;
@@ -71,7 +70,7 @@ static Value pairUp(GridOp grid, ArrayRef<Value> pairsAlong, ArrayRef<Value> pai
 static void multicast(RolesOp roles) {
   GridOp producer = gridOf(roles.getProducer()), consumers = gridOf(roles.getConsumers());
   Operation *epilogue = epilogueOf(consumers);
-  if (producer.getCounts().size() < 2 || !runsInStep(producer) || !epilogue)
+  if (producer.getCounts().size() < 2)
     return;
   // The copies that neighbours along each axis both make.
   std::array<SmallVector<CopyAsyncOp>, 2> common;
@@ -87,6 +86,13 @@ static void multicast(RolesOp roles) {
   });
   if (common[0].empty() || common[1].empty())
     return;
+
+  if (!runsInStep(producer) || !epilogue) {
+    explain(roles) << "slower: neighbouring blocks do not share their copies; "
+                   << (epilogue ? "make the loops the same for neighbours"
+                                : "put all writes after the last read");
+    return;
+  }
 
   ArithBuilder b(roles);
   Value rows = producer.getCounts().take_back(2)[0], columns = producer.getCounts().back();

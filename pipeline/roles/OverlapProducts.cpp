@@ -38,7 +38,12 @@ public:
       return false;
     first = products[0], second = products[1];
     firstWait = waitOf(first), secondWait = waitOf(second);
-    return firstWait && secondWait && findTail();
+    if (firstWait && secondWait && findTail())
+      return true;
+    explain(loop) << "slower: the two products run one after the other; let the second take the "
+                     "first's result and a tile that the producer reads, and add to a carried tile "
+                     "that nothing else uses";
+    return false;
   }
 
   void rotate() {

@@ -71,8 +71,8 @@ private:
           !isa<MmaAsyncOp, MmaWaitOp, LoadSharedOp, GatherSharedOp>(access))
         return;
       if (Operation *user = copy->getBlock()->findAncestorOpInBlock(*access);
-          !user || lastUse->isBeforeInBlock(user))
-        lastUse = user ? user : lastUse;
+          lastUse->isBeforeInBlock(user))
+        lastUse = user;
     }
     if (Obstacle obstacle = slice.add(copy))
       return void(explain(copy) << "slower: no producer warp can make this copy; " << *obstacle);
@@ -227,10 +227,10 @@ private:
     release.getConditionMutable().assign(b.ne(loop.getInductionVar(), loop.getLowerBound()));
     b.setInsertionPointAfter(loop);
     Value acc = loop.getResult(wait->use_begin()->getOperandNumber());
-    SmallVector<Value> read = rings;
+    llvm::SetVector<Value> read(rings.begin(), rings.end());
     for (Value buffer : wait.getBuffers())
-      llvm::append_range(read, allocationsOf(buffer));
-    auto last = MmaWaitOp::create(b, acc.getType(), acc, 0, read);
+      read.insert_range(allocationsOf(buffer));
+    auto last = MmaWaitOp::create(b, acc.getType(), acc, 0, read.getArrayRef());
     acc.replaceAllUsesExcept(last.getResult(0), last);
     Value low = loop.getLowerBound(), high = loop.getUpperBound();
     ReleaseOp::create(b, release.getQueue(),
@@ -253,7 +253,10 @@ struct SpecializeWarpsPass : impl::SpecializeWarpsBase<SpecializeWarpsPass> {
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))
       return signalPassFailure();
-    if (auto grids = kernel.getOps<GridOp>(); !grids.empty() && !kernel->hasAttr(attr::frugal))
+    if (kernel->hasAttr(attr::frugal))
+      explain(kernel) << "slower: no producer warp and no tensor stores, for want of shared "
+                         "memory; use smaller tiles or fewer stages";
+    else if (auto grids = kernel.getOps<GridOp>(); !grids.empty())
       Specializer(*grids.begin(), targetOf(kernel)->chip, *block).run();
   }
 };

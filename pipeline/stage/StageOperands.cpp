@@ -67,7 +67,9 @@ LogicalResult gatherIfUnaligned(PartOp part) {
     return success();
   for (Operation *user : llvm::make_early_inc_range(part->getUsers())) {
     if (!isa<LoadSharedOp>(user))
-      return (user->emitError("this needs a part whose start is visibly a multiple of its size")
+      return (user->emitError("this needs a part whose start is visibly a multiple of its size; "
+                              "compute each coordinate as a product with that size, or only read "
+                              "the part with tile.load_shared")
                   .attachNote(part.getLoc())
               << "this one's is not");
     ArithBuilder b(user);

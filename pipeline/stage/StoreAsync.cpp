@@ -33,11 +33,12 @@ static MmaAsyncOp productBehind(Value tile) {
 
 /// Nothing waits for the write to land, and the tensor engine keeps no order with the threads.
 static Obstacle whyOrdered(StoreOp store, GridOp grid) {
-  Operation *own = grid.getBody()->findAncestorOpInBlock(*store);
+
   if (store->getParentOfType<LoopLikeOpInterface>())
     return "it stands in a loop";
+  bool isEarlier = true;
   WalkResult walk = grid.walk([&](AccessOpInterface other) {
-    bool isEarlier = grid.getBody()->findAncestorOpInBlock(*other)->isBeforeInBlock(own);
+    isEarlier &= other != store;
     return WalkResult(
         failure(other != store && (writesMemory(other) || !isEarlier) &&
                 mayOverlap(viewOf(other).getArgument(), viewOf(store).getArgument())));

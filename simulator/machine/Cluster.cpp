@@ -108,10 +108,11 @@ static std::string listThreads(ArrayRef<const Thread *> threads) {
 
 Fault Cluster::describeStandstill() {
   llvm::MapVector<std::pair<Operation *, unsigned>, SmallVector<const Thread *>> places;
-  SmallVector<const Thread *> returned;
+  llvm::MapVector<unsigned, SmallVector<const Thread *>> returned;
   for (ThreadBlock &block : blocks)
     for (const Thread &thread : block.threads)
-      (thread.returned ? returned : places[{thread.call->op, block.rank}]).push_back(&thread);
+      (thread.returned ? returned[block.rank] : places[{thread.call->op, block.rank}])
+          .push_back(&thread);
 
   // Threads that wait for others to reach their op are only the victims of any that wait for more.
   auto isGathering = [](const auto &place) { return place.second[0]->gathering; };
@@ -127,8 +128,8 @@ Fault Cluster::describeStandstill() {
   for (const auto &place : places)
     if (&place != first)
       report.note(place.first.first, "{0} stopped here", listThreads(place.second));
-  if (!returned.empty())
-    report.note(op->getParentOfType<FunctionOpInterface>(), "{0} returned", listThreads(returned));
+  for (const auto &[rank, threads] : returned)
+    report.note(op->getParentOfType<FunctionOpInterface>(), "{0} returned", listThreads(threads));
   return report;
 }
 

@@ -1,5 +1,6 @@
 // NVIDIA's barriers for a part of a block, and for a cluster; and what else warp roles use.
 #include "simulator/models/Models.h"
+#include "targets/nvidia/Hopper.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -45,7 +46,7 @@ void named(Op op, Call &call) {
                 barriers.size());
   auto round = barriers[id].arrive(
       call.thread, op.getNumberOfThreads() ? call[op.getNumberOfThreads()] : block.threads.size());
-  if (isa<NVVM::BarrierOp>(op))
+  if (!isa<NVVM::BarrierArriveOp>(op))
     Meeting::wait(call.thread, *round);
 }
 
@@ -89,8 +90,9 @@ void moveRegisters(NVVM::SetMaxRegisterOp, Call &call) {
 } // namespace
 
 Model findNamedBarrierModel(Operation *op) {
-  return chooseModel(op, named<NVVM::BarrierOp>, named<NVVM::BarrierArriveOp>, arriveInCluster,
-                     waitInCluster, syncWarp, moveRegisters);
+  return chooseModel(op, named<NVVM::BarrierOp>, named<hopper::BarrierOp>,
+                     named<NVVM::BarrierArriveOp>, arriveInCluster, waitInCluster, syncWarp,
+                     moveRegisters);
 }
 
 } // namespace mlir::tile::sim

@@ -43,7 +43,7 @@ struct Piece {
 
 /// Checks the access to each chunk of a box.
 std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
-                            OperandRange coordinates, uint32_t shared) {
+                            OperandRange coordinates, uint32_t shared, bool isCounted = true) {
   auto map = read<TensorMap>(std::bit_cast<const std::byte *>(call[descriptor]));
   uint32_t rowBytes = map.box[0] * map.elementBytes;
   requireModelled(call, coordinates.size() == map.rank, "a map of another rank");
@@ -82,7 +82,7 @@ std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
         runs.emplace_back(global + column, inside);
     }
   }
-  if (std::optional<Statistics> &statistics = thread.machine().statistics)
+  if (std::optional<Statistics> &statistics = thread.machine().statistics; statistics && isCounted)
     statistics->recordBox(call.op, runs);
   return pieces;
 }
@@ -105,8 +105,9 @@ void load(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
       continue;
     Mbarrier &barrier = Mbarrier::at(call, block.sharedBase() + barrierOffset);
     Access access{op, &thread, barrier.nextTransfer(), Access::Kind::Proxy, true};
-    std::vector<Piece> pieces = piecesOf(call, access, op.getTmaDescriptor(), op.getCoordinates(),
-                                         block.sharedBase() + offset);
+    std::vector<Piece> pieces =
+        piecesOf(call, access, op.getTmaDescriptor(), op.getCoordinates(),
+                 block.sharedBase() + offset, std::cmp_equal(block.rank, std::countr_zero(ranks)));
     barrier.addTransfer(call, pieces.size() * chunkBytes, [pieces] {
       for (auto [shared, global, inside] : pieces)
         std::fill(std::copy_n(global, inside, shared), shared + chunkBytes, std::byte{0});

@@ -4,7 +4,7 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 def Hopper_Dialect : Dialect {
   let name = "hopper";
   let cppNamespace = "::mlir::hopper";
-  let summary = "The wgmma instructions that the NVVM dialect cannot express";
+  let summary = "The instructions that the NVVM dialect cannot express";
   let dependentDialects = ["NVVM::NVVMDialect"];
 }
 
@@ -33,6 +33,12 @@ def Hopper_WaitOp : Hopper_Op<"wait"> {
   let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs, I64Attr:$pending);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = "`pending` $pending ` ` `[` $accs `]` attr-dict `:` type($accs)";
+}
+
+def Hopper_BarrierOp : Op<Hopper_Dialect, "barrier"> {
+  let summary = "A named barrier, as nvvm.barrier, whose text does not parse with a location after it";
+  let arguments = (ins I32:$barrier_id, I32:$number_of_threads);
+  let assemblyFormat = "$barrier_id `,` $number_of_threads attr-dict";
 }
 
 def Hopper_FenceOp : Hopper_Op<"fence"> {

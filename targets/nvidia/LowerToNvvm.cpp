@@ -89,6 +89,12 @@ static LogicalResult lowerFence(hopper::FenceOp op, PatternRewriter &b) {
   return replaceWithPtx(op, op.getAccs(), {}, "wgmma.fence.sync.aligned;", b);
 }
 
+static LogicalResult lowerBarrier(hopper::BarrierOp op, PatternRewriter &b) {
+  b.replaceOpWithNewOp<NVVM::BarrierOp>(op, Type(), op.getBarrierId(), op.getNumberOfThreads(),
+                                        nullptr, Value());
+  return success();
+}
+
 static void addPatterns(LLVMTypeConverter &types, RewritePatternSet &patterns,
                         ConversionTarget &target) {
   MLIRContext *context = patterns.getContext();
@@ -98,7 +104,7 @@ static void addPatterns(LLVMTypeConverter &types, RewritePatternSet &patterns,
   });
   populateGpuToNVVMConversionPatterns(types, patterns);
   populateNVVMToLLVMConversionPatterns(patterns);
-  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence);
+  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence).add(lowerBarrier);
   patterns.add<ApproximateLowering<math::Exp2Op>>(context, "llvm.nvvm.ex2.approx.ftz");
   patterns.add<ApproximateLowering<math::Log2Op>>(context, "llvm.nvvm.lg2.approx.ftz.f");
   patterns.add<ApproximateLowering<math::RsqrtOp>>(context, "llvm.nvvm.rsqrt.approx.ftz.f");

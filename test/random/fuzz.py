@@ -24,7 +24,9 @@ from programs import Failure
 from shrink import shrink
 
 REFERENCE = "stock MLIR"
-PASSED, FAILED, TOO_DEEP = "passed", "failed", "refused a numbered depth for lack of shared memory"
+PASSED, FAILED, TOO_DEEP = "passed", "failed", "refused a numbered depth"
+# The reasons for which a well-formed kernel's numbered depth cannot be honoured.
+REFUSALS = ("bytes of shared memory, and", "stands in a branch with other work")
 
 
 def failures_of(text, arguments, targets, folder, options):
@@ -84,7 +86,7 @@ def try_seed(options, seed):
         else:
             outcomes = [PASSED] * (len(options.targets) - len(failures))
             for target, message in list(failures.items()):
-                too_deep = k.has_numbered_depth and "bytes of shared memory, and" in message
+                too_deep = k.has_numbered_depth and any(text in message for text in REFUSALS)
                 outcomes.append(TOO_DEEP if too_deep else FAILED)
                 if too_deep:
                     del failures[target]
