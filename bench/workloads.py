@@ -46,20 +46,20 @@ def tiles(bm: int, bn: int, bk: int, **others: int | str) -> Defines:
 
 
 def products(source: str, bk: int = 64, **types: str) -> list[Variant]:
-    alone = ("multicast",)
+    alone, plain = ("multicast",), ("specialize-warps",)
     configurations = [
-        (128, 256, 4, ()),
-        (128, 256, 4, alone),
-        (256, 128, 4, ()),
-        (128, 128, 3, ()),
-        (128, 128, 6, alone),
-        (64, 128, 4, alone),
-        (128, 64, 8, alone),
-        (64, 128, 8, alone),
+        (128, 256, 1, 4, ()),
+        (128, 256, 1, 4, alone),
+        (128, 256, 1, 4, plain),
+        (128, 128, 1, 3, ()),
+        (64, 128, 1, 8, alone),
+        (64, 128, 2, 4, alone),
+        (64, 128, 2, 4, plain),
+        (128, 64, 2, 4, alone),
     ]
     return [
-        Variant(source, source, tiles(bm, bn, bk, STAGES=stages, **types), without=without)
-        for bm, bn, stages, without in configurations
+        Variant(source, source, tiles(bm, bn, n * bk, STAGES=stages, **types), without=without)
+        for bm, bn, n, stages, without in configurations
     ]
 
 
@@ -73,8 +73,11 @@ def attention(size: int, causal: bool) -> list[Variant]:
     ]
 
 
-def by_rows(source: str, kernel: str) -> list[Variant]:
-    return [Variant(source, kernel, {"BN": COLUMNS, "WARPS": warps}) for warps in (2, 4, 8)]
+def by_rows(source: str, kernel: str, contender: str = "tilec") -> list[Variant]:
+    return [
+        Variant(source, kernel, {"BN": COLUMNS, "WARPS": warps}, contender=contender)
+        for warps in (2, 4, 8)
+    ]
 
 
 # No contender, here or in triton_peers.py, has more than eight configurations of a kernel.
@@ -82,7 +85,7 @@ WORKLOADS = {
     "matmul": products("matmul"),
     "matmul-bf16": products("matmul", T="bf16"),
     "matmul-transposed": products("linear"),
-    "matmul-f8": products("linear", 128, T="f8E4M3FN")[:5],
+    "matmul-f8": products("linear", 128, T="f8E4M3FN")[:4],
     "matmul-depths": [
         Variant("matmul", "matmul", tiles(128, 128, bk, STAGES=n), target, (), f"{target}, {n}")
         for target, bk in [("sm_90a", 64), ("sm_80", 32)]
@@ -103,12 +106,15 @@ WORKLOADS = {
     "attention-64": attention(64, False),
     "linear-gelu": [
         Variant("linear_gelu", "linear_gelu", tiles(bm, bn, 64), without=without)
-        for bm, bn in [(128, 256), (128, 128), (64, 256)]
+        for bm, bn in [(128, 256), (256, 128)]
         for without in [(), ("multicast",)]
     ],
     "softmax": by_rows("softmax", "softmax"),
     "rmsnorm": by_rows("norms", "rmsnorm"),
-    "layernorm": [*by_rows("norms", "layernorm"), *by_rows("layernorm_row", "layernorm")],
+    "layernorm": [
+        *by_rows("layernorm_row", "layernorm"),
+        *by_rows("norms", "layernorm", "tilec, any length"),
+    ],
     "transpose": [Variant("transpose", "transpose", {"B": size}) for size in (32, 64, 128)],
     "w4a16": [
         Variant("w4a16", "w4a16", tiles(16, bn, GROUP, WORDS=GROUP // 2, BYTES=GROUP // 2))
@@ -116,6 +122,6 @@ WORKLOADS = {
     ],
     "moe": [
         Variant("moe", "moe", tiles(EXPERT_ROWS, bn, bk))
-        for bn, bk in [(128, 32), (128, 64), (256, 32), (256, 64)]
+        for bn, bk in [(128, 32), (256, 32), (256, 64)]
     ],
 }

@@ -37,6 +37,7 @@ if(TILEC_COMPILER)
 
   add_subdirectory(compiler)
   add_subdirectory(conformance)
+  add_subdirectory(hopper)
   add_subdirectory(language)
   add_subdirectory(math)
   add_subdirectory(pipelining)

@@ -115,7 +115,7 @@ static StringRef reasonFor(const Hazard &hazard) {
 static Operation *findEntangledRead(scf::ForOp loop, ArrayRef<Operation *> reads) {
   Operation *found = nullptr;
   for (auto branch : loop.getOps<scf::IfOp>())
-    if (!llvm::is_contained(reads, branch))
+    if (!llvm::is_contained(reads, branch) && !branch->hasAttr(attr::guard))
       branch.walk([&](AccessOpInterface access) {
         if (!writesMemory(access) && access.getTileType().getRank() &&
             access->getParentOfType<LoopLikeOpInterface>() == loop)

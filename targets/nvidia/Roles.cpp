@@ -40,7 +40,8 @@ LogicalResult distributeOp(RolesOp op, Distributor &d) {
       NVVM::SetMaxRegisterOp::create(b, count, action);
   };
 
-  auto branch = scf::IfOp::create(b, b.lt(d.firstOfWarp(), consumers), /*withElseRegion=*/true);
+  // The producer's code comes first, because all else waits for it to be fetched.
+  auto branch = scf::IfOp::create(b, b.le(consumers, d.firstOfWarp()), /*withElseRegion=*/true);
   auto fill = [&](Region &role, Distributor::Role kind) {
     Operation *end = &*b.getInsertionPoint();
     llvm::SaveAndRestore inRole(d.role, kind);
@@ -48,11 +49,11 @@ LogicalResult distributeOp(RolesOp op, Distributor &d) {
     end->getBlock()->getOperations().splice(end->getIterator(), role.front().getOperations());
     return status;
   };
-  b.setInsertionPoint(branch.thenYield());
+  b.setInsertionPoint(branch.elseYield());
   setRegisters(raised, NVVM::SetMaxRegisterAction::increase);
   if (failed(fill(op.getConsumers(), Distributor::Role::Consumers)))
     return failure();
-  b.setInsertionPoint(branch.elseYield());
+  b.setInsertionPoint(branch.thenYield());
   setRegisters(producerRegisters, NVVM::SetMaxRegisterAction::decrease);
   b.setInsertionPoint(scf::IfOp::create(b, b.eq(d.thread(), consumers)).thenYield());
   return fill(op.getProducer(), Distributor::Role::Producer);
