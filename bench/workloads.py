@@ -107,7 +107,7 @@ WORKLOADS = {
     "linear-gelu": [
         Variant("linear_gelu", "linear_gelu", tiles(bm, bn, 64), without=without)
         for bm, bn in [(128, 256), (256, 128)]
-        for without in [(), ("multicast",)]
+        for without in [(), ("multicast",), ("specialize-warps",)]
     ],
     "softmax": by_rows("softmax", "softmax"),
     "rmsnorm": by_rows("norms", "rmsnorm"),

@@ -6,6 +6,7 @@
 #include "pipeline/dialect/Annotations.h"
 #include "targets/Targets.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
@@ -36,7 +37,10 @@ static DialectRegistry allDialects() {
 Compilation::Compilation(CompileOptions options)
     : options(std::move(options)), context(allDialects(), MLIRContext::Threading::DISABLED),
       diagnostics(context) {
-  context.getOrLoadDialect<TileDialect>()->explains = this->options.pipeline.explains;
+  auto *dialect = context.getOrLoadDialect<TileDialect>();
+  dialect->explains = this->options.pipeline.explains;
+  dialect->checksIndices = this->options.pipeline.staysPerThread;
+  context.loadDialect<cf::ControlFlowDialect>();
 }
 
 LogicalResult Compilation::run() {

@@ -7,7 +7,6 @@
 #include "simulator/models/Models.h"
 #include "targets/llvm/Lowering.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -31,7 +30,7 @@ uint32_t sizeOf(Type type) {
 static bool runsNatively(Operation *op) {
   if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
     return op->getOperands().back().getDefiningOp<LLVM::AllocaOp>();
-  return llvm::is_contained({"arith", "cf", "func", "math", "scf"},
+  return llvm::is_contained({"arith", "func", "math", "scf"},
                             op->getName().getDialectNamespace()) ||
          isa<simt::AddressOp, simt::LowBitsOp, simt::PackOp, simt::UnpackOp, LLVM::AllocaOp,
              LLVM::AddrSpaceCastOp, LLVM::BitcastOp, LLVM::ConstantOp, LLVM::PoisonOp,
@@ -139,7 +138,7 @@ static float roundToBf16(float x) {
 
 LogicalResult Program::generate(ModuleOp module, StringRef kernel) {
   using namespace llvm::orc;
-  module.getContext()->loadDialect<cf::ControlFlowDialect>();
+
   if (failed(lowerToLlvm(module, "", [](auto &, auto &, auto &) {})))
     return failure();
   auto context = std::make_unique<llvm::LLVMContext>();

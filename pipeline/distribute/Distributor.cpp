@@ -4,6 +4,7 @@
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/dialect/Annotations.h"
+#include "pipeline/distribute/IndexChecks.h"
 #include "pipeline/distribute/Words.h"
 #include "pipeline/inference/LayoutRules.h"
 
@@ -138,7 +139,14 @@ LogicalResult Distributor::distribute(Operation *op) {
   if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
     return op->emitError("this buffer has no place; run allocate-shared before this pass");
   std::optional<LogicalResult> special = target.distribute(op, *this);
-  return special ? *special : applyGeneralRule(op);
+  if (failed(special ? *special : applyGeneralRule(op)))
+    return failure();
+  if (auto access = dyn_cast<AccessOpInterface>(op);
+      access && cast<TileDialect>(op->getDialect())->checksIndices) {
+    b.setInsertionPoint(op);
+    checkIndices(access, *this);
+  }
+  return success();
 }
 
 LogicalResult Distributor::applyGeneralRule(Operation *op) {

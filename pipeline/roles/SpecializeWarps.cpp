@@ -8,7 +8,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Buffers.h"
-#include "pipeline/analysis/Combining.h"
+
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/pipelining/Planning.h"
 #include "pipeline/pipelining/Products.h"
@@ -236,21 +236,6 @@ private:
     Value low = loop.getLowerBound(), high = loop.getUpperBound();
     ReleaseOp::create(b, release.getQueue(),
                       loop.getUnsignedCmp() ? b.ltUnsigned(low, high) : b.lt(low, high));
-    addStartLast(*loop.getTiedLoopInit(cast<OpResult>(acc)), last.getResult(0));
-  }
-
-  /// A row that starts every row of a sum is added at the end, so that no product waits for its
-  /// read.
-  void addStartLast(OpOperand &start, Value sum) {
-    auto spread = start.get().getDefiningOp<vector::BroadcastOp>();
-    if (!spread || !spread.getSource().getDefiningOp<LoadOp>())
-      return;
-    auto uses = llvm::to_vector(llvm::make_pointer_range(sum.getUses()));
-    Value total = b.add(sum, b.clone(*spread)->getResult(0));
-    for (OpOperand *use : uses)
-      use->set(total);
-    b.setInsertionPoint(start.getOwner());
-    start.set(identityOf(b, vector::CombiningKind::ADD, sum.getType()));
   }
 
   GridOp grid;

@@ -1,6 +1,7 @@
 // The gpu dialect: ids, the block's barrier, and shuffles.
 #include "simulator/models/Models.h"
 
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace mlir::tile::sim {
@@ -49,9 +50,14 @@ static void shuffle(gpu::ShuffleOp op, Call &call) {
   });
 }
 
+static void check(cf::AssertOp op, Call &call) {
+  if (!call[op.getArg()])
+    throw Fault(op, "{0}, in {1}", op.getMsg(), call.thread.name());
+}
+
 Model findThreadModel(Operation *op) {
   return chooseModel(op, threadId, blockId, extent<gpu::GridDimOp, &Machine::grid>,
-                     extent<gpu::BlockDimOp, &Machine::block>, laneId, barrier, shuffle);
+                     extent<gpu::BlockDimOp, &Machine::block>, laneId, barrier, shuffle, check);
 }
 
 } // namespace mlir::tile::sim
