@@ -19,8 +19,9 @@ enum Variable : uint8_t { NextSlot, Phase, OldestSlot };
 /// Barrier 0 is the whole block's.
 enum NamedBarrier : uint8_t { Consumers = 1, FirstTurn };
 
-/// With 24, the producer of the 128x256 matmul spills 44 bytes while it finds the next tile.
-constexpr int64_t producerRegisters = 40;
+/// With the fewer, the producer of a matmul that multicasts spills 44 bytes as it finds its next
+/// tile. With the more, the consumers of causal attention spill 8.
+constexpr int64_t fewerProducerRegisters = 24, moreProducerRegisters = 40;
 constexpr int64_t registerUnit = 8, mostRegisters = 248, groupThreads = 128;
 
 int64_t startingRegisters(func::FuncOp kernel) {
@@ -32,6 +33,8 @@ LogicalResult distributeOp(RolesOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   int64_t consumers = d.block.threads(), groups = consumers / groupThreads;
   int64_t each = startingRegisters(op->getParentOfType<func::FuncOp>());
+  int64_t producerRegisters =
+      op->getParentOp()->hasAttr(attr::cluster) ? moreProducerRegisters : fewerProducerRegisters;
   bool movesRegisters = each < mostRegisters;
   int64_t raised = std::min(mostRegisters, (each * (groups + 1) - producerRegisters) / groups /
                                                registerUnit * registerUnit);
