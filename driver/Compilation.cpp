@@ -65,7 +65,8 @@ LogicalResult Compilation::chooseTarget() {
     return emitError(FileLineColLoc::get(&context, options.source, 0, 0),
                      "this IR was printed partway through the pipeline; pass --start-after with "
                      "the last pass that ran");
-  if (!target && !(target = targetOf(*module)))
+  target = target ? target : targetOf(*module);
+  if (!target)
     return failure();
   (*module)->setAttr(attr::target, StringAttr::get(&context, target->chip.name));
   target->loadDialects(context);

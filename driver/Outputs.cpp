@@ -68,7 +68,8 @@ LogicalResult writeAll(ArrayRef<Output> outputs, MLIRContext *context) {
       continue;
     std::error_code error;
     llvm::raw_fd_ostream stream(output.path, error);
-    if (error || (error = writeTo(stream, output.bytes)))
+    error = error ? error : writeTo(stream, output.bytes);
+    if (error)
       return report(output, error);
   }
   for (auto &[output, file] : pending)

@@ -55,7 +55,8 @@ static void storeAsync(StoreOp store, GridOp grid, const Target &target, BlockSh
   if (!instruction)
     return;
   Obstacle obstacle = whyNotAsync(store, Engine::Tensor);
-  if (obstacle || (obstacle = whyOrdered(store, grid)))
+  obstacle = obstacle ? obstacle : whyOrdered(store, grid);
+  if (obstacle)
     return void(explain(store) << "slower: not written by the tensor engine; " << *obstacle);
 
   // Each warp has two boxes of its own rows, so that it fills one while the other is read.

@@ -111,6 +111,11 @@ class RangeTest(KernelTest):
         )
         self.assertSays(text, KERNELS, COPY_READ, error)
 
+    def test_an_index_that_runs_into_the_next_row(self):
+        text = self.copy("0:8x255:255x1", status=1).stderr
+        error = "error: out of bounds: an index leaves dimension 1 of %x, in thread 0 of block 0"
+        self.assertSays(text, KERNELS, COPY_READ, error)
+
     def test_the_gap_between_the_rows_of_a_view(self):
         text = self.copy("0:2x255:512x1", status=1).stderr
         error = r"error: out of bounds: thread \d+ of block 0 touches byte 1020 of x.npy, which is "
