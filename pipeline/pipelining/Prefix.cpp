@@ -67,8 +67,9 @@ bool Prefix::keepOrdered(Value x, int64_t gap, Value y, bool isUnsigned) {
   };
   if (isUnsigned && !keepWithin(x, -1, 0))
     return false;
-  for (size_t next = 0; next < analysis.narrow.size(); ++next) {
-    Value narrow = analysis.narrow[next];
+  // The list grows as it is worked through.
+  for (size_t next = 0; next < analysis.narrow.size();) {
+    Value narrow = analysis.narrow[next++];
     int64_t most = llvm::maxIntN(getElementTypeOrSelf(narrow).getIntOrFloatBitWidth());
     if (!keepWithin(narrow, 1, most) || !keepWithin(narrow, -1, most))
       return false;

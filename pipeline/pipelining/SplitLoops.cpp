@@ -48,7 +48,7 @@ public:
     loop.setLowerBound(trips);
     loop->setAttr(attr::remainder, b.getUnitAttr());
     loop.getInitArgsMutable().assign(steady.getResults());
-    for (auto [access, inBounds] : inside)
+    for (const auto &[access, inBounds] : inside)
       copies.lookup(access)->setAttr("in_bounds", b.getDenseBoolArrayAttr(inBounds));
     for (auto [condition, truth] : settled)
       copies.lookup(condition).replaceAllUsesWith(b.constant(condition.getType(), truth));

@@ -32,3 +32,18 @@ func.func @show(%x: memref<2x3xf32>, %half: f16, %byte: i8) {
   }
   return
 }
+
+// Reads 256 elements that follow one another in memory, which a gather may do across rows.
+!rows = memref<?x?xf32, strided<[?, 1]>>
+func.func @run_on(%x: !rows, %y: memref<256xf32>) {
+  %c0 = arith.constant 0 : index
+  %all = arith.constant dense<true> : vector<256xi1>
+  %zero = arith.constant dense<0.0> : vector<256xf32>
+  scf.forall (%i) in (1) {
+    %places = vector.step : vector<256xindex>
+    %run = vector.gather %x[%c0, %c0] [%places], %all, %zero
+        : !rows, vector<256xindex>, vector<256xi1>, vector<256xf32> into vector<256xf32>
+    vector.store %run, %y[%c0] : memref<256xf32>, vector<256xf32>
+  }
+  return
+}

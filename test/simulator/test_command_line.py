@@ -117,9 +117,11 @@ class RangeTest(KernelTest):
         self.assertSays(text, KERNELS, COPY_READ, error)
 
     def test_the_gap_between_the_rows_of_a_view(self):
-        text = self.copy("0:2x255:512x1", status=1).stderr
+        self.put(x=np.zeros(1024, np.float32), y=np.zeros(256, np.float32))
+        command = ["tilec-sim", KERNELS, "-t", "sm_80", "--kernel", "run_on", "y=y.npy"]
+        text = self.call(*command, "x=x.npy:0:2x255:512x1", status=1).stderr
         error = r"error: out of bounds: thread \d+ of block 0 touches byte 1020 of x.npy, which is "
-        self.assertSays(text, KERNELS, COPY_READ, error + "in no argument's view")
+        self.assertSays(text, KERNELS, "vector.gather", error + "in no argument's view")
 
     def test_a_narrow_atomic_may_share_its_word_with_what_is_outside(self):
         for view, at, want in [("1:2:1", 0, [15, 0]), ("1:2:1", 1, [0, 15])]:

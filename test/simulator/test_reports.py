@@ -289,11 +289,7 @@ class RolesTest(PlantedFaultTest):
         self.assertNote(text, READ_A, "thread 128 of block 0 stopped here")
 
     def test_a_producer_that_does_not_wait_for_the_release(self):
-        def edit(ir):
-            consumers, producer = ir.split("nvvm.cp.async.bulk.wait_group", 1)
-            producer = drop("nvvm.mbarrier.try_wait.parity")(producer)
-            return f"{consumers}nvvm.cp.async.bulk.wait_group{producer}"
-
+        edit = drop("nvvm.mbarrier.try_wait.parity", count=1)  # The producer's code comes first.
         text = self.report("sm_90a", edit, NO_PAIRS)
         _, thread, _ = self.assertError(text, READ_A, self.RACE % "asynchronous write")
         self.assertEqual(thread, 128)
