@@ -1,5 +1,6 @@
 // tilec-run: launches a compiled kernel on .npy files, from its metadata alone.
 #include "cmd/RunOptions.h"
+#include "cmd/RuntimeCommand.h"
 #include "runtime/Object.h"
 #include "runtime/Run.h"
 
@@ -10,16 +11,13 @@ using namespace tilec::runtime;
 
 namespace {
 
-constexpr int failedStatus = 1;
-constexpr int usageStatus = 2;
-
 struct Options : tilec::RunOptions {
   std::string metadata;
   bool bench = false;
 };
 
 void addOptions(CLI::App &app, Options &options) {
-  app.set_version_flag("--version", "tilec-run " TILEC_VERSION);
+  app.description("Launches a kernel that tilec compiled, on .npy files.");
   app.add_option("metadata", options.metadata, "The .json file that tilec wrote")
       ->type_name("FILE")
       ->required();
@@ -40,8 +38,7 @@ void run(const Options &options) {
   Metadata metadata = readMetadata(options.metadata);
   std::string object = readObject(metadata, options.metadata);
   const Kernel &kernel = selectKernel(metadata, options.kernel);
-  Arguments arguments = bindArguments(kernel, options.arguments);
-  checkSaves(arguments, options.saves);
+  Arguments arguments = options.bind(kernel);
 
   std::unique_ptr<Device> device = openDevice(metadata.requirements);
   if (options.bench)
@@ -51,28 +48,11 @@ void run(const Options &options) {
   saveArguments(arguments, options.saves);
 }
 
-int report(int status, const char *message) {
-  std::fprintf(stderr, "tilec-run: error: %s\n", message);
-  return status;
-}
-
 } // namespace
 
-int main(int argc, char **argv) try {
-  CLI::App app("Launches a kernel that tilec compiled, on .npy files.", "tilec-run");
+int main(int argc, char **argv) {
   Options options;
-  addOptions(app, options);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success &request) {
-    return app.exit(request);
-  }
-  run(options);
-  return 0;
-} catch (const CLI::ParseError &error) {
-  return report(usageStatus, fmt::format("{}; see --help", error.what()).c_str());
-} catch (const std::bad_alloc &) {
-  return report(failedStatus, "the host is out of memory");
-} catch (const std::exception &error) {
-  return report(failedStatus, error.what());
+  return tilec::runRuntimeCommand(
+      "tilec-run", argc, argv, [&](CLI::App &app) { addOptions(app, options); },
+      [&] { run(options); });
 }

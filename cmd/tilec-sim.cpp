@@ -37,8 +37,7 @@ static LogicalResult simulate(Options options) try {
   metadata->object = options.compile.source; // What messages call the kernels' home.
 
   const runtime::Kernel &kernel = selectKernel(*metadata, options.run.kernel);
-  runtime::Arguments arguments = bindArguments(kernel, options.run.arguments);
-  checkSaves(arguments, options.run.saves);
+  runtime::Arguments arguments = options.run.bind(kernel);
   sim::SimulatedDevice device(compilation.getModule(), target.chip, options.processors, arguments);
   device.machine.readings = options.readings;
   if (options.counts)
@@ -75,5 +74,5 @@ int main(int argc, char **argv) {
       ->capture_default_str();
   app.add_flag("--check-soffset", options.readings.checksUniformOffset,
                "Count soffset in the bounds check of AMD's buffer instructions");
-  return runCommand(app, argc, argv, [&] { return simulate(options); });
+  return runCommand(app, argc, argv, [&](auto) { return simulate(options); });
 }

@@ -31,10 +31,8 @@ static void chooseOutput(OutputOptions &output, const std::string &emit, bool st
 }
 
 int main(int argc, char **argv) {
-  llvm::setBugReportMsg(
-      "tilec: this is a fault in tilec; please report it with the source and the command\n");
   llvm::InitLLVM llvm(argc, argv);
-  CLI::App app("Compiles tile kernels to PTX, HSACO or SPIR-V. @FILE stands for the words in FILE.",
+  CLI::App app("Compiles GPU kernels to PTX, HSACO or SPIR-V. @FILE stands for the words in FILE.",
                "tilec");
   CompileOptions options;
   OutputOptions output;
@@ -42,9 +40,27 @@ int main(int argc, char **argv) {
   bool lists = false, prints = false;
   app.add_option("source", options.source, "MLIR text; - is standard input")->type_name("FILE");
   addCompileOptions(app, options);
-  app.add_option("-o,--output", output.path, "The object; - is standard output")->type_name("FILE");
-  app.add_option("--metadata", output.metadataPath, "Its metadata (default: beside it, as .json)")
-      ->type_name("FILE");
+  CLI::Option *object =
+      app.add_option("-o,--output", output.path, "The object; - is standard output")
+          ->type_name("FILE");
+  CLI::Option *metadata = app.add_option("--metadata", output.metadataPath,
+                                         "Its metadata (default: beside it, as .json)")
+                              ->type_name("FILE");
+  CLI::Option *header =
+      app.add_option("--header", output.headerPath, "A C launcher for this one object")
+          ->type_name("FILE");
+  app.add_option("--prefix", output.prefix,
+                 "What its names start with (default: the header's name)")
+      ->type_name("NAME")
+      ->needs(header);
+  CLI::Option *depfile =
+      app.add_option("--depfile", output.depfilePath, "The files read, as a rule for Make")
+          ->type_name("FILE");
+  CLI::Option *check =
+      app.add_option("--check", output.goldenPath, "Compare with this file, and write nothing")
+          ->type_name("GOLDEN")
+          ->excludes(object, metadata, header, depfile);
+  app.add_flag("--update", output.updates, "Rewrite that file")->needs(check);
   app.add_option("--kernel", options.kernel, "Compile only this kernel")->type_name("NAME");
   app.add_option("--emit", emit, "What -o gets")
       ->check(CLI::IsMember({"object", "mlir", "llvm", "asm"}));
@@ -53,7 +69,7 @@ int main(int argc, char **argv) {
   app.add_flag("--list-targets", lists, "Print the targets and their limits");
   app.add_flag("--print-pipeline", prints, "Print the target's passes")->group("Pipeline");
 
-  return runCommand(app, argc, argv, [&] {
+  return runCommand(app, argc, argv, [&](ArrayRef<std::string> optionFiles) {
     if (lists)
       return listTargets(), success();
     if (prints && options.target.empty())
@@ -64,6 +80,7 @@ int main(int argc, char **argv) {
     if (options.source.empty())
       throw UsageError("no source; for example: tilec matmul.mlir -t sm_90a -o matmul.ptx");
     chooseOutput(output, emit, !options.pipeline.stopAfter.empty());
+    output.optionFiles = optionFiles;
     Compilation compilation(options);
     return failed(compilation.run()) ? failure()
                                      : writeOutputs(compilation, options.source, output);

@@ -1,9 +1,11 @@
 #include "driver/CommandLine.h"
 
+#include "driver/Faults.h"
 #include "driver/Progress.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <CLI/CLI.hpp>
 
@@ -54,12 +56,29 @@ void addCompileOptions(CLI::App &app, CompileOptions &options) {
     edit->type_name("PASS")->group("Pipeline")->excludes(replacement);
 }
 
+namespace {
+struct WatchedFiles : llvm::vfs::ProxyFileSystem {
+  explicit WatchedFiles(std::vector<std::string> &read)
+      : ProxyFileSystem(llvm::vfs::getRealFileSystem()), read(read) {}
+
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
+    read.push_back(path.str());
+    return ProxyFileSystem::openFileForRead(path);
+  }
+
+  std::vector<std::string> &read;
+};
+} // namespace
+
 /// The arguments with each @FILE replaced by its words, in the reversed order that CLI11 takes.
-static std::vector<std::string> expandedArguments(int argc, char **argv) {
+static std::vector<std::string> expandedArguments(int argc, char **argv,
+                                                  std::vector<std::string> &read) {
+  WatchedFiles files(read);
   llvm::BumpPtrAllocator storage;
   SmallVector<const char *> words(argv + 1, argv + argc);
-  if (llvm::Error error = llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine)
-                              .expandResponseFiles(words))
+  if (llvm::Error error =
+          llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine, &files)
+              .expandResponseFiles(words))
     throw UsageError(llvm::toString(std::move(error)));
   for (StringRef word : words)
     if (word.starts_with("@"))
@@ -68,13 +87,20 @@ static std::vector<std::string> expandedArguments(int argc, char **argv) {
   return {words.rbegin(), words.rend()};
 }
 
-int runCommand(CLI::App &app, int argc, char **argv, function_ref<LogicalResult()> run) {
+static int parseAndRun(CLI::App &app, int argc, char **argv, Command run) {
   app.set_version_flag("--version", app.get_name() + " " TILEC_VERSION);
   app.set_config("--config", "", "Read options from a TOML file")->type_name("FILE");
   app.allow_config_extras(CLI::config_extras_mode::error);
   try {
-    app.parse(expandedArguments(argc, argv));
-    return succeeded(run()) ? 0 : 1;
+    std::vector<std::string> read, words = expandedArguments(argc, argv, read);
+    std::vector<std::string> command{app.get_name()};
+    command.insert(command.end(), words.rbegin(), words.rend());
+    app.parse(words);
+    llvm::append_range(read, app.get_config_ptr()->results());
+    if (!app.get_config_ptr()->empty())
+      command.push_back("(its options are: " + app.config_to_str() + ")");
+    noteCommand(command);
+    return succeeded(run(read)) ? 0 : 1;
   } catch (const CLI::Success &request) {
     return app.exit(request);
   } catch (const CLI::Error &error) {
@@ -83,6 +109,10 @@ int runCommand(CLI::App &app, int argc, char **argv, function_ref<LogicalResult(
     llvm::errs() << app.get_name() << ": error: " << error.what() << "\n";
   }
   return 2;
+}
+
+int runCommand(CLI::App &app, int argc, char **argv, Command run) {
+  return runGuarded([&] { return parseAndRun(app, argc, argv, run); });
 }
 
 } // namespace mlir::tile

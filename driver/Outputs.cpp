@@ -1,7 +1,10 @@
 #include "driver/Outputs.h"
 
+#include "driver/Golden.h"
 #include "driver/Progress.h"
+#include "runtime/Error.h"
 #include "runtime/Sha256.h"
+#include "runtime/launcher/Launcher.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
@@ -80,23 +83,82 @@ LogicalResult writeAll(ArrayRef<Output> outputs, MLIRContext *context) {
 
 void completePaths(OutputOptions &options, const std::string &source, const Target &target) {
   bool isObject = !options.printsMlir && options.emit.kind == OutputKind::Object;
+  if (!options.goldenPath.empty())
+    options.path = options.goldenPath;
   if (options.path.empty())
     options.path =
         isObject && source != "-"
             ? fs::path(source).filename().replace_extension(target.objectExtension().str()).string()
             : "-";
-  if (!isObject && !options.metadataPath.empty())
-    throw UsageError("--metadata describes an object, so it needs --emit object");
-  if (isObject && options.metadataPath.empty() && !isStream(options.path))
+  if (!isObject && !(options.metadataPath + options.headerPath).empty())
+    throw UsageError("--metadata and --header describe an object, so they need --emit object");
+  if (!options.depfilePath.empty() && isStream(options.path))
+    throw UsageError("--depfile needs a file to name as its target; pass -o");
+  if (isObject && options.metadataPath.empty() && !isStream(options.path) &&
+      options.goldenPath.empty())
     options.metadataPath = fs::path(options.path).replace_extension("json").string();
-
-  if (!options.metadataPath.empty() && resolved(options.path) == resolved(options.metadataPath))
-    throw UsageError("the object and its metadata would both be " + options.path +
-                     "; change -o or --metadata");
-  for (const std::string &path : {options.path, options.metadataPath})
-    if (!path.empty() && !isStream(path) && resolved(path) == resolved(source))
-      throw UsageError(path + " is the source, and would be overwritten; choose another output");
+  const std::pair<const std::string &, StringRef> outputs[] = {
+      {options.path, "the object"},
+      {options.metadataPath, "its metadata"},
+      {options.headerPath, "the header"},
+      {options.depfilePath, "the depfile"}};
+  for (auto [number, output] : llvm::enumerate(outputs)) {
+    const auto &[path, role] = output;
+    if (path.empty())
+      continue;
+    for (const auto &[earlier, itsRole] : ArrayRef(outputs).take_front(number))
+      if (!earlier.empty() && resolved(earlier) == resolved(path))
+        throw UsageError(
+            (itsRole + " and " + role + " would both be " + path + "; give each its own file")
+                .str());
+    auto isSame = [&](const std::string &input) {
+      return !isStream(path) && resolved(path) == resolved(input);
+    };
+    if (isSame(source) || llvm::any_of(options.optionFiles, isSame))
+      throw UsageError(path + (isSame(source) ? " is the source" : " holds options") +
+                       ", and would be overwritten; choose another output");
+  }
 }
+
+std::string forMake(StringRef path) {
+  std::string escaped;
+  for (char c : path)
+    (escaped += c == '$' ? "$" : StringRef(" #:").contains(c) ? "\\" : "") += c;
+  return escaped;
+}
+
+std::string depfileOf(const OutputOptions &options, const std::string &source) {
+  std::string rule = forMake(options.path) + ":" + (isStream(source) ? "" : " " + forMake(source));
+  for (const std::string &file : options.optionFiles)
+    rule += " " + forMake(file);
+  return rule + "\n";
+}
+
+FailureOr<runtime::Metadata> describe(Compilation &compilation, const OutputOptions &options,
+                                      StringRef object) {
+  FailureOr<runtime::Metadata> metadata = compilation.metadata();
+  if (failed(metadata))
+    return failure();
+  auto folderOf = [](const fs::path &path) {
+    return resolved(path.has_parent_path() ? path.parent_path() : ".");
+  };
+  fs::path path = folderOf(options.path) / fs::path(options.path).filename();
+  metadata->object =
+      options.path == "-" ? "-" : path.lexically_relative(folderOf(options.metadataPath)).string();
+  metadata->objectSha256 = runtime::sha256Hex(object);
+  compilation.getTarget().describeObject(object, compilation.getModule(), metadata->kernels);
+  return metadata;
+}
+
+std::string headerOf(const runtime::LinkedObject &object, const OutputOptions &options) try {
+  return runtime::generateLauncher({object}, options.prefix.empty()
+                                                 ? runtime::prefixFor(options.headerPath)
+                                                 : options.prefix)
+      .header;
+} catch (const runtime::Error &error) {
+  throw UsageError(error.what());
+}
+
 } // namespace
 
 LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
@@ -106,28 +168,36 @@ LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
       options.printsMlir ? compilation.printModule() : compilation.emit(options.emit);
   if (failed(bytes))
     return failure();
-  SmallVector<Output, 2> outputs{{options.path, std::move(*bytes)}};
-
-  if (!options.metadataPath.empty()) {
-    FailureOr<runtime::Metadata> metadata = compilation.metadata();
+  MLIRContext *context = compilation.getModule().getContext();
+  bool isObject = !options.printsMlir && options.emit.kind == OutputKind::Object;
+  SmallVector<Output, 4> outputs{{options.path, *bytes}};
+  if (isObject) {
+    FailureOr<runtime::Metadata> metadata = describe(compilation, options, *bytes);
     if (failed(metadata))
       return failure();
-    auto folderOf = [](const fs::path &path) {
-      return resolved(path.has_parent_path() ? path.parent_path() : ".");
-    };
-    fs::path object = folderOf(options.path) / fs::path(options.path).filename();
-    metadata->object = options.path == "-"
-                           ? "-"
-                           : object.lexically_relative(folderOf(options.metadataPath)).string();
-    metadata->objectSha256 = runtime::sha256Hex(outputs[0].bytes);
-    outputs.push_back(
-        {options.metadataPath,
-         toJson(*metadata).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"});
+    if (!options.metadataPath.empty())
+      outputs.push_back(
+          {options.metadataPath,
+           toJson(*metadata).dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n"});
+    if (!options.headerPath.empty())
+      outputs.push_back({options.headerPath, headerOf({*metadata, *bytes}, options)});
   }
-  bool usesStandardOutput = options.path == "-" || options.metadataPath == "-";
+  if (!options.depfilePath.empty())
+    outputs.push_back({options.depfilePath, depfileOf(options, source)});
+  bool usesStandardOutput =
+      llvm::any_of(outputs, [](const Output &one) { return one.path == "-"; });
   (usesStandardOutput ? llvm::errs() : llvm::outs()) << compilation.explanation();
+  if (!options.goldenPath.empty()) {
+    bool matches =
+        matchesGolden(options.goldenPath, *bytes, isObject ? &compilation.getTarget() : nullptr,
+                      !options.updates, context);
+    if (matches || !options.updates)
+      return success(matches);
+  }
   Progress progress("write", options.path);
-  return writeAll(outputs, compilation.getModule().getContext());
+  // The object comes last. A build that is killed before then still finds it out of date.
+  std::ranges::reverse(outputs);
+  return writeAll(outputs, context);
 }
 
 } // namespace mlir::tile

@@ -8,7 +8,11 @@ namespace mlir::tile {
 struct OutputOptions {
   std::string path;         ///< `-` is standard output. Empty: the source's name, in this folder.
   std::string metadataPath; ///< Empty: beside an object, unless that goes to standard output.
-  bool printsMlir = false;  ///< In place of `emit`.
+  std::string headerPath, prefix, depfilePath;
+  std::vector<std::string> optionFiles; ///< For the depfile.
+  std::string goldenPath; ///< If not empty, what `path` would get is compared with this.
+  bool updates = false;
+  bool printsMlir = false; ///< In place of `emit`.
   EmitOptions emit;
 };
 

@@ -4,8 +4,12 @@
 #include "targets/Targets.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringExtras.h"
@@ -24,7 +28,9 @@ constexpr Step commonSteps[] = {
     {"import", "check-source", Module},
     {"import", "import-schedules", Module},
     {"import", "inline-helpers", Module},
+    {"import", "import-state", Module},
     {"import", "import-grid"},
+    {"normalize", "expand-collectives"},
     {"normalize", "normalize"},
     {"normalize", "cse"},
 
@@ -115,6 +121,9 @@ void registerDialects(DialectRegistry &registry) {
                   func::FuncDialect, gpu::GPUDialect, index::IndexDialect, LLVM::LLVMDialect,
                   math::MathDialect, memref::MemRefDialect, scf::SCFDialect, simt::SimtDialect,
                   TileDialect, ub::UBDialect, vector::VectorDialect>();
+  // Only host code uses these, and is dropped once it has been parsed.
+  registry.insert<async::AsyncDialect, bufferization::BufferizationDialect, linalg::LinalgDialect,
+                  tensor::TensorDialect>();
   registerTargets(registry);
 }
 

@@ -1,12 +1,15 @@
 #include "driver/Source.h"
 
+#include "driver/Faults.h"
 #include "pipeline/dialect/Annotations.h"
+#include "pipeline/threads/ImportThreads.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace mlir::tile {
 
@@ -16,19 +19,40 @@ constexpr StringLiteral expandedName = "<expanded>";
 /// MLIR's parser recurses on each bracket.
 constexpr int maxNesting = 256;
 
-static std::unique_ptr<llvm::MemoryBuffer> readText(const std::string &path, Location file) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
-  if (!buffer)
-    return emitError(file) << "cannot read this source: " << buffer.getError().message(), nullptr;
-  StringRef text = (*buffer)->getBuffer();
+/// Stops soon after the limit, since a pipe or a device may never end.
+static llvm::Error readBytes(const std::string &path, SmallVectorImpl<char> &bytes) {
+  namespace fs = llvm::sys::fs;
+  fs::file_t file = fs::getStdinHandle();
+  if (llvm::Error error =
+          path == "-" ? llvm::Error::success() : fs::openNativeFileForRead(path).moveInto(file))
+    return error;
+  llvm::scope_exit close([&] { (void)(path == "-" || fs::closeFile(file)); });
+  std::array<char, 1 << 16> chunk;
+  for (size_t count = 1; count && bytes.size() <= maxSourceBytes;
+       bytes.append(chunk.begin(), chunk.begin() + count))
+    if (llvm::Error error = fs::readNativeFile(file, chunk).moveInto(count))
+      return error;
+  return llvm::Error::success();
+}
+
+static std::unique_ptr<llvm::MemoryBuffer> readText(const std::string &path, FileLineColLoc file) {
+  SmallString<0> bytes;
+  if (llvm::Error error = readBytes(path, bytes))
+    return emitError(file) << "cannot read this source: " << toString(std::move(error)), nullptr;
+  StringRef text = bytes;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     return emitError(file, "this source is UTF-16; save it as UTF-8"), nullptr;
   if (text.starts_with("ML\xEFR"))
     return emitError(file, "this source is MLIR bytecode; print it as text with mlir-opt"), nullptr;
   if (text.contains('\0'))
     return emitError(file, "this source is not text; give tilec a file of MLIR, in UTF-8"), nullptr;
+  if (text.size() > maxSourceBytes)
+    return emitError(file) << "this source is larger than " << (maxSourceBytes >> 20)
+                           << " MiB; split it, or pass its constants as arguments",
+           nullptr;
   text.consume_front("\xEF\xBB\xBF");
-  return llvm::MemoryBuffer::getMemBufferCopy(text, (*buffer)->getBufferIdentifier());
+  noteSource(text);
+  return llvm::MemoryBuffer::getMemBufferCopy(text, file.getFilename().strref());
 }
 
 /// The offset of the first bracket that is nested too deeply.
@@ -44,21 +68,34 @@ static std::optional<size_t> findDeepNesting(StringRef text) {
   return std::nullopt;
 }
 
-static void recordArgumentNames(ModuleOp module, const AsmParserState &state) {
-  for (auto kernel : module.getOps<func::FuncOp>()) {
-    const AsmParserState::BlockDefinition *block =
-        kernel.isExternal() ? nullptr : state.getBlockDef(&kernel.front());
-    if (!block || !kernel.isPublic())
-      continue;
-    for (auto [number, argument] : llvm::enumerate(block->arguments)) {
-      StringRef name(argument.loc.Start.getPointer(),
-                     argument.loc.End.getPointer() - argument.loc.Start.getPointer());
-      // After `lower-abi` the arguments are parameters, and have no names.
-      if (!kernel.getArgAttr(number, attr::name) && !kernel.getArgAttr(number, attr::byteOffset))
-        kernel.setArgAttr(number, attr::name,
-                          StringAttr::get(module.getContext(), name.drop_front()));
-    }
+/// Without its %. Empty if the source gives it none of its own.
+static StringRef nameOf(Value value, const AsmParserState &state) {
+  SMRange text;
+  if (auto argument = dyn_cast<BlockArgument>(value)) {
+    const AsmParserState::BlockDefinition *block = state.getBlockDef(argument.getOwner());
+    if (block && argument.getArgNumber() < block->arguments.size())
+      text = block->arguments[argument.getArgNumber()].loc;
+  } else if (const AsmParserState::OperationDefinition *op =
+                 state.getOpDef(value.getDefiningOp())) {
+    for (const auto &group : op->resultGroups)
+      if (group.startIndex == cast<OpResult>(value).getResultNumber())
+        text = group.definition.loc;
   }
+  return text.isValid()
+             ? StringRef(text.Start.getPointer(), text.End.getPointer() - text.Start.getPointer())
+                   .drop_front()
+             : "";
+}
+
+static void recordArgumentNames(ModuleOp module, const AsmParserState &state) {
+  for (auto kernel : module.getOps<func::FuncOp>())
+    for (unsigned number = 0;
+         kernel.isPublic() && !kernel.isExternal() && number < kernel.getNumArguments(); ++number)
+      // After `lower-abi` the arguments are parameters, and have no names.
+      if (StringRef name = nameOf(kernel.getArgument(number), state);
+          !name.empty() && !kernel.getArgAttr(number, attr::name) &&
+          !kernel.getArgAttr(number, attr::byteOffset))
+        kernel.setArgAttr(number, attr::name, StringAttr::get(module.getContext(), name));
 }
 
 static void recordDefines(ModuleOp module, const Defines &given, const Expansion &expansion,
@@ -76,7 +113,7 @@ static void recordDefines(ModuleOp module, const Defines &given, const Expansion
 
 OwningOpRef<ModuleOp> readSource(MLIRContext &context, Diagnostics &diagnostics,
                                  const std::string &path, const Defines &defines) {
-  Location file = FileLineColLoc::get(&context, path == "-" ? "<stdin>" : path, 0, 0);
+  auto file = FileLineColLoc::get(&context, path == "-" ? "<stdin>" : path, 0, 0);
   std::unique_ptr<llvm::MemoryBuffer> buffer = readText(path, file);
   if (!buffer)
     return nullptr;
@@ -99,8 +136,7 @@ OwningOpRef<ModuleOp> readSource(MLIRContext &context, Diagnostics &diagnostics,
       return loc;
     SMLoc place =
         loc.getLine() ? text.FindLocForLineAndColumn(1, loc.getLine(), loc.getColumn()) : SMLoc();
-    return place.isValid() ? locate(place.getPointer() - expansion.text.data())
-                           : cast<FileLineColLoc>(file);
+    return place.isValid() ? locate(place.getPointer() - expansion.text.data()) : file;
   };
   diagnostics.relocate = relocate;
   llvm::scope_exit forget([&] { diagnostics.relocate = nullptr; });
@@ -117,6 +153,8 @@ OwningOpRef<ModuleOp> readSource(MLIRContext &context, Diagnostics &diagnostics,
   replacer.addReplacement([&](FileLineColLoc loc) -> Attribute { return relocate(loc); });
   replacer.recursivelyReplaceElementsIn(*module, /*replaceAttrs=*/false, /*replaceLocs=*/true);
   recordArgumentNames(*module, state);
+  if (failed(importThreadKernels(*module, [&](Value value) { return nameOf(value, state); })))
+    return nullptr;
   recordDefines(*module, defines, expansion, file);
   return module;
 }

@@ -57,6 +57,9 @@ private:
     rest = rest.drop_front(whole.size());
     size_t begin = result.text.size();
     result.text += valueOf(inside);
+    if (result.text.size() + rest.size() > maxSourceBytes)
+      fail(whole, "this expands the source to more than " + llvm::Twine(maxSourceBytes >> 20) +
+                      " MiB; use a loop or a helper for what repeats");
     result.substitutions.push_back({offsetOf(whole), offsetOf(rest), begin, result.text.size()});
   }
 

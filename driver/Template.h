@@ -11,6 +11,9 @@ namespace mlir::tile {
 
 using Defines = std::map<std::string, std::string>;
 
+/// Of a source, before and after its templates are expanded.
+constexpr size_t maxSourceBytes = 8 << 20;
+
 struct Expansion {
   /// The offset in the source of what gave the byte at `offset` of `text`.
   size_t originalOffset(size_t offset) const;

@@ -39,6 +39,13 @@ public:
   Value min(Term x, Term y) { return binary<arith::MinSIOp>(x, y); }
   Value max(Term x, Term y) { return binary<arith::MaxSIOp>(x, y); }
   Value clamp(Value x, Term low, Term high) { return min(max(x, low), high); }
+  // The caller knows that these do not wrap, as unsigned numbers.
+  Value addExactly(Term x, Term y) {
+    return binary<arith::AddIOp>(x, y, arith::IntegerOverflowFlags::nuw);
+  }
+  Value mulExactly(Term x, Term y) {
+    return binary<arith::MulIOp>(x, y, arith::IntegerOverflowFlags::nuw);
+  }
   Value divUnsigned(Term x, Term y) { return binary<arith::DivUIOp>(x, y); }
   Value remUnsigned(Term x, Term y) { return binary<arith::RemUIOp>(x, y); }
   Value bitAnd(Term x, Term y) { return binary<arith::AndIOp>(x, y); }
@@ -86,12 +93,12 @@ private:
   Value compare(Int ints, Float floats, Term x, Term y);
 
   template <typename Op>
-  Value binary(Term x, Term y) {
+  Value binary(Term x, Term y, auto... flags) {
     auto [lhs, rhs] = unify(x, y);
     // Folders expect a commutative op's constant on the right.
     if (Op::template hasTrait<OpTrait::IsCommutative>() && lhs.getDefiningOp<arith::ConstantOp>())
       std::swap(lhs, rhs);
-    return createOrFold<Op>(lhs, rhs);
+    return createOrFold<Op>(lhs, rhs, flags...);
   }
   template <typename IntOp, typename FloatOp>
   Value either(Term x, Term y) {

@@ -2,7 +2,8 @@ include "mlir/Pass/PassBase.td"
 
 class KernelPass<string name> : Pass<name, "func::FuncOp"> {
   let dependentDialects = ["TileDialect", "gpu::GPUDialect", "math::MathDialect",
-                           "memref::MemRefDialect", "scf::SCFDialect", "simt::SimtDialect"];
+                           "memref::MemRefDialect", "scf::SCFDialect", "simt::SimtDialect",
+                           "vector::VectorDialect"];
 }
 
 //===----------------------------------------------------------------------===//
@@ -19,7 +20,23 @@ def ImportSchedules : Pass<"import-schedules", "ModuleOp"> {
 }
 
 def InlineHelpers : Pass<"inline-helpers", "ModuleOp"> {
-  let summary = "Copies each private function into its callers, and leaves only the kernels";
+  let summary = "Copies each private function into its callers";
+  let description = [{
+    A `no_inline` helper's body stays apart, in an `scf.execute_region`, which the last pass makes a
+    function again. That function takes just the values that the body uses.
+  }];
+  let dependentDialects = ["scf::SCFDialect"];
+}
+
+def ImportState : Pass<"import-state", "ModuleOp"> {
+  let summary = "Gives each kernel the state, hidden arguments and memory that it reaches, and leaves only kernels";
+  let description = [{
+    ```mlir
+    func.call @seed()            ->   an argument with tile.origin = "state"
+    memref.alloc, get_global     ->   tile.memory
+    ```
+  }];
+  let dependentDialects = ["TileDialect", "arith::ArithDialect"];
 }
 
 def ImportGrid : KernelPass<"import-grid"> {
@@ -36,6 +53,14 @@ def ImportGrid : KernelPass<"import-grid"> {
 //===----------------------------------------------------------------------===//
 // Normalize
 //===----------------------------------------------------------------------===//
+
+def ExpandCollectives : KernelPass<"expand-collectives"> {
+  let summary = "Expresses what a thread kernel's threads do together in what the chip has";
+  let description = [{
+    Reductions become shuffles and shared memory, `subgroup_mma` becomes the chip's matrix instruction
+    or multiply-adds, and a shuffle that the chip lacks goes through shared memory.
+  }];
+}
 
 def Normalize : KernelPass<"normalize"> {
   let summary = "Leaves a small core of ops, and refuses what it cannot express in them";
@@ -252,7 +277,9 @@ def FoldOffsets : KernelPass<"fold-offsets"> {
     ```mlir
     simt.address %p + 0 + ((%row + %lane + 8) * 2) + 0   ->   simt.address %p + (%row * 2) + (%lane * 2) + 16
     ```
-    Accesses that differ only in their other parts then share one per-lane register.
+    Accesses that differ only in their other parts then share one per-lane register. A loop's steps
+    go to the uniform part. Where the offsets provably fit in 32 bits, a chip that has buffer
+    instructions gets those.
   }];
 }
 

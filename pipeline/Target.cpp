@@ -30,6 +30,8 @@ FailureOr<BlockShape> blockOf(func::FuncOp kernel) {
   const Target *target = targetOf(kernel);
   if (!target)
     return failure();
+  if (isThreadKernel(kernel))
+    return BlockShape{0, 0};
   std::optional<int64_t> warps = getInteger(kernel, attr::warps);
   if (!warps)
     return kernel.emitError("this kernel has no tile.warps; run choose-warps before this pass");
@@ -40,9 +42,18 @@ FailureOr<BlockShape> blockOf(func::FuncOp kernel) {
   return BlockShape{llvm::Log2_32(target->chip.warpSize), llvm::Log2_64(*warps)};
 }
 
-unsigned threadsOf(func::FuncOp kernel) {
-  return blockOf(kernel)->threads() +
-         getInteger(kernel, attr::producerWarps).value_or(0) * targetOf(kernel)->chip.warpSize;
+std::array<unsigned, 3> launchedBlockOf(func::FuncOp kernel) {
+  if (auto given = kernel->getAttrOfType<DenseI32ArrayAttr>(attr::threads))
+    return {unsigned(given[0]), unsigned(given[1]), unsigned(given[2])};
+  int64_t warps = getInteger(kernel, attr::warps).value_or(1) +
+                  getInteger(kernel, attr::producerWarps).value_or(0);
+  return {unsigned(warps) * targetOf(kernel)->chip.warpSize, 1, 1};
+}
+
+std::array<unsigned, 3> clusterOf(func::FuncOp kernel) {
+  if (auto given = kernel->getAttrOfType<DenseI32ArrayAttr>(attr::cluster))
+    return {unsigned(given[0]), unsigned(given[1]), unsigned(given[2])};
+  return {unsigned(getInteger(kernel, attr::cluster).value_or(1)), 1, 1};
 }
 
 int64_t residentBlocksOf(func::FuncOp kernel) {

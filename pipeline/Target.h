@@ -24,6 +24,7 @@ struct Chip {
   StringRef description;
   unsigned warpSize = 32;
   unsigned maxThreads = 1024;
+  unsigned maxClusterBlocks = 1;
   int64_t sharedBytes = 0;
   unsigned sharedBanks = 32;
   /// The 32-bit registers of one processor.
@@ -33,6 +34,10 @@ struct Chip {
   unsigned maxParameterBytes = 4096;
   /// Whether more than that go in a buffer.
   bool buffersParameters = false;
+  /// Whether a struct among the parameters may hold a pointer.
+  bool passesPointersInStructs = true;
+  /// Whether an object can fix how much shared memory it has, and whether a launch can.
+  bool declaresShared = false, sizesSharedAtLaunch = true;
   /// The most blocks along each axis of a launch.
   std::array<int64_t, 3> maxGrid{};
   ImmediateRange globalImmediates, sharedImmediates;
@@ -44,12 +49,18 @@ struct Chip {
   bool hasShuffle = true;
   /// Whether one instruction reads a fragment from shared memory, whichever way it is stored.
   bool hasMatrixLoads = false;
+  /// Whether it can at least transpose elements of 16 bits as it reads them.
+  bool hasTransposingLoads = false;
   /// Whether it adds f32 and f64 atomically.
   bool hasAtomicFloatAdd = true;
   /// Whether the back end converts between bf16 and f32.
   bool convertsBf16 = true;
   /// Whether threads, and whether a tensor copy engine, can copy to shared memory asynchronously.
   bool hasThreadCopies = false, hasTensorCopies = false;
+  /// Whether a kernel can call a function, and whether it can stop at a failed assertion.
+  bool hasCalls = true, hasTraps = true;
+  /// The dialects of its own, which a thread kernel may use.
+  std::vector<StringRef> dialects;
   /// Those that are faster come first.
   std::vector<MatrixInstruction> matrixInstructions;
 };
@@ -91,6 +102,8 @@ public:
   /// and where the access is not masked off their sum is below `nearBytes`.
   virtual void accessNear(Operation *access, const NearAddress &address) const {}
 
+  /// The i32 `word` of the lane whose number differs by `bit`, or null if only a shuffle gets it.
+  virtual Value swapLanes(ImplicitLocOpBuilder &b, Value word, unsigned bit) const { return {}; }
   /// Waits for the other consumers of a `tile.roles`, which only a target that has roles meets.
   virtual void awaitConsumers(Distributor &distributor) const {}
 
@@ -104,16 +117,22 @@ public:
   virtual void describeObject(StringRef object, ModuleOp lowered,
                               MutableArrayRef<runtime::Kernel> kernels) const {}
 
+  /// An object as text, in which a person can see what changed.
+  virtual std::string disassemble(StringRef object) const = 0;
+
   const Chip chip;
 };
 
 /// The target that the module around `op` names. Reports at `op` and gives null if it names none.
 const Target *targetOf(Operation *op);
 
-/// The kernel's threads, once `choose-warps` has run. Reports if it has not.
+/// The threads that share a tile, once `choose-warps` has run. Reports if it has not. In a thread
+/// kernel each vector is one thread's own, so this is a block of one.
 FailureOr<BlockShape> blockOf(func::FuncOp kernel);
-/// Those, and the producer's. The kernel must have a block.
-unsigned threadsOf(func::FuncOp kernel);
+/// The threads that are launched along each axis: zeros if the caller chooses them.
+std::array<unsigned, 3> launchedBlockOf(func::FuncOp kernel);
+inline unsigned threadsOf(func::FuncOp kernel) { return llvm::product_of(launchedBlockOf(kernel)); }
+std::array<unsigned, 3> clusterOf(func::FuncOp kernel);
 /// How many of its blocks are to run on one processor, once `allocate-shared` has run.
 int64_t residentBlocksOf(func::FuncOp kernel);
 

@@ -35,6 +35,8 @@ struct Arguments {
   std::vector<HostBuffer> buffers;
   std::map<std::string, BoundMemref> memrefs;
   std::map<std::string, Scalar> scalars;
+  /// Of a thread kernel. An axis that is left out has 1.
+  std::vector<unsigned> grid, block;
 };
 
 /// Gives each of the kernel's arguments its one value: a number, FILE or FILE:OFFSET:SIZES:STRIDES.

@@ -13,6 +13,18 @@ target_link_libraries(tilec-metadata PUBLIC nlohmann_json::nlohmann_json)
 
 find_package(fmt 9 REQUIRED)
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
+find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
+
+# The C that every launcher has, as strings.
+file(GLOB support_files CONFIGURE_DEPENDS launcher/c/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${support_files})
+foreach(file IN LISTS support_files)
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND support_rows "      {\"${name}\", R\"c(${text})c\"},\n")
+endforeach()
+configure_file(launcher/Support.cpp.in Support.cpp @ONLY)
 
 # Launching. A program that links this needs only the C and C++ libraries where it runs: fmt is
 # compiled in, and each device API is loaded when an object asks for it.
@@ -31,6 +43,12 @@ add_library(tilec-launcher STATIC
   View.cpp
   cuda/CudaDevice.cpp
   cuda/Driver.cpp
+  hip/HipDevice.cpp
+  launcher/CText.cpp
+  launcher/Launcher.cpp
+  launcher/Plan.cpp
+  ${CMAKE_CURRENT_BINARY_DIR}/Support.cpp
+  opencl/OpenClDevice.cpp
   vulkan/Context.cpp
   vulkan/Features.cpp
   vulkan/Instance.cpp
@@ -39,5 +57,8 @@ add_library(tilec-launcher STATIC
   vulkan/Pipeline.cpp
   vulkan/VulkanDevice.cpp
 )
-target_include_directories(tilec-launcher SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+target_include_directories(tilec-launcher SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${HIP_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
+# libstdc++ 12 implements stable_sort with a function that it deprecates.
+set_source_files_properties(launcher/Launcher.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
+target_compile_definitions(tilec-launcher PRIVATE __HIP_PLATFORM_AMD__ CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(tilec-launcher PUBLIC tilec-metadata fmt::fmt-header-only PRIVATE ${CMAKE_DL_LIBS})

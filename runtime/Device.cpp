@@ -2,6 +2,8 @@
 
 #include "runtime/Fail.h"
 #include "runtime/cuda/CudaDevice.h"
+#include "runtime/hip/HipDevice.h"
+#include "runtime/opencl/OpenClDevice.h"
 #include "runtime/vulkan/VulkanDevice.h"
 
 namespace tilec::runtime {
@@ -11,8 +13,12 @@ std::unique_ptr<Device> openDevice(const Requirements &requirements) {
     return cuda::openDevice(requirements);
   if (requirements.api == "vulkan")
     return vulkan::openDevice(requirements);
-  fail("a \"{}\" object cannot be launched yet: tilec-run launches through CUDA and Vulkan. "
-       "Compile with -t vulkan1.2 to run this kernel on other devices",
+  if (requirements.api == "hip")
+    return hip::openDevice(requirements);
+  if (requirements.api == "opencl")
+    return opencl::openDevice(requirements);
+  fail("this object is for the API '{}', which this tilec-run does not know: launch it with the "
+       "version that compiled it",
        requirements.api);
 }
 

@@ -26,6 +26,7 @@ struct TensorMap {
 
 struct Launch {
   std::array<unsigned, 3> grid{};
+  unsigned dynamicSharedBytes = 0;
   /// Every parameter, at the offset that the metadata gives it.
   std::string parameters;
 };
@@ -60,7 +61,7 @@ public:
   virtual void read(DeviceAddress address, std::span<char> bytes) = 0;
   virtual TensorMap::Encoded encode(const TensorMap &map) = 0;
 
-  /// Makes `kernel`, which is within `limits`, the one that launches run.
+  /// Makes `kernel`, which has a block and is within `limits`, the one that launches run.
   virtual void load(const std::string &object, const Kernel &kernel) = 0;
   virtual void launch(const Launch &launch) = 0;
   /// Launches, and returns the seconds that the kernel took by the device's own clock.

@@ -12,11 +12,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "parameters are copied as they lie");
 
-size_t endOfParameters(const Kernel &kernel) {
-  size_t end = 0;
-  for (const Parameter &parameter : kernel.parameters)
-    end = std::max(end, size_t{parameter.byteOffset} + parameter.byteSize);
-  return end;
+unsigned along(const std::vector<unsigned> &extents, size_t axis) {
+  return axis < extents.size() ? extents[axis] : 1;
 }
 
 /// A memref argument as the kernel sees it.
@@ -45,13 +42,19 @@ public:
     if (std::ranges::min(grid) <= 0)
       return std::nullopt;
 
-    Launch launch{.parameters = std::string(endOfParameters(kernel), '\0')};
+    Launch launch{.parameters = std::string(kernel.parameterBytes(), '\0')};
     std::array<unsigned, 3> largest = device.limits().grid;
     if (!std::ranges::equal(grid, largest, std::less_equal()))
       fail("the grid is {}, and {} allows {}", fmt::join(grid, "x"), device.name(),
            fmt::join(largest, "x"));
     std::ranges::copy(grid, launch.grid.begin());
-    for (const Parameter &parameter : kernel.parameters)
+    int64_t shared =
+        concerning("the shared memory", [&] { return integer(kernel.dynamicSharedBytes); });
+    if (shared < 0 || shared > device.limits().sharedBytes)
+      fail("kernel '{}' needs {} bytes of shared memory, and {} allows {}", kernel.name, shared,
+           device.name(), device.limits().sharedBytes);
+    launch.dynamicSharedBytes = shared;
+    for (const Parameter &parameter : kernel.leafParameters())
       concerning(fmt::format("the parameter at offset {}, for '{}'", parameter.byteOffset,
                              parameter.argument),
                  [&] { pack(parameter, &launch.parameters[parameter.byteOffset]); });
@@ -98,6 +101,8 @@ private:
       return memref(leaf.argument).offset;
     case Operator::Address:
       return static_cast<int64_t>(memref(leaf.argument).firstElement);
+    case Operator::Grid:
+      return int64_t{along(arguments.grid, leaf.dimension)};
     case Operator::Processors:
       return int64_t{device.processorCount()};
     default:
@@ -205,7 +210,23 @@ private:
 } // namespace
 
 size_t parameterBytes(const Kernel &kernel) {
-  return kernel.parameterBufferBytes ? sizeof(DeviceAddress) : endOfParameters(kernel);
+  return kernel.parameterBufferBytes ? sizeof(DeviceAddress) : kernel.parameterBytes();
+}
+
+Kernel withBlock(Kernel kernel, const Arguments &arguments) {
+  if (kernel.takesGrid() == arguments.grid.empty())
+    fail("kernel '{}' {}", kernel.name,
+         kernel.takesGrid() ? "is a thread kernel: give its grid with --grid X,Y,Z"
+                            : "computes its own grid: leave out --grid");
+  if (arguments.block.empty() && kernel.takesBlock())
+    fail("kernel '{}' has no known_block_size: give its block with --block X,Y,Z", kernel.name);
+  std::array given{along(arguments.block, 0), along(arguments.block, 1), along(arguments.block, 2)};
+  if (kernel.takesBlock())
+    kernel.block = given;
+  else if (!arguments.block.empty() && given != kernel.block)
+    fail("kernel '{}' was compiled for blocks of {}: leave out --block", kernel.name,
+         fmt::join(kernel.block, ","));
+  return kernel;
 }
 
 void checkLimits(const Kernel &kernel, const Device &device) {

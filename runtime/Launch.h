@@ -6,6 +6,10 @@
 
 namespace tilec::runtime {
 
+/// `kernel` with the block that is to run. Throws an Error unless the caller gives just what it
+/// must.
+Kernel withBlock(Kernel kernel, const Arguments &arguments);
+
 /// Throws an Error if a block of `kernel` needs more than the device has.
 void checkLimits(const Kernel &kernel, const Device &device);
 

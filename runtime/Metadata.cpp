@@ -69,6 +69,23 @@ const Argument *Kernel::findArgument(std::string_view argumentName) const {
   return found == arguments.end() ? nullptr : &*found;
 }
 
+std::vector<Parameter> Kernel::leafParameters() const {
+  std::vector<Parameter> leaves;
+  for (const Parameter &parameter : parameters)
+    if (parameter.kind == ParameterKind::State)
+      leaves.insert(leaves.end(), parameter.fields.begin(), parameter.fields.end());
+    else
+      leaves.push_back(parameter);
+  return leaves;
+}
+
+size_t Kernel::parameterBytes() const {
+  size_t end = 0;
+  for (const Parameter &parameter : parameters)
+    end = std::max(end, size_t{parameter.byteOffset} + parameter.byteSize);
+  return end;
+}
+
 std::vector<Precondition> impliedPreconditions(const Argument &argument) {
   std::vector<Precondition> checks;
   if (!argument.memref)

@@ -28,11 +28,15 @@ struct MemrefShape {
   bool written = false;
 };
 
-/// An argument of the source kernel.
+enum class Origin : uint8_t { State, Source, Hidden };
+
+/// What the caller gives: an argument of the source kernel, a field of the state or a hidden
+/// argument.
 struct Argument {
   std::string name;
   std::string type; ///< The scalar's or the element's, as MLIR spells it: "f16", "index".
   std::optional<MemrefShape> memref;
+  Origin origin = Origin::Source;
 };
 
 /// How to encode a tiled CUDA tensor map. Dimensions are listed outermost first, as in a memref.
@@ -46,7 +50,7 @@ struct TensorMapRecipe {
   bool operator==(const TensorMapRecipe &) const = default;
 };
 
-enum class ParameterKind : uint8_t { Pointer, Size, Stride, Offset, Scalar, TensorMap };
+enum class ParameterKind : uint8_t { Pointer, Size, Stride, Offset, Scalar, TensorMap, State };
 
 /// What the entry point really takes. Values are little-endian.
 struct Parameter {
@@ -56,6 +60,8 @@ struct Parameter {
   std::string argument;
   unsigned dimension = 0; ///< Of a size or a stride.
   std::optional<TensorMapRecipe> tensorMap;
+  std::vector<Parameter>
+      fields; ///< Of the state, which is first, so their offsets count from 0 too.
 };
 
 struct Precondition {
@@ -72,15 +78,17 @@ struct PipelinedLoop {
 struct Resources {
   unsigned vectorRegisters = 0, scalarRegisters = 0;
   unsigned scratchBytes = 0;
+  unsigned sharedBytes = 0; ///< Of the whole block.
 };
 
 struct Kernel {
-  std::string name;   ///< As in the source.
-  std::string symbol; ///< The entry point's name in the object.
-  std::array<unsigned, 3> block{1, 1, 1};
+  std::string name;                       ///< As in the source.
+  std::string symbol;                     ///< The entry point's name in the object.
+  std::array<unsigned, 3> block{1, 1, 1}; ///< Zeros if the caller gives it.
   std::array<unsigned, 3> cluster{1, 1, 1};
-  /// CUDA and HIP take these as dynamic shared memory. A SPIR-V module declares them itself.
-  unsigned sharedBytes = 0;
+  unsigned sharedBytes =
+      0; ///< All that a block needs, but for memory whose length the caller gives.
+  Expression dynamicSharedBytes; ///< What a launch asks for, beyond what the object declares.
   std::array<Expression, 3> grid;
   std::vector<Precondition> preconditions;
   std::vector<Argument> arguments;
@@ -92,14 +100,20 @@ struct Kernel {
 
   /// Null if the kernel has no such argument.
   const Argument *findArgument(std::string_view argumentName) const;
+  /// The parameters, with the state's fields in its place.
+  std::vector<Parameter> leafParameters() const;
+  /// Where the last parameter ends.
+  size_t parameterBytes() const;
+  bool takesBlock() const { return block[0] == 0; }
+  bool takesGrid() const { return grid[0].op == Operator::Grid; }
 };
 
 /// What the device and its driver must offer.
 struct Requirements {
-  std::string api;          ///< "cuda", "hip" or "vulkan".
+  std::string api;          ///< "cuda", "hip", "vulkan" or "opencl".
   std::string apiVersion;   ///< The oldest that loads the object: "12.0", "1.2".
-  std::string architecture; ///< "sm_90a", "gfx942"; empty for Vulkan.
-  /// Vulkan's features, named as their members are: "shaderInt64", "bufferDeviceAddress".
+  std::string architecture; ///< "sm_90a", "gfx942"; empty for SPIR-V.
+  /// Vulkan's features, named as their members are: "shaderInt64". OpenCL's extensions.
   std::vector<std::string> features;
 };
 

@@ -9,6 +9,7 @@
 #include <charconv>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <span>
 
 namespace tilec::runtime {
 namespace {
@@ -59,6 +60,14 @@ struct Field {
   unsigned positiveCount() const {
     require(count() > 0, "positive");
     return count();
+  }
+
+  /// The enumerator that this names.
+  template <typename Enum>
+  Enum oneOf(std::span<const std::string_view> names, const std::string &expected) const {
+    auto found = std::ranges::find(names, string());
+    require(found != names.end(), expected);
+    return static_cast<Enum>(found - names.begin());
   }
 
   template <typename Read>
@@ -121,6 +130,7 @@ Argument readArgument(const Field &field) {
   } catch (const Error &error) {
     throw Error("'" + field["type"].path + "': " + error.what());
   }
+  argument.origin = field["origin"].oneOf<Origin>(originNames, "'source', 'state' or 'hidden'");
   std::string kind = field["kind"].string();
   field["kind"].require(kind == "scalar" || kind == "memref", "'scalar' or 'memref'");
   if (kind == "scalar")
@@ -150,12 +160,22 @@ TensorMapRecipe readTensorMap(const Field &field) {
 }
 
 Parameter readParameter(const Field &field) {
-  const auto *kind = std::ranges::find(parameterKindNames, field["kind"].string());
-  field["kind"].require(kind != parameterKindNames.end(), "a kind of parameter");
-  Parameter parameter{.kind = static_cast<ParameterKind>(kind - parameterKindNames.begin()),
-                      .byteOffset = field["offset"].count(),
-                      .byteSize = field["size"].positiveCount(),
-                      .argument = field["argument"].string()};
+  Parameter parameter{
+      .kind = field["kind"].oneOf<ParameterKind>(parameterKindNames, "a kind of parameter"),
+      .byteOffset = field["offset"].count(),
+      .byteSize = field["size"].positiveCount()};
+  constexpr unsigned mostBytes = 1 << 20;
+  field["offset"].require(parameter.byteOffset < mostBytes && parameter.byteSize < mostBytes,
+                          "within the first MiB");
+  if (parameter.kind == ParameterKind::State) {
+    parameter.fields = field["fields"].list(readParameter);
+    for (const Parameter &member : parameter.fields)
+      field["fields"].require(member.kind != ParameterKind::State &&
+                                  member.byteOffset + member.byteSize <= parameter.byteSize,
+                              "values within the state");
+    return parameter;
+  }
+  parameter.argument = field["argument"].string();
   if (parameter.kind == ParameterKind::Size || parameter.kind == ParameterKind::Stride)
     parameter.dimension = field["dimension"].count();
   if (parameter.kind == ParameterKind::TensorMap)
@@ -171,12 +191,23 @@ PipelinedLoop readLoop(const Field &field) {
   return {field["line"].count(), field["buffers"].count()};
 }
 
+Resources readResources(const Field &field) {
+  return {field["vector_registers"].count(), field["scalar_registers"].count(),
+          field["scratch_bytes"].count(), field["shared_bytes"].count()};
+}
+
+std::array<unsigned, 3> readBlock(const Field &field) {
+  bool isGiven = field.json == Json::array({0, 0, 0});
+  return field.triple(isGiven ? &Field::count : &Field::positiveCount);
+}
+
 Kernel readKernel(const Field &field) {
   return {.name = field["name"].string(),
           .symbol = field["symbol"].string(),
-          .block = field["block"].triple(&Field::positiveCount),
+          .block = readBlock(field["block"]),
           .cluster = field["cluster"].triple(&Field::positiveCount),
           .sharedBytes = field["shared_bytes"].count(),
+          .dynamicSharedBytes = readExpression(field["dynamic_shared_bytes"]),
           .grid = field["grid"].triple(readExpression),
           .preconditions = field["preconditions"].list(readPrecondition),
           .arguments = field["arguments"].list(readArgument),
@@ -184,7 +215,10 @@ Kernel readKernel(const Field &field) {
           .parameterBufferBytes = field.json.contains("parameter_buffer_bytes")
                                       ? field["parameter_buffer_bytes"].count()
                                       : 0,
-          .loops = field["loops"].list(readLoop)};
+          .loops = field["loops"].list(readLoop),
+          .resources = field.json.contains("resources")
+                           ? std::optional(readResources(field["resources"]))
+                           : std::nullopt};
 }
 
 Requirements readRequirements(const Field &field) {

@@ -7,7 +7,9 @@
 namespace tilec::runtime {
 
 /// Indexed by ParameterKind.
-inline constexpr std::array<std::string_view, 6> parameterKindNames = {
-    "pointer", "size", "stride", "offset", "scalar", "tensor_map"};
+inline constexpr std::array<std::string_view, 7> parameterKindNames = {
+    "pointer", "size", "stride", "offset", "scalar", "tensor_map", "state"};
+/// Indexed by Origin.
+inline constexpr std::array<std::string_view, 3> originNames = {"state", "source", "hidden"};
 
 } // namespace tilec::runtime

@@ -40,7 +40,8 @@ Json writeExtent(Extent extent) { return extent ? Json(*extent) : Json(); }
 Json writeArgument(const Argument &argument) {
   Json json = {{"name", argument.name},
                {"kind", argument.memref ? "memref" : "scalar"},
-               {"type", argument.type}};
+               {"type", argument.type},
+               {"origin", originNames[static_cast<size_t>(argument.origin)]}};
   if (const auto &shape = argument.memref)
     json.update({{"shape", writeEach(shape->sizes, writeExtent)},
                  {"strides", writeEach(shape->strides, writeExtent)},
@@ -63,8 +64,11 @@ Json writeTensorMap(const TensorMapRecipe &recipe) {
 Json writeParameter(const Parameter &parameter) {
   Json json = {{"kind", parameterKindNames[static_cast<size_t>(parameter.kind)]},
                {"offset", parameter.byteOffset},
-               {"size", parameter.byteSize},
-               {"argument", parameter.argument}};
+               {"size", parameter.byteSize}};
+  if (parameter.kind == ParameterKind::State)
+    json["fields"] = writeEach(parameter.fields, writeParameter);
+  else
+    json["argument"] = parameter.argument;
   if (parameter.kind == ParameterKind::Size || parameter.kind == ParameterKind::Stride)
     json["dimension"] = parameter.dimension;
   if (parameter.tensorMap)
@@ -84,17 +88,24 @@ Json writeLoop(const PipelinedLoop &loop) {
 } // namespace
 
 Json toJson(const Kernel &kernel) {
-  return {{"name", kernel.name},
-          {"symbol", kernel.symbol},
-          {"block", kernel.block},
-          {"cluster", kernel.cluster},
-          {"shared_bytes", kernel.sharedBytes},
-          {"grid", writeEach(kernel.grid, writeExpression)},
-          {"preconditions", writeEach(kernel.preconditions, writePrecondition)},
-          {"arguments", writeEach(kernel.arguments, writeArgument)},
-          {"parameters", writeEach(kernel.parameters, writeParameter)},
-          {"parameter_buffer_bytes", kernel.parameterBufferBytes},
-          {"loops", writeEach(kernel.loops, writeLoop)}};
+  Json json = {{"name", kernel.name},
+               {"symbol", kernel.symbol},
+               {"block", kernel.block},
+               {"cluster", kernel.cluster},
+               {"shared_bytes", kernel.sharedBytes},
+               {"dynamic_shared_bytes", writeExpression(kernel.dynamicSharedBytes)},
+               {"grid", writeEach(kernel.grid, writeExpression)},
+               {"preconditions", writeEach(kernel.preconditions, writePrecondition)},
+               {"arguments", writeEach(kernel.arguments, writeArgument)},
+               {"parameters", writeEach(kernel.parameters, writeParameter)},
+               {"parameter_buffer_bytes", kernel.parameterBufferBytes},
+               {"loops", writeEach(kernel.loops, writeLoop)}};
+  if (const auto &used = kernel.resources)
+    json["resources"] = {{"vector_registers", used->vectorRegisters},
+                         {"scalar_registers", used->scalarRegisters},
+                         {"scratch_bytes", used->scratchBytes},
+                         {"shared_bytes", used->sharedBytes}};
+  return json;
 }
 
 Json toJson(const Metadata &metadata) {

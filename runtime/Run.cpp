@@ -16,8 +16,10 @@ namespace {
 /// A kernel and its arguments on a device, ready to launch.
 class Execution {
 public:
-  Execution(Device &device, const std::string &object, const Kernel &kernel, Arguments &arguments)
+  Execution(Device &device, const std::string &object, const Kernel &described,
+            Arguments &arguments)
       : device(device), hostBuffers(arguments.buffers) {
+    Kernel kernel = withBlock(described, arguments);
     checkLimits(kernel, device);
     std::vector<DeviceAddress> addresses;
     addresses.reserve(hostBuffers.size());

@@ -10,9 +10,20 @@ namespace tilec::runtime {
 /// Never unloaded: drivers leave threads and exit handlers behind that need their code.
 class SharedLibrary {
 public:
-  SharedLibrary(const char *name, std::string_view remedy) : handle(dlopen(name, RTLD_NOW)) {
+  /// Loads the first of `names` that there is.
+  SharedLibrary(std::initializer_list<const char *> names, std::string_view remedy)
+      : name(*names.begin()) {
+    for (const char *one : names)
+      handle = handle ? handle : dlopen(one, RTLD_NOW);
     if (!handle)
       fail("cannot load {}: {}", dlerror(), remedy);
+  }
+
+  template <typename FunctionPointer>
+  void bind(FunctionPointer &call, const char *symbol) const {
+    call = find<FunctionPointer>(symbol);
+    if (!call)
+      fail("{} lacks {}: update it", name, symbol);
   }
 
   /// Null if the library lacks it.
@@ -22,7 +33,8 @@ public:
   }
 
 private:
-  void *handle;
+  const char *name;
+  void *handle = nullptr;
 };
 
 } // namespace tilec::runtime

@@ -23,19 +23,23 @@ uint32_t sizeOf(Type type) {
     return vector.getNumElements() * sizeOf(vector.getElementType());
   if (auto members = dyn_cast<LLVM::LLVMStructType>(type))
     return llvm::sum_of(llvm::map_range(members.getBody(), sizeOf));
-  return isa<LLVM::LLVMPointerType>(type) ? 8 : storageBytes(type);
+  // What is neither a number nor a pointer belongs to an op that has no model.
+  return type.isIntOrIndexOrFloat() ? storageBytes(type) : 8;
 }
 
 /// Whether the host does what a GPU does for this op.
 static bool runsNatively(Operation *op) {
   if (isa<LLVM::LoadOp, LLVM::StoreOp>(op))
     return op->getOperands().back().getDefiningOp<LLVM::AllocaOp>();
+  // No other thread can see private or constant memory, and each index into it has been checked.
+  if (isa<simt::LoadOp, simt::StoreOp, simt::AtomicOp, simt::CompareExchangeOp>(op))
+    return !simt::isGlobal(op->getOperand(0)) && !simt::isShared(op->getOperand(0));
   return llvm::is_contained({"arith", "func", "math", "scf"},
                             op->getName().getDialectNamespace()) ||
-         isa<simt::AddressOp, simt::LowBitsOp, simt::PackOp, simt::UnpackOp, LLVM::AllocaOp,
-             LLVM::AddrSpaceCastOp, LLVM::BitcastOp, LLVM::ConstantOp, LLVM::PoisonOp,
-             LLVM::ExtractElementOp, LLVM::InsertElementOp, LLVM::ExtractValueOp,
-             LLVM::InsertValueOp>(op);
+         isa<simt::PrivateMemoryOp, simt::ConstantMemoryOp, simt::AddressOp, simt::LowBitsOp,
+             simt::PackOp, simt::UnpackOp, LLVM::AllocaOp, LLVM::AddrSpaceCastOp, LLVM::BitcastOp,
+             LLVM::ConstantOp, LLVM::PoisonOp, LLVM::ExtractElementOp, LLVM::InsertElementOp,
+             LLVM::ExtractValueOp, LLVM::InsertValueOp>(op);
 }
 
 static Value placeIn(ArithBuilder &b, Value bytes, uint32_t offset) {
@@ -115,6 +119,8 @@ std::unique_ptr<Program> Program::compile(ModuleOp module, StringRef kernel) {
     // Unoptimised code gives each value a place on the stack, and some values several.
     for (Type type : op->getResultTypes())
       program->frameBytes += 4 * llvm::alignTo(sizeOf(type), slotBytes);
+    if (auto own = dyn_cast<simt::PrivateMemoryOp>(op))
+      program->frameBytes += own.getBytes();
     return runsNatively(op) ? success() : program->instrument(op, copies.lookup(op), frame);
   });
   b.setInsertionPoint(frame);
@@ -139,7 +145,7 @@ static float roundToBf16(float x) {
 LogicalResult Program::generate(ModuleOp module, StringRef kernel) {
   using namespace llvm::orc;
 
-  if (failed(lowerToLlvm(module, "", [](auto &, auto &, auto &) {})))
+  if (failed(lowerToLlvm(module, {})))
     return failure();
   auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, *context);

@@ -3,7 +3,9 @@ tilec_tablegen(nvidia/HopperOps.td
   HopperDialect.h.inc -gen-dialect-decls HopperDialect.cpp.inc -gen-dialect-defs
   HopperOps.h.inc -gen-op-decls HopperOps.cpp.inc -gen-op-defs)
 
+find_library(SPIRV_TOOLS_LIBRARY libSPIRV-Tools.a REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilec-targets STATIC ${sources})
 tilec_use_mlir(tilec-targets)
-target_link_libraries(tilec-targets PUBLIC tilec-pipeline PRIVATE lldELF lldCommon)
+target_link_libraries(tilec-targets PUBLIC tilec-pipeline PRIVATE lldELF lldCommon ${SPIRV_TOOLS_LIBRARY})

@@ -11,6 +11,6 @@ def LowerToRocdl : Pass<"lower-to-rocdl", "ModuleOp"> {
 }
 
 def LowerToSpirv : Pass<"lower-to-spirv", "ModuleOp"> {
-  let summary = "Takes per-thread code to one spirv.module for Vulkan";
+  let summary = "Takes per-thread code to one spirv.module, for Vulkan or OpenCL";
   let dependentDialects = ["spirv::SPIRVDialect"];
 }

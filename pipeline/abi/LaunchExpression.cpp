@@ -14,6 +14,8 @@ using runtime::Expression;
 using runtime::Operator;
 
 std::string argumentName(Value argument) {
+  if (Operation *op = argument.getDefiningOp())
+    return (isa<MemoryOp>(op) ? cast<MemoryOp>(op).getName() : op->getName().stripDialect()).str();
   auto kernel = cast<func::FuncOp>(argument.getParentBlock()->getParentOp());
   unsigned number = cast<BlockArgument>(argument).getArgNumber();
   auto name = kernel.getArgAttrOfType<StringAttr>(number, attr::name);

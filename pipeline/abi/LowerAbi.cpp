@@ -3,6 +3,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/abi/KernelRecord.h"
 #include "pipeline/abi/LaunchExpression.h"
+#include "pipeline/abi/OwnMemory.h"
 #include "pipeline/dialect/Annotations.h"
 
 #include "mlir/IR/Iterators.h"
@@ -32,20 +33,33 @@ static FailureOr<runtime::Expression> expressionFor(Value value, Operation *user
 /// Notes whether anything reads, or writes, through `pointer`.
 static void noteEffects(Value pointer, runtime::MemrefShape &shape) {
   for (Operation *user : pointer.getUsers()) {
-    if (isa<PointerOp, simt::AddressOp, ViewOp, TensorMapOp>(user))
+    if (auto map = dyn_cast<TensorMapOp>(user)) {
+      (map.getWritten() ? shape.written : shape.read) |= !map.use_empty();
+    } else if (isPure(user) && llvm::any_of(user->getResultTypes(),
+                                            llvm::IsaPred<LLVM::LLVMPointerType, MemRefType>)) {
       noteEffects(user->getResult(0), shape);
-    else if (!isa<MemRefType>(pointer.getType()) && !isa<simt::LowBitsOp>(user)) {
-      auto map = pointer.getDefiningOp<TensorMapOp>();
-      bool stores = isa<simt::StoreOp>(user) || (map && map.getWritten());
-      shape.read |= !stores;
-      shape.written |= stores || isa<simt::AtomicOp, simt::CompareExchangeOp>(user);
+    } else if (!isa<MemRefType>(pointer.getType()) && !isa<simt::LowBitsOp>(user)) {
+      bool reads = hasEffect<MemoryEffects::Read>(user, pointer),
+           writes = hasEffect<MemoryEffects::Write>(user, pointer);
+      // An op that declares neither has taken the pointer somewhere that cannot be followed.
+      shape.read |= reads || !writes;
+      shape.written |= writes || !reads;
     }
   }
 }
 
-static runtime::Argument describe(Value argument) {
+static runtime::Origin originOf(BlockArgument argument) {
+  auto origin = cast<func::FuncOp>(argument.getOwner()->getParentOp())
+                    .getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::origin);
+  return !origin             ? runtime::Origin::Source
+         : origin == "state" ? runtime::Origin::State
+                             : runtime::Origin::Hidden;
+}
+
+static runtime::Argument describe(BlockArgument argument) {
   runtime::Argument described{argumentName(argument),
                               llvm::to_string(getElementTypeOrSelf(argument))};
+  described.origin = originOf(argument);
   auto type = dyn_cast<MemRefType>(argument.getType());
   if (!type)
     return described;
@@ -72,12 +86,16 @@ public:
 
   /// Reads off the IR all that the launcher computes, while it still speaks of the arguments.
   LogicalResult describeLaunch() {
-    for (Value argument : kernel.getArguments()) {
+    for (BlockArgument argument : kernel.getArguments()) {
       metadata.arguments.push_back(describe(argument));
       llvm::append_range(metadata.preconditions,
                          runtime::impliedPreconditions(metadata.arguments.back()));
     }
-    if (kernel.getOps<LaunchOp>().empty())
+    if (failed(describeSharedMemory()))
+      return failure();
+    for (auto [axis, blocks] : llvm::enumerate(metadata.grid))
+      blocks = runtime::Expression::of(runtime::Operator::Grid, "", axis);
+    if (!isThreadKernel(kernel) && kernel.getOps<LaunchOp>().empty())
       return kernel.emitError("this kernel has no tile.launch; run map-grid before this pass");
     return failure(kernel.walk([&](Operation *op) { return WalkResult(describeLaunch(op)); })
                        .wasInterrupted());
@@ -85,13 +103,14 @@ public:
 
   /// Gives the bytes that the parameters take.
   unsigned lower() {
-    for (unsigned number = 0; number < sourceArguments; ++number)
-      if (const runtime::Argument &argument = metadata.arguments[number]; argument.memref)
-        lowerMemref(kernel.getArgument(number), argument);
-      else
-        lowerScalar(kernel.getArgument(number), argument);
+    b.setInsertionPointToStart(&kernel.front());
+    inState = true;
+    lowerArguments(runtime::Origin::State);
+    inState = false;
+    lowerState();
+    lowerArguments(runtime::Origin::Source);
     lowerTensorMaps();
-
+    lowerArguments(runtime::Origin::Hidden);
     kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
       if (isa<LaunchOp, RequireOp>(op) || isOpTriviallyDead(op))
         op->erase();
@@ -109,6 +128,59 @@ public:
   }
 
 private:
+  LogicalResult describeSharedMemory() {
+    const Chip &chip = targetOf(kernel)->chip;
+    FailureOr<Value> total = placeOwnMemory(kernel);
+    if (failed(total))
+      return failure();
+    metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
+    if (*total && !chip.sizesSharedAtLaunch)
+      metadata.sharedBytes = chip.sharedBytes;
+    if (chip.declaresShared && (!*total || !chip.sizesSharedAtLaunch))
+      return setInteger(kernel, attr::declaredBytes, metadata.sharedBytes), success();
+    FailureOr<runtime::Expression> tree = expressionFor(
+        *total ? *total : b.index(metadata.sharedBytes), kernel, "the shared memory's size");
+    if (succeeded(tree))
+      metadata.dynamicSharedBytes = *tree;
+    return tree;
+  }
+
+  void lowerArguments(runtime::Origin origin) {
+    for (auto [number, argument] : llvm::enumerate(metadata.arguments))
+      if (argument.origin == origin)
+        argument.memref ? lowerMemref(kernel.getArgument(number), argument)
+                        : lowerScalar(kernel.getArgument(number), argument);
+  }
+
+  /// Gathers the state's fields into one struct, laid out as C would.
+  void lowerState() {
+    runtime::Parameter whole{.kind = ParameterKind::State};
+    SmallVector<Type> members;
+    auto isMember = [&](const Field &field) {
+      return field.parameter.kind != ParameterKind::Pointer ||
+             targetOf(kernel)->chip.passesPointersInStructs;
+    };
+    unsigned alignment = 1;
+    for (Field &field : llvm::make_filter_range(fields, isMember)) {
+      runtime::Parameter &member = whole.fields.emplace_back(field.parameter);
+      member.byteOffset = llvm::alignTo(whole.byteSize, member.byteSize);
+      whole.byteSize = member.byteOffset + member.byteSize;
+      alignment = std::max(alignment, member.byteSize);
+      members.push_back(field.standIn.getType(0));
+    }
+    whole.byteSize = llvm::alignTo(whole.byteSize, alignment);
+    Value state =
+        members.empty()
+            ? Value()
+            : addParameter(whole, LLVM::LLVMStructType::getLiteral(b.getContext(), members));
+    for (int64_t next = 0; Field &field : fields) {
+      ArithBuilder at(field.standIn);
+      Value value = isMember(field) ? LLVM::ExtractValueOp::create(at, state, next++)
+                                    : addParameter(field.parameter, field.standIn.getType(0));
+      field.standIn.replaceAllUsesWith(ValueRange(value));
+    }
+  }
+
   LogicalResult describeLaunch(Operation *op) {
     std::vector<runtime::Expression> trees;
     auto translate = [&](ValueRange values, StringRef what) {
@@ -127,7 +199,9 @@ private:
     } else if (auto require = dyn_cast<RequireOp>(op)) {
       if (!translate(require.getCondition(), "this condition"))
         return failure();
-      metadata.preconditions.push_back({trees[0], require.getMessage().str()});
+      auto isSame = [&](const runtime::Precondition &other) { return other.condition == trees[0]; };
+      if (llvm::none_of(metadata.preconditions, isSame))
+        metadata.preconditions.push_back({trees[0], require.getMessage().str()});
     } else if (auto map = dyn_cast<TensorMapOp>(op)) {
       auto view = map.getView().getDefiningOp<ViewOp>();
       if (!translate(view->getOperands().drop_front(), "this tensor's shape"))
@@ -154,12 +228,16 @@ private:
 
   Value addParameter(runtime::Parameter parameter, Type type) {
     bool isMap = parameter.kind == ParameterKind::TensorMap;
-    parameter.byteSize = isMap                              ? tensorMapBytes
-                         : isa<LLVM::LLVMPointerType>(type) ? 8
-                                                            : storageBytes(type);
+    if (parameter.kind != ParameterKind::State)
+      parameter.byteSize = isMap                              ? tensorMapBytes
+                           : isa<LLVM::LLVMPointerType>(type) ? 8
+                                                              : storageBytes(type);
+    if (inState)
+      return fields
+          .emplace_back(Field{parameter, UnrealizedConversionCastOp::create(b, type, ValueRange())})
+          .standIn.getResult(0);
     parameter.byteOffset = llvm::alignTo(bytes, isMap ? tensorMapAlignment : parameter.byteSize);
     bytes = parameter.byteOffset + parameter.byteSize;
-
     NamedAttrList attributes;
     attributes.set(attr::byteOffset, b.getI64IntegerAttr(parameter.byteOffset));
     if (isMap) {
@@ -239,6 +317,13 @@ private:
   unsigned sourceArguments;
   ArithBuilder b;
   unsigned bytes = 0;
+  /// A field of the state, and what stands for it until the struct's type is known.
+  struct Field {
+    runtime::Parameter parameter;
+    UnrealizedConversionCastOp standIn;
+  };
+  std::vector<Field> fields;
+  bool inState = false;
   SmallVector<std::pair<TensorMapOp, runtime::Parameter>, 0> tensorMaps;
 };
 
@@ -265,9 +350,8 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     if (failed(block))
       return failure();
     runtime::Kernel metadata{.name = kernel.getName().str(), .symbol = symbol};
-    metadata.block[0] = threadsOf(kernel);
-    metadata.cluster[0] = getInteger(kernel, attr::cluster).value_or(1);
-    metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
+    metadata.block = launchedBlockOf(kernel);
+    metadata.cluster = clusterOf(kernel);
     if (auto loops = kernel->getAttrOfType<ArrayAttr>(attr::loops))
       for (auto loop : loops.getAsRange<DenseI64ArrayAttr>())
         metadata.loops.push_back({unsigned(loop[0]), unsigned(loop[1])});

@@ -47,6 +47,9 @@ public:
       if (isa<QueueOp>(op))
         tenants.push_back(
             {op, footprintOf(op->getResult(0).getType()), queueSlotBytes, 0, ends[kernel]});
+      if (auto own = dyn_cast<MemoryOp>(op);
+          own && own.getSpace() == Space::Shared && !own.getLength())
+        tenants.push_back({op, own.getStaticBytes(), int64_t(own.getAlignment()), 0, ends[kernel]});
       if (auto alloc = dyn_cast<AllocOp>(op)) {
         int64_t bytes = footprintOf(alloc.getType());
         bool kept = bytes <= smallBufferBytes && (keptBytes += bytes) <= maxKeptBytes;
@@ -113,7 +116,7 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
   const Tenant &highest = *llvm::max_element(
       tenants, [](const Tenant &x, const Tenant &y) { return x.end() < y.end(); });
   auto crowd = llvm::filter_to_vector(
-      tenants, [&](const Tenant &one) { return isa<AllocOp>(one.op) && one.meets(highest); });
+      tenants, [&](const Tenant &one) { return !isa<QueueOp>(one.op) && one.meets(highest); });
   llvm::sort(crowd, [](const Tenant &x, const Tenant &y) { return x.from < y.from; });
   LocationAttr loop;
   unsigned depth = 1, autoDepth = 1;
@@ -139,12 +142,13 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
   for (const Tenant &tenant : crowd)
     error.attachNote(tenant.op->getLoc())
         << slotsOf(tenant) << (slotsOf(tenant) == 1 ? " buffer of " : " buffers of ")
-        << tenant.bytes / slotsOf(tenant) << " bytes for this tile";
+        << tenant.bytes / slotsOf(tenant) << " bytes for this "
+        << (isa<MemoryOp>(tenant.op) ? "memref" : "tile");
   if (unsigned fits = depthThatFits(tenants, loop, depth, chip))
     error.attachNote(where) << "tile.stages = " << fits
                             << " fits, as does a schedule of as many stages, or \"auto\"";
   else
-    error.attachNote(where) << "use smaller tiles";
+    error.attachNote(where) << "use smaller " << (isThreadKernel(kernel) ? "memrefs" : "tiles");
 }
 
 namespace {
@@ -161,10 +165,8 @@ struct AllocateSharedPass : impl::AllocateSharedBase<AllocateSharedPass> {
       return signalPassFailure();
     }
     for (const Tenant &tenant : *tenants)
-      if (auto alloc = dyn_cast<AllocOp>(tenant.op))
-        alloc.setByteOffset(tenant.offset);
-      else
-        cast<QueueOp>(tenant.op).setByteOffset(tenant.offset);
+      llvm::TypeSwitch<Operation *>(tenant.op).Case<AllocOp, QueueOp, MemoryOp>(
+          [&](auto op) { op.setByteOffset(tenant.offset); });
     setInteger(kernel, attr::sharedBytes, total);
   }
 };

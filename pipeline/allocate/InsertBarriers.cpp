@@ -21,7 +21,7 @@ struct Touch {
   Space space;
   bool writes;
   int64_t begin = 0, end = 0; ///< In shared memory.
-  Value argument;             ///< In global memory.
+  Value argument;             ///< In a memref.
   bool byFirstThread = false;
   /// For one slot of a ring: a value, which is null for a constant, and how far ahead of it that
   /// is.
@@ -83,8 +83,9 @@ struct Touches {
   Touches ofEarlierTrip(Operation *loop) const {
     Touches earlier = *this;
     if (loop->hasAttr(attr::independent))
-      llvm::erase_if(earlier.all,
-                     [](const Touch &touch) { return touch.space == Touch::Space::Global; });
+      llvm::erase_if(earlier.all, [](const Touch &touch) {
+        return touch.argument && spaceOf(touch.argument) == Space::Global;
+      });
     for (Touch &touch : earlier.all)
       if (touch.slot && touch.slot->first &&
           loop->isAncestor(touch.slot->first.getParentBlock()->getParentOp()))
@@ -198,6 +199,8 @@ static Summary protect(Operation *op) {
 namespace {
 struct InsertBarriersPass : impl::InsertBarriersBase<InsertBarriersPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     WalkResult placed = getOperation().walk([](Operation *op) -> WalkResult {
       if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
         return op->emitError("this buffer has no place; run allocate-shared before this pass");

@@ -129,10 +129,11 @@ unsigned alignedRun(AccessOpInterface access) {
   if (!leading || isa<AtomicOp>(access))
     return 1;
   ViewOp view = viewOf(access);
-  unsigned promised =
-      std::min(maxAccessBytes, alignmentOf(view.getArgument())) / storageBytes(view.getType());
+  unsigned promised = std::max(1U, std::min(maxAccessBytes, alignmentOf(view.getArgument())) /
+                                       storageBytes(view.getType()));
   if (access.getOffsets())
-    return std::min(runOfOffsets(access), promised);
+    return access->hasAttr(attr::near) ? unsigned(access.getTileType().getShape().back())
+                                       : std::min(runOfOffsets(access), promised);
   TileShape shape = access.getTileType().getShape();
   ZeroBits zeros;
   unsigned bits = std::min(zeros.of(view.getOffset()), shape.bits(*leading));
@@ -194,6 +195,8 @@ Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
   constexpr int64_t maxTensorRank = 5;
   VectorType tile = access.getTileType();
   unsigned bytes = storageBytes(tile), runBytes = alignedRun(access) * bytes;
+  if (spaceOf(viewOf(access).getArgument()) != Space::Global)
+    return "only global memory is copied asynchronously";
   if (access.getMask() || access.getOffsets())
     return "use a transfer with no mask, or with one from vector.create_mask";
   if (!contiguousDim(access) ||
@@ -225,6 +228,9 @@ bool mayOverlap(Value first, Value second) {
     auto kernel = cast<func::FuncOp>(argument.getParentBlock()->getParentOp());
     return bool(kernel.getArgAttr(cast<BlockArgument>(argument).getArgNumber(), "llvm.noalias"));
   };
+  // A vendor's descriptor may cover anything.
+  if (spaceOf(first) != Space::Global || spaceOf(second) != Space::Global)
+    return first == second || spaceOf(first) == Space::Foreign || spaceOf(second) == Space::Foreign;
   return first == second || !(isAlone(first) || isAlone(second));
 }
 

@@ -20,6 +20,8 @@ SmallVector<Tie> allTiesOf(Operation *op) {
       ties.push_back({{result, loop.getAfterArguments()[number]}, {passed(0, number + 1)}});
     else if (isa<scf::IfOp>(op))
       ties.push_back({{result}, {passed(0, number), passed(1, number)}});
+    else if (isa<scf::ExecuteRegionOp>(op))
+      ties.push_back({{result}, {passed(0, number)}});
     else if (isa<MmaWaitOp>(op))
       ties.push_back({{result}, {&op->getOpOperand(number)}});
     else if (isa<arith::SelectOp>(op) && !isTile(result))

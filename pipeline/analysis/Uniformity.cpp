@@ -1,18 +1,24 @@
 #include "pipeline/analysis/Uniformity.h"
 
 #include "pipeline/dialect/Simt.h"
+#include "pipeline/dialect/Tile.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile {
 
 /// Whether `op` gives all threads the same results for the same operands.
 static bool isThreadBlind(Operation *op) {
+  if (auto memory = dyn_cast<MemoryOp>(op))
+    return memory.getSpace() != Space::Private;
   return isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>(op) ||
-         (!isa<simt::AtomicOp, simt::CompareExchangeOp>(op) &&
-          llvm::is_contained({"arith", "math", "scf", "simt", "tile"},
-                             op->getName().getDialectNamespace()));
+         (!isa<simt::AtomicOp, simt::CompareExchangeOp, simt::PrivateMemoryOp, memref::AtomicRMWOp,
+               memref::GenericAtomicRMWOp>(op) &&
+          llvm::is_contained(
+              {"affine", "arith", "index", "math", "memref", "scf", "simt", "tile", "vector"},
+              op->getName().getDialectNamespace()));
 }
 
 Uniformity::Uniformity(Operation *kernel) {
@@ -39,6 +45,13 @@ void Uniformity::passOn(OpOperand &use) {
       int64_t{use.getOperandNumber()} - (user == loop ? loop.getNumControlOperands() : 0);
   if (loop && carried >= 0)
     return markVarying({loop.getResult(carried), loop.getRegionIterArg(carried)});
+  // Threads that leave a loop at different times differ afterwards, but agree while they are in it.
+  if (loop) {
+    markVarying(loop.getResults());
+    return markVarying(&use == &loop.getUpperBoundMutable()
+                           ? ValueRange()
+                           : ValueRange(loop.getBody()->getArguments().take_front()));
+  }
   if (isa<scf::IfOp>(op) && user != op)
     return markVarying(op->getResult(use.getOperandNumber()));
   markVarying(op->getResults());

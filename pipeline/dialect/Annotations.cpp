@@ -13,7 +13,16 @@ void setInteger(Operation *op, StringRef name, int64_t value) {
   op->setAttr(name, Builder(op).getI64IntegerAttr(value));
 }
 
+bool isThreadKernel(Operation *op) {
+  Operation *kernel = isa<func::FuncOp>(op) ? op : op->getParentOfType<func::FuncOp>();
+  return kernel && kernel->hasAttr(attr::threads);
+}
+
 unsigned alignmentOf(Value argument) {
+  if (auto own = argument.getDefiningOp<MemoryOp>())
+    return own.getAlignment();
+  if (!isa<BlockArgument>(argument))
+    return storageBytes(argument.getType());
   auto kernel = cast<func::FuncOp>(argument.getParentBlock()->getParentOp());
   auto hint = kernel.getArgAttrOfType<IntegerAttr>(cast<BlockArgument>(argument).getArgNumber(),
                                                    attr::align);

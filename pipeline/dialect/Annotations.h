@@ -14,6 +14,9 @@ constexpr StringLiteral warps = "tile.warps";   ///< On a kernel.
 constexpr StringLiteral stages = "tile.stages"; ///< On an scf.for.
 constexpr StringLiteral stage = "tile.stage";   ///< On an op in one.
 
+constexpr StringLiteral state = "tile.state";   ///< On a function with no body.
+constexpr StringLiteral hidden = "tile.hidden"; ///< Likewise.
+
 // On the module.
 constexpr StringLiteral target = "tile.target";
 constexpr StringLiteral defines = "tile.defines";
@@ -29,6 +32,7 @@ constexpr StringLiteral producerWarps = "tile.producer_warps";
 constexpr StringLiteral residentBlocks = "tile.resident_blocks"; ///< Wanted on each processor.
 constexpr StringLiteral cluster = "tile.cluster";
 constexpr StringLiteral sharedBytes = "tile.shared_bytes";
+constexpr StringLiteral declaredBytes = "tile.declared_bytes"; ///< Those that the object fixes.
 
 // On an argument: its name in the source; after `lower-abi`, its place among the parameters.
 constexpr StringLiteral name = "tile.name";
@@ -51,7 +55,11 @@ constexpr StringLiteral near = "tile.near";
 constexpr StringLiteral cache = "tile.cache"; ///< On an access: its CachePolicy.
 /// On a kernel's argument that the launcher fills: "state" or "hidden".
 constexpr StringLiteral origin = "tile.origin";
-/// On a thread kernel, whose author manages its threads.
+/// On an scf.execute_region that is a `no_inline` helper's body, and is to be a function again: its
+/// name.
+constexpr StringLiteral helper = "tile.helper";
+/// On a thread kernel, whose author manages its threads: its block, or zeros if the caller gives
+/// it.
 constexpr StringLiteral threads = "tile.threads";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
 constexpr StringLiteral layout = "tile.layout";
@@ -63,7 +71,10 @@ constexpr int64_t nearBytes = (int64_t{1} << 31) - (1 << 24);
 std::optional<int64_t> getInteger(Operation *op, StringRef name);
 void setInteger(Operation *op, StringRef name, int64_t value);
 
-/// The alignment in bytes that a memref argument is promised to have.
+/// Whether `op` is a thread kernel, or stands in one.
+bool isThreadKernel(Operation *op);
+
+/// The alignment in bytes that a memref argument is promised to have, or that a `tile.memory` has.
 unsigned alignmentOf(Value argument);
 
 /// The line and column that the user wrote, looking through inlined calls.

@@ -11,11 +11,12 @@
 
 namespace mlir::simt {
 
-constexpr unsigned globalSpace = 1;
-constexpr unsigned sharedSpace = 3;
+constexpr unsigned globalSpace = 1, sharedSpace = 3, constantSpace = 4, privateSpace = 5;
 
-inline bool isShared(Value pointer) {
-  return cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace() == sharedSpace;
+inline unsigned spaceOf(Value pointer) {
+  return cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace();
 }
+inline bool isGlobal(Value pointer) { return spaceOf(pointer) == globalSpace; }
+inline bool isShared(Value pointer) { return spaceOf(pointer) == sharedSpace; }
 
 } // namespace mlir::simt

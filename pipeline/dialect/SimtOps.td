@@ -10,8 +10,8 @@ def Simt_Dialect : Dialect {
   let summary = "How one thread reaches memory, on any target";
   let description = [{
     Per-thread code is scalar `arith`, `math` and `scf`, the `gpu` dialect's ids, barrier and
-    shuffle, the target's own instructions, and these ops. Address space 1 is global memory and 3 is
-    shared memory.
+    shuffle, the target's own instructions, and these ops. Address space 1 is global memory, 3 is
+    shared memory, 4 holds constants and 5 is a thread's own.
   }];
   let dependentDialects = ["LLVM::LLVMDialect"];
 }
@@ -24,12 +24,26 @@ def Simt_SharedMemoryOp : Simt_Op<"shared_memory", [Pure]> {
   let assemblyFormat = "attr-dict";
 }
 
+def Simt_PrivateMemoryOp : Simt_Op<"private_memory"> {
+  let summary = "Bytes that each thread has for itself, aligned to 16";
+  let arguments = (ins I64Attr:$bytes);
+  let results = (outs Res<LLVM_PointerInAddressSpace<5>, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$bytes attr-dict";
+}
+
+def Simt_ConstantMemoryOp : Simt_Op<"constant_memory", [Pure]> {
+  let summary = "Bytes that are part of the object, aligned to 16";
+  let arguments = (ins DenseI8ArrayAttr:$contents);
+  let results = (outs LLVM_PointerInAddressSpace<4>:$result);
+  let assemblyFormat = "$contents attr-dict";
+}
+
 def Simt_AddressOp : Simt_Op<"address", [
     Pure, AllTypesMatch<["base", "result"]>, AllTypesMatch<["uniform", "lane"]>]> {
   let summary = "base + uniform + lane + immediate, all in bytes";
   let description = [{
     `uniform` is the same in all threads of the block. Offsets are `index` in global memory and
-    `i32` in shared memory, and their sum wraps.
+    `i32` elsewhere, and their sum wraps.
 
     ```mlir
     %p = simt.address %base + %row + %column + 16 : !llvm.ptr<1>, index
@@ -105,17 +119,19 @@ def Simt_AtomicOp : Simt_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
     It adds, assigns, or takes a bitwise result or an integer's extreme, on 32 or 64 bits.
   }];
   let arguments = (ins AtomicRMWKindAttr:$kind,
-                       Arg<LLVM_PointerInAddressSpace<1>, "", [MemRead, MemWrite]>:$address,
+                       Arg<LLVM_AnyPointer, "", [MemRead, MemWrite]>:$address,
                        AnyType:$value);
   let results = (outs AnyType:$result);
-  let assemblyFormat = "$kind $address `,` $value attr-dict `:` type($value)";
+  let assemblyFormat = "$kind $address `,` $value attr-dict `:` qualified(type($address)) `,` type($value)";
 }
 
 def Simt_CompareExchangeOp : Simt_Op<"compare_exchange", [
     AllTypesMatch<["expected", "value", "result"]>]> {
   let summary = "Atomically writes `value` if memory holds `expected`, and gives what it held";
-  let arguments = (ins Arg<LLVM_PointerInAddressSpace<1>, "", [MemRead, MemWrite]>:$address,
+  let arguments = (ins Arg<LLVM_AnyPointer, "", [MemRead, MemWrite]>:$address,
                        AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$value);
   let results = (outs AnyTypeOf<[I32, I64]>:$result);
-  let assemblyFormat = "$address `,` $expected `,` $value attr-dict `:` type($value)";
+  let assemblyFormat = [{
+    $address `,` $expected `,` $value attr-dict `:` qualified(type($address)) `,` type($value)
+  }];
 }

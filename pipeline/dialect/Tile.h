@@ -37,6 +37,12 @@ inline VectorType tileTypeOf(Value value) {
   return buffer ? buffer.getTile() : cast<VectorType>(value.getType());
 }
 
+/// Where the memory of a kernel's argument, of a `tile.memory` or of a vendor's op lies.
+inline Space spaceOf(Value argument) {
+  auto own = argument.getDefiningOp<MemoryOp>();
+  return own ? own.getSpace() : isa<BlockArgument>(argument) ? Space::Global : Space::Foreign;
+}
+
 /// The view that a normalized access goes through.
 inline ViewOp viewOf(AccessOpInterface access) {
   return access.getMemref().getDefiningOp<ViewOp>();

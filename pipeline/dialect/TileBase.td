@@ -100,6 +100,14 @@ def Tile_CachePolicy : I32EnumAttr<"CachePolicy", "how an access uses the caches
   let cppNamespace = "::mlir::tile";
 }
 
+// The numbers are the simt dialect's address spaces.
+def Tile_Space : I32EnumAttr<"Space", "where memory lies", [
+    I32EnumAttrCase<"Global", 1, "global">, I32EnumAttrCase<"Shared", 3, "shared">,
+    I32EnumAttrCase<"Constant", 4, "constant">, I32EnumAttrCase<"Private", 5, "private">,
+    I32EnumAttrCase<"Foreign", 7, "foreign">]> { // Behind one of AMD's descriptors.
+  let cppNamespace = "::mlir::tile";
+}
+
 def Tile_Turn : I32EnumAttr<"Turn", "what a warpgroup does with its turn", [
     I32EnumAttrCase<"Begin", 0, "begin">, I32EnumAttrCase<"Take", 1, "take">,
     I32EnumAttrCase<"Pass", 2, "pass">]> {

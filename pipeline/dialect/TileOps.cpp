@@ -12,6 +12,36 @@ LogicalResult GridOp::verify() {
   return success();
 }
 
+LogicalResult MemoryOp::verify() {
+  bool isSized =
+      getLength() ? getSpace() == Space::Shared && getType().getRank() == 1 &&
+                        getType().getLayout().isIdentity()
+                  : getType().hasStaticShape() && getType().isStrided() &&
+                        llvm::all_of(getType().getStridesAndOffset().first, ShapedType::isStatic);
+  if (!isSized || getSpace() == Space::Global || getSpace() == Space::Foreign ||
+      !llvm::isPowerOf2_64(getAlignment()))
+    return emitOpError(
+        "needs static sizes and strides; only shared memory of one dimension may have a length");
+  if (getSpace() == Space::Constant &&
+      int64_t(getContents().value_or(ArrayRef<int8_t>()).size()) != getStaticBytes())
+    return emitOpError("needs contents that fill it");
+  return success();
+}
+
+int64_t MemoryOp::getStaticBytes() {
+  if (getLength() || !getType().getNumElements())
+    return 0;
+  int64_t last = 0;
+  for (auto [size, stride] : llvm::zip(getType().getShape(), getType().getStridesAndOffset().first))
+    last += (size - 1) * stride;
+  return (last + 1) * storageBytes(getType());
+}
+
+void PointerOp::build(OpBuilder &b, OperationState &state, Value argument) {
+  build(b, state, LLVM::LLVMPointerType::get(b.getContext(), unsigned(spaceOf(argument))),
+        argument);
+}
+
 template <typename ExtentOp>
 static LogicalResult verifyExtent(ExtentOp op) {
   if (op.getDim() >= uint64_t(op.getArgument().getType().getRank()))
@@ -24,8 +54,9 @@ LogicalResult StrideOp::verify() { return verifyExtent(*this); }
 LogicalResult ViewOp::verify() {
   if (int64_t(getSizes().size()) != getType().getRank())
     return emitOpError("needs one size and one stride for each dimension");
-  if (getType().getElementType() != getArgument().getType().getElementType())
-    return emitOpError("cannot change the element type");
+  if (Type whole = getArgument().getType().getElementType();
+      getType().getElementType() != whole && !whole.isInteger(8))
+    return emitOpError("can change the element type only of bytes");
   return success();
 }
 

@@ -51,6 +51,29 @@ def Tile_RequireOp : Tile_Op<"require"> {
 // Memref arguments, and views of them
 //===----------------------------------------------------------------------===//
 
+def Tile_MemoryOp : Tile_Op<"memory"> {
+  let summary = "Memory of the kernel's own, which the ops below take as they do an argument";
+  let description = [{
+    It stands at the top of the kernel. Shared memory may have a `length` that the launcher knows, and
+    gets its `byte_offset` from `allocate-shared`. Constant memory has `contents`.
+
+    ```mlir
+    %m = tile.memory shared "partial" align 16 : memref<128xf32, 3>
+    ```
+  }];
+  let arguments = (ins Tile_Space:$space, StrAttr:$name, I64Attr:$alignment, Optional<Index>:$length,
+                       OptionalAttr<DenseI8ArrayAttr>:$contents, OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $space $name (`[` $length^ `]`)? `align` $alignment (`at` $byte_offset^)? attr-dict `:` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The bytes that it spans, or 0 if it has a `length`.
+    int64_t getStaticBytes();
+  }];
+  let hasVerifier = 1;
+}
+
 class Tile_ExtentOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
   let arguments = (ins AnyMemRef:$argument, I64Attr:$dim);
   let results = (outs Index:$result);
@@ -71,8 +94,9 @@ def Tile_OffsetOp : Tile_Op<"offset", [Pure]> {
 def Tile_PointerOp : Tile_Op<"pointer", [Pure]> {
   let summary = "The address of an argument's first element";
   let arguments = (ins AnyMemRef:$argument);
-  let results = (outs LLVM_PointerInAddressSpace<1>:$result);
-  let assemblyFormat = "$argument attr-dict `:` type($argument)";
+  let results = (outs LLVM_AnyPointer:$result);
+  let builders = [OpBuilder<(ins "Value":$argument)>];
+  let assemblyFormat = "$argument attr-dict `:` type($argument) `to` qualified(type($result))";
 }
 
 def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {

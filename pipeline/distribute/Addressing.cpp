@@ -1,6 +1,8 @@
 #include "pipeline/distribute/Addressing.h"
 
+#include "pipeline/abi/LaunchExpression.h"
 #include "pipeline/analysis/Access.h"
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Words.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -60,6 +62,42 @@ static SmallVector<Value> endsOf(ArithBuilder &b, AccessOpInterface access) {
   return ends;
 }
 
+Value pointerTo(ArithBuilder &b, Value argument) {
+  return spaceOf(argument) == Space::Foreign ? pointerOfForeign(b, argument)
+                                             : PointerOp::create(b, argument);
+}
+
+simt::AddressOp movedBy(ArithBuilder &b, Value pointer, Value byteOffset) {
+  Type type = simt::isGlobal(pointer) ? b.getIndexType() : Type(b.getI32Type());
+  Value zero = b.constant(type, 0);
+  return simt::AddressOp::create(b, pointer, zero, b.convert(byteOffset, type), 0);
+}
+
+/// Whether the access's tile spans under `nearBytes`, once the launcher has checked what it can.
+static bool requireNear(ArithBuilder &b, AccessOpInterface access) {
+  if (access.getOffsets() || isa<AtomicOp>(access))
+    return access->hasAttr(attr::near);
+  ViewOp view = viewOf(access);
+  Value last = b.index(0), holds;
+  for (auto [along, size] : llvm::zip(access.getDims(), access.getTileType().getShape())) {
+    if (along < 0 || size == 1)
+      continue;
+    Value stride = view.getStrides()[along], end = view.getSizes()[along];
+    if (!isKnownAtLaunch(stride))
+      return false;
+    // Under a mask a tile may start before its memref, and so reach further than the memref's size.
+    Value steps = isKnownAtLaunch(end) && !access.getMask() ? b.clamp(b.sub(end, 1), 0, size - 1)
+                                                            : b.index(size - 1);
+    holds = b.both(holds, b.ltUnsigned(stride, int64_t{1} << 40));
+    last = b.add(last, b.mul(steps, stride));
+  }
+  holds = b.both(holds, b.lt(last, nearBytes / storageBytes(view.getType())));
+  if (!matchPattern(holds, m_Constant()))
+    RequireOp::create(b, holds,
+                      "one tile of " + argumentName(view.getArgument()) + " must span under 2 GiB");
+  return !matchPattern(holds, m_Zero());
+}
+
 GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, const Layout &layout)
     : GlobalAddressing(d, access, layout, endsOf(d.b, access)) {}
 
@@ -72,15 +110,29 @@ GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, con
 
   ArithBuilder &b = d.b;
   ViewOp view = viewOf(access);
-  pointer = PointerOp::create(b, view.getArgument());
+  pointer = pointerTo(b, view.getArgument());
   threadOffset = view.getOffset();
   for (auto [index, stride] : llvm::zip(access.getIndices(), view.getStrides()))
     threadOffset = b.add(threadOffset, b.mul(index, stride));
+  // In a thread kernel the indices differ between threads, so there is no base for them to share.
+  isNear = d.target.chip.nearImmediates && simt::isGlobal(pointer) && !isThreadKernel(access) &&
+           requireNear(b, access);
+  if (isNear) {
+    pointer = simt::AddressOp::create(b, pointer, b.mul(threadOffset, storageBytes(view.getType())),
+                                      b.index(0), 0);
+    threadOffset = b.index(0);
+  }
   for (auto [dim, along] : llvm::enumerate(access.getDims()))
     if (along >= 0) {
       Value coordinate = b.convertUnsigned(threadCoordinate(d, layout, dim), b.getIndexType());
-      threadOffset = b.add(threadOffset, b.mul(coordinate, view.getStrides()[along]));
+      threadOffset = advanced(threadOffset, coordinate, view.getStrides()[along]);
     }
+}
+
+Value GlobalAddressing::advanced(Value offset, Value count, Term step) {
+  // `fold-offsets` needs to see that no part of a near offset is negative.
+  return isNear ? d.b.addExactly(offset, d.b.mulExactly(count, step))
+                : d.b.add(offset, d.b.mul(count, step));
 }
 
 Value GlobalAddressing::address(Bits index) {
@@ -88,12 +140,15 @@ Value GlobalAddressing::address(Bits index) {
   Value offset = threadOffset;
   for (auto [dim, along] : llvm::enumerate(access.getDims()))
     if (along >= 0)
-      offset = b.add(
-          offset, b.mul(viewOf(access).getStrides()[along], layout.shape().coordinate(index, dim)));
+      offset = advanced(offset, viewOf(access).getStrides()[along],
+                        layout.shape().coordinate(index, dim));
   if (Value offsets = access.getOffsets())
-    offset = b.add(offset, d[offsets].at(index));
-  Value byteOffset = b.mul(offset, storageBytes(access.getTileType()));
-  return simt::AddressOp::create(b, pointer, b.index(0), byteOffset, 0);
+    offset = advanced(offset, d[offsets].at(index), 1);
+  Value byteOffset = advanced(b.index(0), offset, storageBytes(access.getTileType()));
+  simt::AddressOp address = movedBy(b, pointer, byteOffset);
+  if (isNear)
+    address->setAttr(attr::near, b.getUnitAttr());
+  return address;
 }
 
 Value GlobalAddressing::guard(Bits index) {
@@ -111,7 +166,7 @@ Value GlobalAddressing::runsAreWhole() {
     return b.boolean(false);
   if (ends[dim] && knownZeroBits(ends[dim]) < run.inputBits())
     whole = b.eq(b.bitAnd(ends[dim], length - 1), 0);
-  if (access.getOffsets())
+  if (access.getOffsets() && !access->hasAttr(attr::near))
     for (Bits first : layout.registers(run.reach())) {
       Value excess = b.bitAnd(simt::LowBitsOp::create(b, address(first)),
                               length * storageBytes(access.getTileType()) - 1);

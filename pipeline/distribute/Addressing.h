@@ -1,6 +1,7 @@
 // Where a thread's elements of a tile lie in memory, and which of them exist.
 #pragma once
 
+#include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Distributor.h"
 
 namespace mlir::tile {
@@ -45,13 +46,20 @@ public:
 private:
   GlobalAddressing(Distributor &d, AccessOpInterface access, const Layout &layout,
                    SmallVector<Value> ends);
+  Value advanced(Value offset, Value count, Term step);
 
   Distributor &d;
   AccessOpInterface access;
   const Layout layout;
   SmallVector<Value> ends;
   Value pointer, threadOffset; ///< The offset is in elements.
+  bool isNear = false; ///< Whether `pointer` is the tile's own, and all of the tile is near it.
 };
+
+/// The first element of what a view is taken of.
+Value pointerTo(ArithBuilder &b, Value argument);
+/// `pointer` moved on by an `index` of bytes, which may differ between threads.
+simt::AddressOp movedBy(ArithBuilder &b, Value pointer, Value byteOffset);
 
 /// A buffer's handle, moved on by a swizzled offset in bytes.
 Value movedInBuffer(ArithBuilder &b, BufferType type, Value handle, Value byteOffset);

@@ -35,8 +35,7 @@ static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value 
   if (bytes < 4) {
     Value within = b.bitAnd(simt::LowBitsOp::create(b, address), 3);
     shift = b.mul(within, 8);
-    address = simt::AddressOp::create(b, address, b.index(0),
-                                      b.sub(0, b.convert(within, b.getIndexType())), 0);
+    address = movedBy(b, address, b.sub(0, b.convert(within, b.getIndexType())));
   }
   auto elementOf = [&](Value word) {
     Value bits = b.convert(b.shiftRightUnsigned(word, shift), bitsType);

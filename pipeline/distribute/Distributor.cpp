@@ -2,6 +2,7 @@
 
 #include "pipeline/Passes.h"
 #include "pipeline/allocate/Footprint.h"
+#include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/distribute/IndexChecks.h"
@@ -38,7 +39,10 @@ void Registers::setAll(ValueRange elements) {
 Distributor::Distributor(func::FuncOp kernel, BlockShape block, const Target &target)
     : b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())), block(block), target(target),
       kernel(kernel) {
-  Value id = gpu::ThreadIdOp::create(b, gpu::Dimension::x, b.getIndexAttr(threadsOf(kernel)));
+  // A thread kernel is a block of one, many times over.
+  Value id = isThreadKernel(kernel)
+                 ? b.index(0)
+                 : gpu::ThreadIdOp::create(b, gpu::Dimension::x, b.getIndexAttr(threadsOf(kernel)));
   threadNumber = b.convert(id, b.getI32Type());
   sharedMemory = simt::SharedMemoryOp::create(b);
 }
@@ -76,14 +80,31 @@ Value Distributor::sharedAddress(Value byteOffset) {
   return simt::AddressOp::create(b, sharedMemory, b.i32(0), byteOffset, 0);
 }
 
-Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
+/// Moves a scalar of any type by moving each of its words as an i32.
+static Value byWords(ArithBuilder &b, Value value, function_ref<Value(Value)> move) {
   SmallVector<Value> words = toWords(b, value);
-  for (Value &word : words) {
-    Value wide = b.convertUnsigned(word, b.getI32Type());
-    auto moved = gpu::ShuffleOp::create(b, wide, lane, b.i32(target.chip.warpSize), mode);
-    word = b.convert(moved.getShuffleResult(), word.getType());
-  }
+  for (Value &word : words)
+    word = b.convert(move(b.convertUnsigned(word, b.getI32Type())), word.getType());
   return fromWords(b, words, value.getType())[0];
+}
+
+Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
+  return byWords(b, value, [&](Value word) {
+    return gpu::ShuffleOp::create(b, word, lane, b.i32(target.chip.warpSize), mode)
+        .getShuffleResult();
+  });
+}
+
+Value Distributor::swapLanes(Value value, unsigned bit) {
+  return byWords(b, value, [&](Value word) {
+    Value swapped = target.swapLanes(b, word, bit);
+    return swapped ? swapped : shuffle(word, b.i32(bit), gpu::ShuffleMode::XOR);
+  });
+}
+
+static bool isForeign(Operation *op, const Chip &chip) {
+  return llvm::is_contained(chip.dialects, op->getName().getDialectNamespace()) ||
+         isa<gpu::SubgroupBroadcastOp>(op);
 }
 
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
@@ -96,7 +117,8 @@ static bool needsRule(Operation *op) {
 
 LogicalResult Distributor::distribute(Block &body) {
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(body))) {
-    if (needsRule(op)) {
+    if (needsRule(op) || (isForeign(op, target.chip) &&
+                          llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))) {
       if (failed(distribute(op)))
         return failure();
       replaced.insert(op);
@@ -134,18 +156,23 @@ LogicalResult Distributor::run() {
 LogicalResult Distributor::distribute(Operation *op) {
   b.setInsertionPoint(op);
   b.setLoc(op->getLoc());
-  if (failed(declareTiles(op)) || failed(checkOperands(op)))
+  if (failed(declareTiles(op)) || (!isThreadKernel(kernel) && failed(checkOperands(op))))
     return failure();
   if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
     return op->emitError("this buffer has no place; run allocate-shared before this pass");
+  // The simulator watches global and shared memory, and says more of a fault there than an index
+  // does.
+  auto access = dyn_cast<AccessOpInterface>(op);
+  bool checks = access && cast<TileDialect>(op->getDialect())->checksIndices;
+  bool isWatched = checks && spaceOf(viewOf(access).getArgument()) <= Space::Shared;
+  if (checks && !isWatched)
+    checkIndices(access, *this);
   std::optional<LogicalResult> special = target.distribute(op, *this);
   if (failed(special ? *special : applyGeneralRule(op)))
     return failure();
-  if (auto access = dyn_cast<AccessOpInterface>(op);
-      access && cast<TileDialect>(op->getDialect())->checksIndices) {
-    b.setInsertionPoint(op);
+  b.setInsertionPoint(op);
+  if (isWatched)
     checkIndices(access, *this);
-  }
   return success();
 }
 
@@ -155,6 +182,10 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
                                handleOf(choice.getFalseValue())));
     return success();
   }
+  if (isThreadKernel(kernel) && isForeign(op, target.chip))
+    return distributeForeignOp(op, *this), success();
+  if (auto take = dyn_cast<TakeOp>(op); take && isThreadKernel(kernel))
+    return distributeOp(take, *this), success();
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();
   if (std::optional<LinearMap> source = sourceIndexOf(op))
@@ -167,7 +198,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
       .Case(
           [&](TransposedOp view) { return setHandle(view, handleOf(view.getSource())), success(); })
       .Case<ConvertLayoutOp, SliceOp, ReduceOp>([&](auto op) { return distributeOp(op, *this); })
-      .Case<scf::ForOp, scf::IfOp, scf::WhileOp>([&](auto) { return distributeRegions(op, *this); })
+      .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ExecuteRegionOp>(
+          [&](auto) { return distributeRegions(op, *this); })
       .Case<scf::YieldOp, scf::ConditionOp>(
           [&](auto) { return distributeTerminator(op, *this), success(); })
       .Case([&](AllocOp alloc) { return setHandle(alloc, b.i32(*byteOffsetOf(op))), success(); })
@@ -190,7 +222,9 @@ LogicalResult Distributor::declareTiles(Operation *op) {
   for (const Tie &tie : tiesOf(op))
     llvm::append_range(defined, tie.values);
   for (Value tile : defined) {
-    FailureOr<Layout> layout = readLayout(op, getLayoutAttribute(tile), shapeOf(tile), block);
+    FailureOr<Layout> layout = isThreadKernel(kernel)
+                                   ? Layout(shapeOf(tile), LinearMap(), 0)
+                                   : readLayout(op, getLayoutAttribute(tile), shapeOf(tile), block);
     if (failed(layout))
       return failure();
     tiles[tile] = Registers(*layout);
@@ -225,11 +259,41 @@ LogicalResult Distributor::checkOperands(Operation *op) {
 }
 
 namespace {
+/// Every op is repeated for each register, and LLVM's time and memory follow the total.
+static LogicalResult checkUnrolledSize(func::FuncOp kernel, BlockShape block) {
+  constexpr int64_t mostOps = 500'000;
+  auto registersOf = [&](Value x) {
+    return isTile(x) ? llvm::divideCeilSigned(shapeOf(x).elements(), int64_t{block.threads()}) : 1;
+  };
+  int64_t total = 0, largest = 0;
+  Operation *worst = kernel;
+  kernel.walk([&](Operation *op) {
+    int64_t ops = 1;
+    for (Value x : llvm::concat<Value>(ValueRange(op->getOperands()), ValueRange(op->getResults())))
+      ops = std::max(ops, registersOf(x));
+    // A thread picks from its own registers by comparing with each.
+    if (auto take = dyn_cast<TakeOp>(op);
+        take && llvm::any_of(sourcesOf(take.getPlaces()), llvm::IsaPred<BlockArgument>))
+      ops = registersOf(take) * registersOf(take.getSource());
+    total += ops;
+    if (ops > largest)
+      largest = ops, worst = op;
+  });
+  if (total <= mostOps)
+    return success();
+  return (kernel.emitError() << "this kernel unrolls to about " << total
+                             << " ops in each thread, and the limit is " << mostOps
+                             << "; loop over smaller tiles")
+             .attachNote(worst->getLoc())
+         << "this op alone makes " << largest;
+}
+
 struct DistributePass : impl::DistributeBase<DistributePass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     FailureOr<BlockShape> block = blockOf(kernel);
-    if (failed(block) || failed(Distributor(kernel, *block, *targetOf(kernel)).run()))
+    if (failed(block) || failed(checkUnrolledSize(kernel, *block)) ||
+        failed(Distributor(kernel, *block, *targetOf(kernel)).run()))
       signalPassFailure();
   }
 };

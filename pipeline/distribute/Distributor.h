@@ -79,6 +79,8 @@ public:
   void inFirstThread(function_ref<void()> build);
   /// The pointer to a byte of shared memory.
   Value sharedAddress(Value byteOffset);
+  /// The `value` of the lane whose number differs by `bit`.
+  Value swapLanes(Value value, unsigned bit);
   /// Another lane's `value`.
   Value shuffle(Value value, Value lane, gpu::ShuffleMode mode);
 
@@ -111,6 +113,11 @@ void distributeOp(vector::ExtractOp op, Distributor &d);
 // GlobalMemory.cpp:
 void distributeOp(LoadOp op, Distributor &d);
 void distributeOp(StoreOp op, Distributor &d);
+// OneThread.cpp, for thread kernels:
+void distributeOp(TakeOp op, Distributor &d);
+void distributeForeignOp(Operation *op, Distributor &d);
+/// The first element of a memref that a vendor's op has made.
+Value pointerOfForeign(ArithBuilder &b, Value memref);
 // Atomics.cpp:
 void distributeOp(AtomicOp op, Distributor &d);
 // SharedMemory.cpp:
@@ -124,6 +131,8 @@ LogicalResult distributeOp(ConvertLayoutOp op, Distributor &d);
 LogicalResult distributeOp(SliceOp op, Distributor &d);
 LogicalResult distributeOp(ReduceOp op, Distributor &d);
 void distributeOp(MmaOp op, Distributor &d);
+void accumulateProduct(ArithBuilder &b, const Target &target, const MatrixInstruction &instruction,
+                       const Registers &lhs, const Registers &rhs, Registers &sums);
 LogicalResult distributeRegions(Operation *op, Distributor &d);
 void distributeTerminator(Operation *op, Distributor &d);
 

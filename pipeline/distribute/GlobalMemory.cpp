@@ -1,5 +1,6 @@
 // The rules for global memory. An access moves aligned runs of elements. Where an end or a mask may
 // cut through a run, one branch chooses between runs and single elements for the whole tile.
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/distribute/Addressing.h"
 #include "pipeline/distribute/Words.h"
@@ -24,6 +25,11 @@ static SmallVector<Value> inRunsIfWhole(ArithBuilder &b, GlobalAddressing &addre
   return scf::IfOp::create(outer, b.getLoc(), whole, branch(true), branch(false)).getResults();
 }
 
+static void passOnPolicy(Operation *from, Operation *to) {
+  if (Attribute policy = from->getAttr(attr::cache))
+    to->setAttr(attr::cache, policy);
+}
+
 void distributeOp(LoadOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   Registers &tile = d[op];
@@ -34,9 +40,10 @@ void distributeOp(LoadOp op, Distributor &d) {
     Value guard = addressing.guard(first);
     SmallVector<Value> others =
         guard ? toWords(b, d[op.getOther()].gather(first, group)) : SmallVector<Value>();
-    return SmallVector<Value>(simt::LoadOp::create(b, wordTypes(element, 1U << group.inputBits()),
-                                                   addressing.address(first), guard, others)
-                                  .getWords());
+    auto words = simt::LoadOp::create(b, wordTypes(element, 1U << group.inputBits()),
+                                      addressing.address(first), guard, others);
+    passOnPolicy(op, words);
+    return SmallVector<Value>(words.getWords());
   };
 
   SmallVector<Bits> firsts = tile.layout.registers(run.reach());
@@ -67,7 +74,8 @@ void distributeOp(StoreOp op, Distributor &d) {
     LinearMap group = inRuns ? addressing.run : LinearMap();
     for (Bits first : tile.layout.registers(group.reach())) {
       Value guard = d.b.both(owner, addressing.guard(first)), address = addressing.address(first);
-      simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, group)));
+      passOnPolicy(
+          op, simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, group))));
     }
     return SmallVector<Value>();
   });

@@ -55,6 +55,9 @@ static Value allAreAllowed(Distributor &d, AccessOpInterface access, unsigned di
 }
 
 void checkIndices(AccessOpInterface access, Distributor &d) {
+  // What lies past the end of a vendor's descriptor is the hardware's to judge.
+  if (spaceOf(viewOf(access).getArgument()) == Space::Foreign)
+    return;
   // A gather's offsets may cross rows.
   for (unsigned dim = 0; !access.getOffsets() && dim < access.getIndices().size(); ++dim) {
     std::string message = llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}", dim,

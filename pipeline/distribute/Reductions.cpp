@@ -38,7 +38,7 @@ LogicalResult distributeOp(ReduceOp op, Distributor &d) {
   for (auto &[index, values] : terms) {
     Value total = combineAll(b, op.getKind(), values);
     for (Bits lane : splitBits(lanes))
-      total = combine(b, op.getKind(), total, d.shuffle(total, b.i32(lane), gpu::ShuffleMode::XOR));
+      total = combine(b, op.getKind(), total, d.swapLanes(total, lane));
     d[op].set(index, total);
   }
   return success();

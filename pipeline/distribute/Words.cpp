@@ -3,9 +3,32 @@
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/dialect/Tile.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 namespace mlir::tile {
 
 constexpr unsigned wordBytes = 4;
+
+Value bundle(OpBuilder &b, Location loc, ValueRange scalars) {
+  if (scalars.size() == 1)
+    return scalars[0];
+  Value all = LLVM::PoisonOp::create(
+      b, loc, VectorType::get(int64_t(scalars.size()), scalars[0].getType()));
+  for (auto [number, scalar] : llvm::enumerate(scalars))
+    all = LLVM::InsertElementOp::create(
+        b, loc, all, scalar, LLVM::ConstantOp::create(b, loc, b.getI32Type(), int64_t(number)));
+  return all;
+}
+
+SmallVector<Value> unbundle(OpBuilder &b, Location loc, Value all) {
+  auto type = dyn_cast<VectorType>(all.getType());
+  if (!type)
+    return {all};
+  return llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t number) -> Value {
+    return LLVM::ExtractElementOp::create(b, loc, all,
+                                          LLVM::ConstantOp::create(b, loc, b.getI32Type(), number));
+  });
+}
 
 SmallVector<Type> wordTypes(Type element, unsigned count) {
   unsigned bytes = count * storageBytes(element);

@@ -10,4 +10,8 @@ SmallVector<Value> toWords(ArithBuilder &b, ValueRange elements);
 SmallVector<Value> fromWords(ArithBuilder &b, ValueRange words, Type element);
 SmallVector<Type> wordTypes(Type element, unsigned count);
 
+/// One value of LLVM's vector type, or of the scalar's own if there is just one.
+Value bundle(OpBuilder &b, Location loc, ValueRange scalars);
+SmallVector<Value> unbundle(OpBuilder &b, Location loc, Value all);
+
 } // namespace mlir::tile

@@ -111,6 +111,11 @@ private:
 
 struct ExplainChoicesPass : impl::ExplainChoicesBase<ExplainChoicesPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return void(explain(getOperation())
+                  << "kernel: " << getOperation().getName() << " manages its own threads, and has "
+                  << getInteger(getOperation(), attr::sharedBytes).value_or(0)
+                  << " bytes of static shared memory");
     FailureOr<BlockShape> block = blockOf(getOperation());
     auto isInferred = [](Operation *op) {
       return WalkResult(success(llvm::all_of(definedTiles(op), getLayoutAttribute)));

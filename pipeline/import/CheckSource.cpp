@@ -2,6 +2,9 @@
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
 #include "pipeline/dialect/Annotations.h"
+#include "pipeline/import/MemorySpaces.h"
+
+#include "mlir/IR/BuiltinDialect.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CHECKSOURCE
@@ -21,12 +24,74 @@ static bool isWithin(Attribute attribute, int64_t low, int64_t high) {
   return integer && integer.getValue().sge(low) && integer.getValue().sle(high);
 }
 
+/// A thread kernel's block or cluster.
+static LogicalResult checkExtents(Operation *kernel, StringRef name, DenseI32ArrayAttr extents) {
+  const Target *target = targetOf(kernel);
+  if (!target)
+    return failure();
+  bool isBlock = name == attr::threads;
+  int64_t most = isBlock ? target->chip.maxThreads : target->chip.maxClusterBlocks, total = 1;
+  if (!extents || extents.size() != 3)
+    return kernel->emitError() << name << " takes three numbers";
+  for (int32_t extent : extents.asArrayRef())
+    total *= std::clamp<int64_t>(extent, 0, most + 1);
+  if (total <= most && (total || (isBlock && llvm::count(extents.asArrayRef(), 0) == 3)))
+    return success();
+  return kernel->emitError() << "this kernel's " << (isBlock ? "block" : "cluster") << " is "
+                             << extents[0] << "x" << extents[1] << "x" << extents[2] << ", and on "
+                             << target->chip.name << " it must be a constant from 1 to " << most
+                             << (isBlock ? " threads" : " blocks");
+}
+
+static bool isScalar(Type type) {
+  if (type.isSignlessInteger())
+    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
+  return isa<IndexType, Float8E4M3FNType, Float8E5M2Type, Float16Type, BFloat16Type, Float32Type,
+             Float64Type>(type);
+}
+
+static LogicalResult checkAlignment(Location loc, Attribute bytes) {
+  if (!isWithin(bytes, 1, 1 << 20) || !cast<IntegerAttr>(bytes).getValue().isPowerOf2())
+    return emitError(loc) << "tile.align takes a power of two, in bytes, not " << bytes;
+  return success();
+}
+
+/// A function that stands for a field of the state, or for a hidden argument.
+static LogicalResult checkSupplied(Operation *op, StringRef hint, StringAttr name) {
+  auto function = dyn_cast<func::FuncOp>(op);
+  if (!function || !function.isExternal() || function.getNumArguments() ||
+      function.getNumResults() != 1 || (op->hasAttr(attr::state) && op->hasAttr(attr::hidden)))
+    return op->emitError()
+           << hint
+           << " belongs, alone, on a private function with no body, no arguments and one result";
+  if (!name || name.empty() || name.strref().contains('='))
+    return op->emitError() << hint << " takes a name, with no = in it";
+  auto memref = dyn_cast<MemRefType>(function.getResultTypes()[0]);
+  if (!isScalar(memref ? memref.getElementType() : function.getResultTypes()[0]) ||
+      (memref && !memref.isStrided()))
+    return op->emitError()
+           << name << " must be a scalar or a strided memref, of a type that an argument may have";
+  if (memref && spaceOf(memref) != Space::Global &&
+      (spaceOf(memref) != Space::Shared || hint == attr::state))
+    return op->emitError()
+           << name << " must lie in global memory; only a hidden argument may be workgroup memory";
+  Attribute alignment = function.getResultAttr(0, attr::align);
+  return alignment ? checkAlignment(op->getLoc(), alignment) : success();
+}
+
 static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
   StringRef name = hint.getName();
   Attribute value = hint.getValue();
   auto demand = [&](bool holds, const Twine &rule) {
     return holds ? success() : op->emitError() << name << " " << rule;
   };
+  if ((name == attr::threads || name == attr::cluster) && isKernel(op))
+    return checkExtents(op, name, dyn_cast<DenseI32ArrayAttr>(value));
+  if (name == attr::sharedBytes && isa<gpu::DynamicSharedMemoryOp>(op))
+    return success();
+  if (isThreadKernel(op) && (name == attr::warps || name == attr::stages || name == attr::stage))
+    return demand(false,
+                  "is for tile kernels; a thread kernel's author manages its threads and buffers");
   if (name == attr::warps)
     return failed(demand(isKernel(op), "belongs on a kernel, a public func.func"))
                ? failure()
@@ -46,12 +111,13 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
                   "belongs on a tile.convert_layout; pin any other tile with tile.pin");
   if (name == attr::align)
     return demand(false, "belongs on a kernel's memref argument");
-  if (name == "tile.state" || name == "tile.hidden")
-    return demand(false, "is not supported yet; pass the value as an argument of the kernel");
+  if (name == attr::state || name == attr::hidden)
+    return checkSupplied(op, name, dyn_cast<StringAttr>(value));
   if ((name == attr::maxStages || name == attr::frugal) && isKernel(op))
     return success();
   return op->emitError() << "unknown hint " << name
-                         << "; the hints are tile.align, tile.warps, tile.stages and tile.stage";
+                         << "; the hints are tile.align, tile.warps, tile.stages, tile.stage, "
+                            "tile.state and tile.hidden";
 }
 
 static LogicalResult checkArgumentHints(func::FuncOp function, BlockArgument argument) {
@@ -65,28 +131,19 @@ static LogicalResult checkArgumentHints(func::FuncOp function, BlockArgument arg
              << "unknown hint " << name << " on an argument, which takes only tile.align";
     if (!isKernel(function) || !isa<MemRefType>(argument.getType()))
       return emitError(argument.getLoc(), "tile.align belongs on a kernel's memref argument");
-    if (!isWithin(hint.getValue(), 1, 1 << 20) ||
-        !cast<IntegerAttr>(hint.getValue()).getValue().isPowerOf2())
-      return emitError(argument.getLoc())
-             << "tile.align takes a power of two, in bytes, not " << hint.getValue();
+    if (failed(checkAlignment(argument.getLoc(), hint.getValue())))
+      return failure();
   }
   return success();
 }
 
-static bool isScalar(Type type) {
-  if (type.isSignlessInteger())
-    return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
-  return isa<IndexType, Float8E4M3FNType, Float8E5M2Type, Float16Type, BFloat16Type, Float32Type,
-             Float64Type>(type);
-}
-
 static LogicalResult checkType(Location loc, Type type) {
-  if (isa<BufferType, QueueType>(type))
+  // Any other dialect's type comes from one of its ops, which `normalize` will judge.
+  if (!isa<BuiltinDialect>(type.getDialect()))
     return success();
   if (auto memref = dyn_cast<MemRefType>(type)) {
-    if (!memref.isStrided() || memref.getMemorySpace())
-      return emitError(loc) << type << " is not supported; a memref has a strided layout or none, "
-                            << "and no memory space";
+    if (!memref.isStrided())
+      return emitError(loc) << type << " is not supported; a memref has a strided layout or none";
     auto [strides, offset] = memref.getStridesAndOffset();
     if (llvm::any_of(strides, [](int64_t s) { return s < 0 && ShapedType::isStatic(s); }))
       return emitError(loc) << type << " has a negative stride; reverse the indices instead";
@@ -111,10 +168,36 @@ static LogicalResult checkType(Location loc, Type type) {
          << "a ranked memref";
 }
 
+static LogicalResult checkImmediate(Operation *op, int64_t immediate, VectorType tile) {
+  const Target *target = targetOf(op);
+  if (!target)
+    return failure();
+  int64_t most = target->chip.nearImmediates.value_or(ImmediateRange{0, nearBytes}).max,
+          bytes = storageBytes(tile);
+  if (immediate < 0 || immediate > most || immediate % bytes)
+    return op->emitError() << "the immediate is " << immediate << ", and on " << target->chip.name
+                           << " it must be a multiple of " << bytes << " from 0 to " << most
+                           << "; move the rest to the uniform offset";
+  return success();
+}
+
 static LogicalResult checkOp(Operation *op) {
+  if (auto load = dyn_cast<BufferLoadOp>(op);
+      load && failed(checkImmediate(op, load.getImmediate(), load.getType())))
+    return failure();
+  if (auto store = dyn_cast<BufferStoreOp>(op);
+      store && failed(checkImmediate(op, store.getImmediate(), store.getValue().getType())))
+    return failure();
   for (NamedAttribute hint : op->getDiscardableAttrs())
     if (hint.getName().strref().starts_with("tile.") && failed(checkHint(op, hint)))
       return failure();
+  if (isa_and_present<TileDialect>(op->getDialect()) && !isa<BufferLoadOp, BufferStoreOp>(op) &&
+      isThreadKernel(op) != isa<MemoryOp>(op))
+    return op->emitError()
+           << op->getName()
+           << (isa<MemoryOp>(op)
+                   ? " is not for a tile kernel; use a hidden argument"
+                   : " works on a block's tiles, which a thread kernel does not have");
   for (Type type : op->getResultTypes())
     if (failed(checkType(op->getLoc(), type)))
       return failure();
@@ -129,6 +212,11 @@ static LogicalResult checkSignature(func::FuncOp function) {
     if (failed(checkArgumentHints(function, argument)) ||
         failed(checkType(argument.getLoc(), argument.getType())))
       return failure();
+    if (auto memref = dyn_cast<MemRefType>(argument.getType());
+        memref && isKernel(function) && spaceOf(memref) != Space::Global)
+      return emitError(
+          argument.getLoc(),
+          "a kernel's argument lies in global memory; for workgroup memory, use a hidden argument");
     if (isKernel(function) && !isScalar(argument.getType()) && !isa<MemRefType>(argument.getType()))
       return emitError(argument.getLoc(), "a kernel's arguments are scalars and memrefs; if this "
                                           "function is a helper, mark it private");
@@ -155,9 +243,12 @@ struct CheckSourcePass : impl::CheckSourceBase<CheckSourcePass> {
         return module.emitError() << name << " does not belong on the module";
     for (Operation &op : module.getOps()) {
       auto function = dyn_cast<func::FuncOp>(op);
+      if (isa<memref::GlobalOp>(op))
+        continue;
       if (!function)
-        return op.emitError() << op.getName() << " is not supported here; a source holds tile "
-                              << "kernels and their helpers, each a func.func";
+        return op.emitError()
+               << op.getName()
+               << " is not supported here; a source holds kernels, their helpers and globals";
       if (function.walk<WalkOrder::PreOrder>([](Operation *op) { return WalkResult(checkOp(op)); })
               .wasInterrupted())
         return failure();
@@ -166,7 +257,7 @@ struct CheckSourcePass : impl::CheckSourceBase<CheckSourcePass> {
     }
     if (llvm::none_of(module.getOps(), [](Operation &op) { return isKernel(&op); }))
       return module.emitError("this source has no kernel; write one as a public func.func that "
-                              "holds an scf.forall");
+                              "holds an scf.forall, or as a gpu.func ... kernel");
     return success();
   }
 };

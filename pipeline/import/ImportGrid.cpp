@@ -62,6 +62,8 @@ static LogicalResult importGrid(scf::ForallOp forall) {
 namespace {
 struct ImportGridPass : impl::ImportGridBase<ImportGridPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     func::FuncOp kernel = getOperation();
     FailureOr<scf::ForallOp> grid = findGrid(kernel);
     if (failed(grid) || failed(importGrid(*grid)))

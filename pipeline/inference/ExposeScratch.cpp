@@ -113,6 +113,8 @@ private:
 
 struct ExposeScratchPass : impl::ExposeScratchBase<ExposeScratchPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     FailureOr<BlockShape> block = blockOf(getOperation());
     if (failed(block))
       return signalPassFailure();

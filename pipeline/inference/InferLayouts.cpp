@@ -220,6 +220,8 @@ private:
 
 struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     func::FuncOp kernel = getOperation();
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))

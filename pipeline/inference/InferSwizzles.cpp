@@ -89,6 +89,7 @@ static void setSwizzle(ArrayRef<Value> family, unsigned swizzle, DenseI64ArrayAt
 /// Improves one flip at a time, for the layouts in which threads read and write the family.
 static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip, BlockShape block) {
   SmallVector<std::pair<Value, Layout>> accesses;
+  unsigned bytes = storageBytes(typeOf(family[0]).getTile());
   for (Value buffer : family)
     for (Operation *user : buffer.getUsers()) {
       Value tile = isa<StoreSharedOp>(user)  ? user->getOperand(0)
@@ -100,9 +101,13 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
       if (Attribute layout = tile ? getLayoutAttribute(tile) : nullptr)
         if (FailureOr<Layout> read = readLayout(user, layout, shapeOf(tile), block);
             succeeded(read))
-          accesses.emplace_back(buffer, *read);
+          accesses.emplace_back(
+              buffer, chip.hasTransposingLoads && isa<LoadSharedOp>(user)
+                          ? layoutBeforeTransposing(*read, typeOf(buffer).getOffsets(), bytes)
+                                .value_or(*read)
+                          : *read);
     }
-  unsigned bytes = storageBytes(typeOf(family[0]).getTile());
+
   SmallVector<int64_t> flips;
   for (int64_t line = 1; line * bankLineBytes <
                          bytes << TileShape(typeOf(family[0]).getStored().getShape()).indexBits();

@@ -45,7 +45,38 @@ Layout Preferences::orDefault(Value tile) const {
   return Layout::coalesced(shape, block, last, run);
 }
 
+static bool landsTransposed(Value tile, DenseSet<Value> &seen) {
+  return seen.insert(tile).second && llvm::any_of(tile.getUses(), [&](OpOperand &use) {
+           Operation *user = use.getOwner();
+           for (const Tie &tie :
+                tiesOf(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user))
+             if (llvm::is_contained(tie.sources, &use))
+               return llvm::any_of(tie.values,
+                                   [&](Value next) { return landsTransposed(next, seen); });
+           return isa<StoreSharedOp>(user) && user->getOperand(1).getDefiningOp<TransposedOp>();
+         });
+}
+
+/// Each thread reads a few rows that follow one another, and so can store runs down the columns.
+static Layout inSquares(AccessOpInterface access, BlockShape block) {
+  constexpr unsigned rows = 4;
+  TileShape shape = access.getTileType().getShape();
+  unsigned run = std::clamp((shape.allBits() + 1) / block.threads() / rows,
+                            std::min(2U, alignedRun(access)), alignedRun(access));
+  Layout plain = coalescedLayout(access, block, run);
+  SmallVector<Bits> threads(plain.threads().getImages());
+  Bits even = shape.mask(0) & shape.evenBits();
+  for (unsigned held = 1;
+       held < rows && !((LinearMap(threads).reach() & shape.mask(0)) * 2 & ~even); held *= 2)
+    for (Bits &bit : threads)
+      bit *= bit & shape.mask(0) ? 2 : 1;
+  return {shape, LinearMap(threads), block.laneBits};
+}
+
 Layout Preferences::coalesced(AccessOpInterface access) const {
+  if (DenseSet<Value> seen; isa<LoadOp>(access) && access.getTileType().getRank() == 2 &&
+                            landsTransposed(access->getResult(0), seen))
+    return inSquares(access, block);
   // Tiles of one shape are likely to meet, so all take the longest run that any of them can use.
   Layout best = coalescedLayout(access, block, alignedRun(access));
   unsigned longest = alignedRun(access);

@@ -69,6 +69,28 @@ unsigned bankTurns(const Layout &layout, const LinearMap &offsets, unsigned elem
   return 1U << (rankOf(pieces, ~Bits{0}) - rankOf(pieces, banks * bankBytes / width - 1));
 }
 
+std::optional<Layout> layoutBeforeTransposing(const Layout &layout, const LinearMap &offsets,
+                                              unsigned elementBytes) {
+  SmallVector<Bits> threads(layout.threads().getImages());
+  SmallVector<Bits> rows = splitBits(layout.registerBits() & layout.shape().evenBits());
+  if (elementBytes != 2 || layout.lanes().size() < 4 ||
+      layout.threads().reach() & ~layout.shape().evenBits())
+    return std::nullopt;
+  // A lane wants its elements in the order of the dimension that the columns do not run along.
+  for (unsigned dim = 0; dim < layout.shape().rank(); ++dim)
+    if (layout.shape().mask(dim) & threads[0])
+      llvm::erase_if(rows, [&](Bits bit) { return bit & layout.shape().mask(dim); });
+  if (rows.size() < 2)
+    return std::nullopt;
+  SmallVector<Bits> run{threads[0], threads[1]};
+  llvm::copy(std::array{threads[2], threads[3], rows[0], rows[1]}, threads.begin());
+  Layout read(layout.shape(), LinearMap(threads), layout.lanes().size());
+  return ArrayRef(run) ==
+                 ArrayRef<Bits>(contiguousRegisters(read, offsets, elementBytes)).take_front(2)
+             ? std::optional(read)
+             : std::nullopt;
+}
+
 SmallVector<Bits> contiguousRegisters(const Layout &layout, const LinearMap &offsets,
                                       unsigned elementBytes) {
   SmallVector<Bits> found;

@@ -35,4 +35,10 @@ int64_t swizzledBytes(const TileShape &shape, unsigned elementBytes, unsigned sw
 SmallVector<Bits> contiguousRegisters(const Layout &layout, const LinearMap &offsets,
                                       unsigned elementBytes);
 
+/// A transposing read gives lane i of every sixteen the i-th column of a 4x16 matrix, whose rows
+/// those lanes address four elements at a time. This is the layout in which they must address it
+/// for the result to be `layout`, if there is one.
+std::optional<Layout> layoutBeforeTransposing(const Layout &layout, const LinearMap &offsets,
+                                              unsigned elementBytes);
+
 } // namespace mlir::tile

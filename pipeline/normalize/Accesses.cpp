@@ -1,4 +1,5 @@
 // Every way to touch a memref becomes tile.load, tile.store or tile.atomic.
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/normalize/Rules.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -84,12 +85,21 @@ static void transferWrite(vector::TransferWriteOp op, ArithBuilder &b) {
   transfer.place.store(b, b.transpose(op.getVector(), transfer.positions));
 }
 
+static void passOnNontemporal(auto from, Operation *access) {
+  if (from.getNontemporal())
+    access->setAttr(attr::cache, CachePolicyAttr::get(from.getContext(), CachePolicy::Streaming));
+}
+
 static Value vectorLoad(vector::LoadOp op, ArithBuilder &b) {
-  return trailing(op.getBase(), op.getIndices(), op.getType()).load(b, b.constant(op.getType(), 0));
+  Value tile =
+      trailing(op.getBase(), op.getIndices(), op.getType()).load(b, b.constant(op.getType(), 0));
+  passOnNontemporal(op, tile.getDefiningOp());
+  return tile;
 }
 
 static void vectorStore(vector::StoreOp op, ArithBuilder &b) {
   trailing(op.getBase(), op.getIndices(), op.getVectorType()).store(b, op.getValueToStore());
+  passOnNontemporal(op, op->getPrevNode());
 }
 
 static Value maskedLoad(vector::MaskedLoadOp op, ArithBuilder &b) {
@@ -137,13 +147,50 @@ static Value scalarAtomic(memref::AtomicRMWOp op, ArithBuilder &b) {
                                      {}, Value(), Value()));
 }
 
+/// A buffer access is a gather or a scatter of runs, whose offsets are promised to be near.
+template <typename Op>
+static Place inBuffer(ArithBuilder &b, Op op, VectorType tile) {
+  ArrayRef<int64_t> shape = tile.getShape();
+  auto spread = [&](Value lanes) {
+    return b.broadcast(lanes, shape, llvm::to_vector(llvm::seq(tile.getRank() - 1)));
+  };
+  int64_t bytes = storageBytes(tile);
+  auto view = op.getMemref().template getDefiningOp<ViewOp>();
+  Value first = b.add(view.getOffset(), b.divUnsigned(op.getUniform(), bytes));
+  Value base = ViewOp::create(b, MemRefType::get({}, tile.getElementType()), view.getArgument(),
+                              first, ValueRange(), ValueRange());
+  Value runs = spread(b.convertUnsigned(b.divUnsigned(op.getLanes(), bytes), b.getIndexType()));
+  Value within = b.addExactly(b.convert(b.iota(shape, tile.getRank() - 1), b.getIndexType()),
+                              op.getImmediate() / bytes);
+  return scattered(b, base, {}, b.addExactly(runs, within),
+                   op.getMask() ? spread(op.getMask()) : Value());
+}
+
+template <typename Op>
+static void promiseNear(Op from, Operation *access) {
+  access->setAttr(attr::near, UnitAttr::get(from.getContext()));
+  if (from.getCache())
+    access->setAttr(attr::cache, from.getCacheAttr());
+}
+
+static Value bufferLoad(BufferLoadOp op, ArithBuilder &b) {
+  Value tile = inBuffer(b, op, op.getType()).load(b, b.constant(op.getType(), 0));
+  promiseNear(op, tile.getDefiningOp());
+  return tile;
+}
+
+static void bufferStore(BufferStoreOp op, ArithBuilder &b) {
+  inBuffer(b, op, op.getValue().getType()).store(b, op.getValue());
+  promiseNear(op, op->getPrevNode());
+}
+
 /// A prefetch is a hint with no meaning.
 static void prefetch(memref::PrefetchOp, ArithBuilder &) {}
 
 void populateAccessRules(RewritePatternSet &patterns) {
   addRules(patterns, transferRead, transferWrite, vectorLoad, vectorStore, maskedLoad, maskedStore,
            gather, scatter, expandLoad, compressStore, scalarLoad, scalarStore, scalarAtomic,
-           prefetch);
+           bufferLoad, bufferStore, prefetch);
 }
 
 } // namespace mlir::tile

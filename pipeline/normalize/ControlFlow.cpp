@@ -1,5 +1,6 @@
 // The other ops of scf become scf.for and scf.if.
 
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/normalize/Rules.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -46,6 +47,8 @@ static SmallVector<Value> inlineHere(Region &region, PatternRewriter &b) {
 }
 
 static LogicalResult executeRegion(scf::ExecuteRegionOp op, PatternRewriter &b) {
+  if (op->hasAttr(attr::helper))
+    return failure();
   b.replaceOp(op, inlineHere(op.getRegion(), b));
   return success();
 }

@@ -1,5 +1,9 @@
 #include "pipeline/Passes.h"
+#include "pipeline/Target.h"
+#include "pipeline/abi/LaunchExpression.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/dialect/Simt.h"
 #include "pipeline/normalize/Rules.h"
 #include "pipeline/normalize/Support.h"
 
@@ -19,17 +23,38 @@ static bool isCore(Operation *op) {
     return false;
   return isElementwise(op) || isa_and_present<TileDialect>(op->getDialect()) ||
          isa<func::FuncOp, func::ReturnOp, gpu::PrintfOp, arith::ConstantOp, scf::ForOp, scf::IfOp,
-             scf::WhileOp, scf::ConditionOp, scf::YieldOp, vector::BroadcastOp, vector::TransposeOp,
-             vector::ShapeCastOp, vector::StepOp, vector::FromElementsOp, vector::ExtractOp>(op);
+             scf::WhileOp, scf::ExecuteRegionOp, scf::ConditionOp, scf::YieldOp,
+             vector::BroadcastOp, vector::TransposeOp, vector::ShapeCastOp, vector::StepOp,
+             vector::FromElementsOp, vector::ExtractOp>(op);
 }
 
-static LogicalResult refuseOthers(func::FuncOp kernel) {
+/// What a thread kernel may have besides.
+static bool isPerThread(Operation *op, const Chip &chip) {
+  if (isa<gpu::ClusterIdOp, gpu::ClusterDimOp, gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>(op))
+    return chip.maxClusterBlocks > 1;
+  if (isa<gpu::SubgroupBroadcastOp>(op))
+    return llvm::is_contained(chip.dialects, "rocdl");
+  return isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp, gpu::BarrierOp,
+             gpu::ShuffleOp, simt::PackOp, simt::UnpackOp>(op) ||
+         (isa<cf::AssertOp>(op) && chip.hasTraps) ||
+         (llvm::is_contained(chip.dialects, op->getName().getDialectNamespace()) &&
+          !op->getNumRegions());
+}
+
+static LogicalResult refuseOthers(func::FuncOp kernel, const Chip &chip) {
   bool refused = false;
   kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isCore(op))
+    if (isCore(op) || (isThreadKernel(kernel) && isPerThread(op, chip)))
       return WalkResult::advance();
-    op->emitError() << op->getName() << " is not supported in a tile kernel; "
-                    << remedyFor(op->getName().getStringRef());
+    StringRef name = op->getName().getStringRef();
+    if (isThreadKernel(kernel))
+      op->emitError() << name << " is not supported on " << chip.name << "; "
+                      << (isa<cf::AssertOp>(op)
+                              ? "it cannot stop a kernel, so assert only what the launcher knows, "
+                                "outside any region"
+                              : "docs/threads.md lists what a thread kernel may use");
+    else
+      op->emitError() << name << " is not supported in a tile kernel; " << remedyFor(name);
     refused = true;
     return WalkResult::skip();
   });
@@ -37,6 +62,16 @@ static LogicalResult refuseOthers(func::FuncOp kernel) {
 }
 
 namespace {
+/// An assertion that every thread makes, of what the launcher knows, is the launcher's to check.
+static void leaveToLauncher(func::FuncOp kernel) {
+  for (auto assertion : llvm::make_early_inc_range(kernel.getOps<cf::AssertOp>()))
+    if (isKnownAtLaunch(assertion.getArg())) {
+      ArithBuilder b(assertion);
+      RequireOp::create(b, assertion.getArg(), assertion.getMsg());
+      assertion.erase();
+    }
+}
+
 struct NormalizePass : impl::NormalizeBase<NormalizePass> {
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet forms(context), masks(context), raising(context), lowering(context);
@@ -62,16 +97,18 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
 
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
-    if (failed(resolveViews(kernel.front())))
+    const Target *target = targetOf(kernel);
+    if (!target || failed(resolveViews(kernel.front())))
       return signalPassFailure();
     for (const FrozenRewritePatternSet &step : steps) {
-      if (&step == &steps.back())
+      if (&step == &steps.back() && !isThreadKernel(kernel))
         widenAtomicLoops(kernel);
       if (failed(
               applyPatternsGreedily(kernel, step, GreedyRewriteConfig().setUseTopDownTraversal())))
         return kernel.emitError("normalizing this kernel does not end"), signalPassFailure();
     }
-    if (failed(refuseOthers(kernel)))
+    leaveToLauncher(kernel);
+    if (failed(refuseOthers(kernel, target->chip)))
       signalPassFailure();
   }
 

@@ -1,5 +1,6 @@
 // Contractions become tile.mma where they are products of matrices, and reductions elsewhere.
 #include "pipeline/analysis/Combining.h"
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/normalize/Rules.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -72,8 +73,8 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
     return product;
   };
   // With one row or one column, no element is used twice, so there is nothing to share.
-  if (op.getKind() != vector::CombiningKind::ADD || extent(m) == 1 || extent(n) == 1 ||
-      batch.size() + m.size() + n.size() + k.size() != bounds.size())
+  if (isThreadKernel(op) || op.getKind() != vector::CombiningKind::ADD || extent(m) == 1 ||
+      extent(n) == 1 || batch.size() + m.size() + n.size() + k.size() != bounds.size())
     return buildExpandedContraction(b, op, {});
 
   auto orderOf = [&](const Dims &rows, const Dims &columns) {

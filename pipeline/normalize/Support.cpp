@@ -48,6 +48,8 @@ constexpr Row rows[] = {
     {"memref.(subview|cast|reinterpret_cast|collapse_shape|expand_shape|transpose|assume_alignment|"
      "dim|rank|extract_strided_metadata|prefetch)",
      fast, "Folded into the accesses."},
+    {"memref.(global|get_global|view|memory_space_cast)", fast,
+     "A global is constant, and is part of the object."},
     {"memref.(load|store)", general, "Every thread reads a scalar, and one writes it."},
     {"memref.atomic_rmw", fast,
      "In parallel, in a loop nest over a tile's elements. General elsewhere."},
@@ -56,7 +58,7 @@ constexpr Row rows[] = {
     {"memref.*", refused, "hold temporaries in vectors, and pass all memory as arguments"},
     {"affine.*|index.*|ub.poison", fast, "As `arith`, `scf`, `memref` and `vector`."},
     {"cf.assert", fast, "The launcher checks it. It stands before the grid, outside any region."},
-    {"func.(func|call|return)", fast, "Helpers are inlined."},
+    {"func.(func|call|return)", fast, "Helpers are inlined, unless they are `no_inline`."},
     {"cf.*|ub.*", refused, "use scf.if and scf.while"},
     {"func.*", refused, "call a private function by its name"},
     {"gpu.*", refused,

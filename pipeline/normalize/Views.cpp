@@ -39,7 +39,9 @@ static SmallVector<Value> valuesOf(ArithBuilder &b, ArrayRef<OpFoldResult> mixed
 
 static Value offsetInType(ArithBuilder &b, Value argument) {
   int64_t offset = cast<MemRefType>(argument.getType()).getStridesAndOffset().second;
-  return ShapedType::isStatic(offset) ? b.index(offset) : OffsetOp::create(b, argument);
+  return ShapedType::isStatic(offset)   ? b.index(offset)
+         : isa<BlockArgument>(argument) ? OffsetOp::create(b, argument)
+                                        : b.index(0);
 }
 
 static Window compose(ArithBuilder &b, memref::SubViewOp op, const Window &source) {
@@ -96,6 +98,19 @@ static Window compose(ArithBuilder &, memref::TransposeOp op, const Window &sour
   return window;
 }
 
+static Window dense(ArithBuilder &b, Value argument, Value offset, SmallVector<Value> sizes) {
+  SmallVector<Value> strides(sizes.size(), b.index(1));
+  for (size_t dim = sizes.size(); dim > 1; --dim)
+    strides[dim - 2] = b.mul(strides[dim - 1], sizes[dim - 1]);
+  return {argument, offset, std::move(sizes), strides};
+}
+
+static Window compose(ArithBuilder &b, memref::ViewOp op, const Window &source) {
+  Value offset = b.divUnsigned(b.add(source.offset, op.getByteShift()), storageBytes(op.getType()));
+  return dense(b, source.argument, offset,
+               valuesOf(b, getMixedValues(op.getType().getShape(), op.getSizes(), b)));
+}
+
 static Value buildSize(ArithBuilder &b, const Window &window, Value dim) {
   Value size = b.index(0);
   for (auto [number, candidate] : llvm::enumerate(window.sizes))
@@ -112,9 +127,10 @@ static SmallVector<Value> resolve(Operation *op) {
   };
   return llvm::TypeSwitch<Operation *, SmallVector<Value>>(op)
       .Case<memref::SubViewOp, memref::ReinterpretCastOp, memref::CollapseShapeOp,
-            memref::ExpandShapeOp, memref::TransposeOp>(
+            memref::ExpandShapeOp, memref::TransposeOp, memref::ViewOp>(
           [&](auto op) { return view(compose(b, op, source)); })
-      .Case<memref::CastOp, memref::AssumeAlignmentOp>([&](auto) { return view(source); })
+      .Case<memref::CastOp, memref::MemorySpaceCastOp, memref::AssumeAlignmentOp>(
+          [&](auto) { return view(source); })
       .Case([&](memref::DimOp op) { return SmallVector{buildSize(b, source, op.getIndex())}; })
       .Case([&](memref::RankOp) { return SmallVector{b.index(int64_t(source.sizes.size()))}; })
       .Case([&](memref::ExtractStridedMetadataOp) {
@@ -127,15 +143,30 @@ static SmallVector<Value> resolve(Operation *op) {
       .Default(SmallVector<Value>());
 }
 
-static void wrapArgument(BlockArgument argument, MemRefType type) {
-  auto users = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
-  ArithBuilder b(argument.getLoc(), OpBuilder::atBlockBegin(argument.getOwner()));
-  Window window{argument, b.index(0), {}, {}};
-  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
-    Value size = SizeOp::create(b, argument, dim);
-    window.addDim(size, StrideOp::create(b, argument, dim));
+/// The sizes and strides of an argument, of a `tile.memory`, or of a vendor's cast of a view.
+static Window wholeOf(ArithBuilder &b, Value root, MemRefType type) {
+  if (auto own = root.getDefiningOp<MemoryOp>())
+    return dense(
+        b, root, b.index(0),
+        SmallVector<Value>(type.getRank(), own.getLength() ? Value(own.getLength()) : b.index(1)));
+  if (Operation *cast = root.getDefiningOp()) {
+    Window source = Window::of(cast->getOperand(0));
+    return {root, b.index(0), source.sizes, source.strides};
   }
-  Value view = window.build(b, type);
+  Window window{root, b.index(0), {}, {}};
+  for (int64_t dim = 0; dim < type.getRank(); ++dim) {
+    Value size = SizeOp::create(b, root, dim);
+    window.addDim(size, StrideOp::create(b, root, dim));
+  }
+  return window;
+}
+
+static void wrap(Value root) {
+  auto type = cast<MemRefType>(root.getType());
+  auto users = llvm::to_vector(llvm::make_pointer_range(root.getUses()));
+  ArithBuilder b(root.getLoc(), OpBuilder(root.getContext()));
+  b.setInsertionPointAfterValue(root);
+  Value view = wholeOf(b, root, type).build(b, type);
   for (OpOperand *use : users)
     if (!isa<SizeOp, StrideOp, OffsetOp, ViewOp>(use->getOwner()))
       use->set(view);
@@ -143,8 +174,8 @@ static void wrapArgument(BlockArgument argument, MemRefType type) {
 
 LogicalResult resolveViews(Block &kernelBody) {
   for (BlockArgument argument : kernelBody.getArguments())
-    if (auto type = dyn_cast<MemRefType>(argument.getType()))
-      wrapArgument(argument, type);
+    if (isa<MemRefType>(argument.getType()))
+      wrap(argument);
 
   WalkResult walk = kernelBody.walk<WalkOrder::PreOrder>([](Operation *op) {
     bool viewsMemref = op->getNumOperands() && op->getOperand(0).getDefiningOp<ViewOp>();
@@ -154,6 +185,9 @@ LogicalResult resolveViews(Block &kernelBody) {
       op->erase();
       return WalkResult::skip();
     }
+    if (isa<MemoryOp>(op) ||
+        (viewsMemref && op->getName().getStringRef() == "amdgpu.fat_raw_buffer_cast"))
+      return wrap(op->getResult(0)), WalkResult::advance();
     if (isa<ViewOp>(op) || llvm::none_of(op->getResultTypes(), llvm::IsaPred<MemRefType>))
       return WalkResult::advance();
     return WalkResult(op->emitError()

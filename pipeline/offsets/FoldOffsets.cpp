@@ -1,87 +1,167 @@
-// Offsets wrap, so sums can be regrouped freely: the address is the same modulo its width.
+// Offsets are folded in three steps.
+//
+//  1. A per-lane value that a loop moves on in uniform steps becomes its start plus a uniform
+//  distance.
+//  2. Each address is taken apart into terms, and regrouped. Offsets wrap, so that changes nothing.
+//  3. Where the parts provably fit in 32 bits, and none is negative, the target gets them apart.
+
 #include "pipeline/Builder.h"
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
 #include "pipeline/analysis/Uniformity.h"
-
-#include "llvm/ADT/MapVector.h"
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/offsets/Sum.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_FOLDOFFSETS
 #include "pipeline/Passes.h.inc"
 
 namespace {
-/// constant + the sum of each term times its factor.
-struct Sum {
-  void add(Value value, uint64_t factor, unsigned depth = 0) {
-    using namespace arith;
-    if (std::optional<int64_t> known = getConstantIntValue(value)) {
-      constant += *known * factor;
-      return;
-    }
-    Operation *op = depth < maxDepth ? value.getDefiningOp() : nullptr;
-    std::optional<int64_t> scale =
-        isa_and_present<MulIOp, ShLIOp>(op) ? getConstantIntValue(op->getOperand(1)) : std::nullopt;
-    if (isa_and_present<AddIOp, SubIOp>(op)) {
-      add(op->getOperand(0), factor, depth + 1);
-      add(op->getOperand(1), isa<AddIOp>(op) ? factor : -factor, depth + 1);
-    } else if (scale && (isa<MulIOp>(op) || uint64_t(*scale) < 64)) {
-      add(op->getOperand(0), isa<MulIOp>(op) ? factor * *scale : factor << *scale, depth + 1);
-    } else {
-      terms[value] += factor;
-    }
+
+Sum sumOf(simt::AddressOp op) {
+  Sum sum(/*unsignedOnly=*/op->hasAttr(attr::near));
+  sum.constant = op.getImmediate();
+  sum.add(op.getUniform());
+  sum.add(op.getLane());
+  return sum;
+}
+
+/// What a loop adds to `variable` on each trip, or null.
+Value stepOf(BlockArgument variable, scf::ForOp loop) {
+  if (variable == loop.getInductionVar())
+    return loop.getStep();
+  auto next = loop.getTiedLoopYieldedValue(variable)->get().getDefiningOp<arith::AddIOp>();
+  return !next                       ? Value()
+         : next.getLhs() == variable ? next.getRhs()
+         : next.getRhs() == variable ? next.getLhs()
+                                     : Value();
+}
+
+void separateSteps(func::FuncOp kernel) {
+  llvm::SetVector<BlockArgument> variables;
+  kernel.walk([&](simt::AddressOp op) {
+    for (auto [term, factor] : sumOf(op).terms)
+      if (isa<BlockArgument>(term) && isa<scf::ForOp>(term.getParentBlock()->getParentOp()))
+        variables.insert(cast<BlockArgument>(term));
+  });
+  if (variables.empty())
+    return;
+  Uniformity uniformity(kernel);
+  // By its number, since a loop that gets a further argument is a new op.
+  llvm::MapVector<Operation *, SmallVector<std::pair<unsigned, Value>>> steps;
+  for (BlockArgument variable : variables) {
+    auto loop = cast<scf::ForOp>(variable.getOwner()->getParentOp());
+    if (Value step = stepOf(variable, loop); step && !uniformity.isUniform(variable) &&
+                                             uniformity.isUniform(step) &&
+                                             loop.isDefinedOutsideOfLoop(step))
+      steps[loop].emplace_back(variable.getArgNumber(), step);
   }
+  // Inner loops come first, while the steps that outer ones define are still there.
+  kernel.walk([&](scf::ForOp loop) {
+    for (auto [number, step] : steps.lookup(loop)) {
+      ArithBuilder b(loop);
+      IRRewriter rewriter(b);
+      auto advance = [&](OpBuilder &at, Location loc, ArrayRef<BlockArgument> distance) {
+        return SmallVector{ArithBuilder(loc, at).add(distance[0], step)};
+      };
+      loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+          rewriter, b.constant(step.getType(), 0), false, advance));
+      b.setInsertionPointToStart(loop.getBody());
+      Value start = number ? loop.getInitArgs()[number - 1] : loop.getLowerBound();
+      loop.getBody()->getArgument(number).replaceAllUsesWith(
+          b.add(start, loop.getRegionIterArgs().back()));
+    }
+  });
+}
 
-  /// Bounds the work on a sum that uses its own parts many times.
-  static constexpr unsigned maxDepth = 16;
-  llvm::SmallMapVector<Value, uint64_t, 8> terms;
-  uint64_t constant = 0;
-};
-} // namespace
-
-static unsigned nestingOf(Value value) {
+unsigned nestingOf(Value value) {
   unsigned depth = 0;
   for (Region *region = value.getParentRegion(); region; region = region->getParentRegion())
     ++depth;
   return depth;
 }
 
-static void fold(simt::AddressOp op, const Uniformity &uniformity, const Chip &chip) {
-  Sum sum;
-  sum.constant = op.getImmediate();
-  sum.add(op.getUniform(), 1);
-  sum.add(op.getLane(), 1);
+class Folder {
+public:
+  Folder(func::FuncOp kernel, const Target &target) : uniformity(kernel), target(target) {}
 
-  // Outer terms come first, so that their partial sum can leave the loops.
-  auto terms = sum.terms.takeVector();
-  llvm::stable_sort(terms, [](auto x, auto y) { return nestingOf(x.first) < nestingOf(y.first); });
-  ArithBuilder b(op);
-  Value uniform = b.constant(op.getLane().getType(), 0), lane = uniform;
-  for (auto [term, factor] : terms) {
-    Value &part = uniformity.isUniform(term) ? uniform : lane;
-    part = b.add(part, b.mul(term, factor));
+  /// Gives whether the address is near.
+  bool regroup(simt::AddressOp op) {
+    Sum sum = sumOf(op);
+    // Outer terms come first, so that their partial sum can leave the loops.
+    auto terms = sum.terms.takeVector();
+    llvm::stable_sort(terms,
+                      [](auto x, auto y) { return nestingOf(x.first) < nestingOf(y.first); });
+    ArithBuilder b(op);
+    Value uniform = b.constant(op.getLane().getType(), 0), lane = uniform;
+    for (auto [term, factor] : terms) {
+      Value &part = uniformity.isUniform(term) ? uniform : lane;
+      part = b.add(part, b.mul(term, factor));
+    }
+
+    const Chip &chip = target.chip;
+    bool isGlobal = simt::isGlobal(op.getBase());
+    bool isNear = isGlobal && chip.nearImmediates && uniformity.isUniform(op.getBase()) &&
+                  llvm::any_of(op->getUsers(), llvm::IsaPred<simt::LoadOp, simt::StoreOp>) &&
+                  (op->hasAttr(attr::near) || ranges.of(lane).umax().ult(nearBytes));
+    // What the field cannot hold goes to the uniform part, in steps that neighbours will share.
+    ImmediateRange range = isNear     ? *chip.nearImmediates
+                           : isGlobal ? chip.globalImmediates
+                                      : chip.sharedImmediates;
+    int64_t constant = isGlobal ? int64_t(sum.constant) : int32_t(sum.constant);
+    bool fits = range.min <= constant && constant <= range.max;
+    int64_t immediate = fits ? constant : llvm::mod(constant, range.max + 1);
+    op.getUniformMutable().set(b.add(uniform, uint64_t(constant) - uint64_t(immediate)));
+    op.getLaneMutable().set(lane);
+    op.setImmediate(immediate);
+    return isNear;
   }
 
-  // What the field cannot hold goes to the uniform part, in steps that neighbours will share.
-  bool shared = simt::isShared(op.getBase());
-  ImmediateRange range = shared ? chip.sharedImmediates : chip.globalImmediates;
-  int64_t constant = shared ? int32_t(sum.constant) : int64_t(sum.constant);
-  bool fits = range.min <= constant && constant <= range.max;
-  int64_t immediate = fits ? constant : llvm::mod(constant, range.max + 1);
-  op.getUniformMutable().set(b.add(uniform, uint64_t(constant) - uint64_t(immediate)));
-  op.getLaneMutable().set(lane);
-  op.setImmediate(immediate);
-}
+  void handOver(simt::AddressOp op) const {
+    ArithBuilder b(op);
+    NearAddress address{op.getBase(), b.i32(0), b.convert(op.getLane(), b.getI32Type()),
+                        op.getImmediate()};
+    if (op->hasAttr(attr::near)) {
+      // Where all lanes are masked off the uniform part may be of any size, and must not wrap them.
+      Value cut = b.createOrFold<arith::MinUIOp>(op.getUniform(), b.index(nearBytes));
+      address.uniform =
+          b.convert(llvm::any_of(op->getUsers(), isMasked) ? cut : op.getUniform(), b.getI32Type());
+    } else {
+      address.base = simt::AddressOp::create(b, op.getBase(), op.getUniform(), b.index(0), 0);
+    }
+    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
+      if (isa<simt::LoadOp, simt::StoreOp>(user))
+        target.accessNear(user, address);
+  }
 
-namespace {
+private:
+  static bool isMasked(Operation *op) {
+    return llvm::TypeSwitch<Operation *, bool>(op)
+        .Case<simt::LoadOp, simt::StoreOp>([](auto access) { return bool(access.getMask()); })
+        .Default(false);
+  }
+
+  Uniformity uniformity;
+  Ranges ranges;
+  const Target &target;
+};
+
 struct FoldOffsetsPass : impl::FoldOffsetsBase<FoldOffsetsPass> {
   void runOnOperation() override {
     const Target *target = targetOf(getOperation());
     if (!target)
       return signalPassFailure();
-    Uniformity uniformity(getOperation());
-    getOperation().walk([&](simt::AddressOp op) { fold(op, uniformity, target->chip); });
+    separateSteps(getOperation());
+    Folder folder(getOperation(), *target);
+    SmallVector<simt::AddressOp> near;
+    getOperation().walk([&](simt::AddressOp op) {
+      if (folder.regroup(op))
+        near.push_back(op);
+    });
+    for (simt::AddressOp op : near)
+      folder.handOver(op);
   }
 };
+
 } // namespace
 } // namespace mlir::tile

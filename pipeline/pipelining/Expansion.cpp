@@ -63,7 +63,7 @@ private:
 
   bool isLanding(Operation *op) const {
     auto store = dyn_cast<StoreSharedOp>(op);
-    auto alloc = store ? store.getBuffer().getDefiningOp<AllocOp>() : nullptr;
+    auto alloc = store ? wholeOf(store.getBuffer()).getDefiningOp<AllocOp>() : nullptr;
     return alloc && alloc->getBlock() == loop.getBody() &&
            llvm::all_of(schedule.accessesInBody(alloc), [&](Operation *other) {
              return other == op || schedule.leadOf(other) < schedule.leadOf(op);

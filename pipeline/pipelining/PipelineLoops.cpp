@@ -48,6 +48,8 @@ static void drawStages(const Plan &plan) {
 namespace {
 struct PipelineLoopsPass : impl::PipelineLoopsBase<PipelineLoopsPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     func::FuncOp kernel = getOperation();
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))

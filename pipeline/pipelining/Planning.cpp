@@ -114,8 +114,9 @@ static StringRef reasonFor(const Hazard &hazard) {
 /// A read of a tile that stands in a branch with other work, and so cannot run without that.
 static Operation *findEntangledRead(scf::ForOp loop, ArrayRef<Operation *> reads) {
   Operation *found = nullptr;
-  for (auto branch : loop.getOps<scf::IfOp>())
-    if (!llvm::is_contained(reads, branch) && !branch->hasAttr(attr::guard))
+  for (Operation &branch : loop.getOps())
+    if (isa<scf::IfOp, scf::ExecuteRegionOp>(branch) && !llvm::is_contained(reads, &branch) &&
+        !branch.hasAttr(attr::guard))
       branch.walk([&](AccessOpInterface access) {
         if (!writesMemory(access) && access.getTileType().getRank() &&
             access->getParentOfType<LoopLikeOpInterface>() == loop)
@@ -206,8 +207,8 @@ FailureOr<Plan> planLoop(scf::ForOp loop, const Chip &chip, BlockShape block) {
   Schedule &schedule = plan.schedule;
   SmallVector<Operation *> reads = llvm::filter_to_vector(schedule.reads(), readsTile);
   if (Operation *read = depth == 1 ? nullptr : findEntangledRead(loop, reads)) {
-    constexpr StringLiteral reason =
-        "it stands in a branch with other work; give it a branch of its own, or a mask";
+    constexpr StringLiteral reason = "it stands in a branch with other work, or in a no_inline "
+                                     "helper; give it a branch of its own, or a mask";
     if (!last && depth > 1)
       return read->emitError("this read cannot be issued early, as tile.stages demands: ")
              << reason;

@@ -96,7 +96,7 @@ unsigned Schedule::lastUseOf(Operation *read) const {
     use(user);
     for (Value buffer :
          isa<StoreSharedOp, CopyAsyncOp>(user) ? inputsOf(user) : SmallVector<Value>())
-      if (auto alloc = buffer.getDefiningOp<AllocOp>())
+      if (auto alloc = wholeOf(buffer).getDefiningOp<AllocOp>())
         llvm::for_each(accessesOf(alloc), use);
   }
   return least;

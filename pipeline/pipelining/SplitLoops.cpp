@@ -147,6 +147,8 @@ static LogicalResult dropMask(Op op, PatternRewriter &rewriter) {
 namespace {
 struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
     // Only the innermost of a nest is split, or each level would double the code.

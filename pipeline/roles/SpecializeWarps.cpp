@@ -257,6 +257,10 @@ struct SpecializeWarpsPass : impl::SpecializeWarpsBase<SpecializeWarpsPass> {
     if (kernel->hasAttr(attr::frugal))
       explain(kernel) << "slower: no producer warp and no tensor stores, for want of shared "
                          "memory; use smaller tiles or fewer stages";
+    else if (kernel.walk([](scf::ExecuteRegionOp) { return WalkResult::interrupt(); })
+                 .wasInterrupted())
+      explain(kernel) << "slower: no producer warp, since registers cannot move between warps that "
+                         "make calls; remove no_inline";
     else if (auto grids = kernel.getOps<GridOp>(); !grids.empty())
       Specializer(*grids.begin(), targetOf(kernel)->chip, *block).run();
   }

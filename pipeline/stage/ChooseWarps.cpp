@@ -19,6 +19,8 @@ constexpr int64_t usualMostWarps = 8;
 namespace {
 struct ChooseWarpsPass : impl::ChooseWarpsBase<ChooseWarpsPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     func::FuncOp kernel = getOperation();
     const Target *target = targetOf(kernel);
     if (!target)

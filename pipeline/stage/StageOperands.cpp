@@ -3,6 +3,7 @@
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
 #include "pipeline/analysis/Access.h"
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -140,8 +141,30 @@ private:
     return buffers[tile] = view;
   }
 
+  /// A lane's operands run along k, so where no instruction transposes as it reads, k is stored
+  /// last.
+  void storeTransposed(Value tile) {
+    auto type = cast<VectorType>(tile.getType());
+    if (buffers.contains(tile) || type.getRank() != 2 || storageBytes(type) >= 4)
+      return;
+    ArithBuilder b(tile.getLoc(), OpBuilder(tile.getContext()));
+    b.setInsertionPointAfterValue(tile);
+    Value turned =
+        AllocOp::create(b, BufferType::get(VectorType::get({type.getDimSize(1), type.getDimSize(0)},
+                                                           type.getElementType())));
+    Value view = buffers[tile] = TransposedOp::create(b, BufferType::get(type), turned);
+    filledBy[view] = StoreSharedOp::create(b, tile, view);
+  }
+
   const MatrixInstruction &choose(MmaOp op) const {
     Type operand = op.getA().getType().getElementType(), sum = op.getType().getElementType();
+    // A computed operand is likely to be another product's result, which some instructions take as
+    // it lies.
+    for (const MatrixInstruction &one : chip.matrixInstructions)
+      if (!chip.hasMatrixLoads && !Operand(op.getA()).isLoaded() && one.a.lanes == one.c.lanes &&
+          one.takes(op.getA().getType(), op.getB().getType(), op.getType(), one.k) &&
+          !whyNot(one, op))
+        return one;
     bool hasAny = false;
     for (const MatrixInstruction &instruction : chip.matrixInstructions) {
       if (!instruction.takes(op.getA().getType(), op.getB().getType(), op.getType(), instruction.k))
@@ -186,16 +209,21 @@ private:
 
   /// A computed operand stays in registers, where it may have the right layout already.
   Value stageFragments(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    auto fragments = [&](Value value) -> Value {
-      if (!Operand(value).isLoaded())
+    auto fragments = [&](Value value, Side side) -> Value {
+      Operand operand(value);
+      if (!operand.isLoaded())
         return value;
+      bool transposes =
+          chip.hasMatrixLoads || (chip.hasTransposingLoads && storageBytes(value.getType()) == 2);
+      if (!transposes && operand.isTransposed == (side == Side::Left))
+        storeTransposed(operand.stored);
       Value buffer = bufferOf(value);
       ArithBuilder at(op);
       if (value.getParentBlock() != op->getBlock()) // Read once, outside the loop.
         at.setInsertionPointAfter(filledBy[buffer]);
       return LoadSharedOp::create(at, buffer);
     };
-    Value lhs = fragments(op.getA()), rhs = fragments(op.getB());
+    Value lhs = fragments(op.getA(), Side::Left), rhs = fragments(op.getB(), Side::Right);
     return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), b.getStringAttr(instruction.name));
   }
 
@@ -228,6 +256,8 @@ private:
 
 struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
   void runOnOperation() override {
+    if (isThreadKernel(getOperation()))
+      return;
     FailureOr<BlockShape> block = blockOf(getOperation());
     if (failed(block))
       return signalPassFailure();

@@ -5,6 +5,7 @@
 #include "runtime/cuda/Driver.h"
 
 #include <bit>
+#include <utility>
 
 namespace tilec::runtime::cuda {
 namespace {
@@ -89,6 +90,7 @@ public:
 
   void load(const std::string &object, const Kernel &loaded) override {
     kernel = loaded;
+    reserved = 0;
     std::array<char, 4096> log{};
     std::array options = {jitErrorLog, jitErrorLogBytes};
     std::array<void *, 2> values = {log.data(), std::bit_cast<void *>(log.size() - 1)};
@@ -99,10 +101,6 @@ public:
                  log[0] ? fmt::format("load the object [{}]", log.data()) : "load the object");
     driver.check(driver.getFunction(&function, module, kernel.symbol.c_str()),
                  fmt::format("find '{}' in the object", kernel.symbol));
-    // Always, since the 48 KiB that need no opt-in count static shared memory too.
-    driver.check(driver.setFunctionAttribute(function, functionDynamicSharedBytes,
-                                             static_cast<int>(kernel.sharedBytes)),
-                 fmt::format("reserve {} bytes of shared memory", kernel.sharedBytes));
   }
 
   void launch(const Launch &launch) override {
@@ -132,13 +130,18 @@ public:
 private:
   /// The PTX states its cluster's size, so a plain launch serves for clusters too.
   void enqueue(const Launch &launch) {
+    // Always, since the 48 KiB that need no opt-in count static shared memory too.
+    if (std::exchange(reserved, launch.dynamicSharedBytes) != launch.dynamicSharedBytes)
+      driver.check(driver.setFunctionAttribute(function, functionDynamicSharedBytes,
+                                               static_cast<int>(reserved)),
+                   fmt::format("reserve {} bytes of shared memory", reserved));
     std::vector<void *> parameters;
     parameters.reserve(kernel.parameters.size());
     for (const Parameter &parameter : kernel.parameters)
       parameters.push_back(const_cast<char *>(&launch.parameters[parameter.byteOffset]));
     driver.check(driver.launch(function, launch.grid[0], launch.grid[1], launch.grid[2],
                                kernel.block[0], kernel.block[1], kernel.block[2],
-                               kernel.sharedBytes, nullptr, parameters.data(), nullptr),
+                               launch.dynamicSharedBytes, nullptr, parameters.data(), nullptr),
                  "launch the kernel");
   }
 
@@ -148,6 +151,7 @@ private:
   const Driver &driver = gpu.driver;
   Kernel kernel;
   Handle function = nullptr;
+  unsigned reserved = 0;
   Handle start = nullptr;
   Handle end = nullptr;
   DeviceAddress flushBuffer = 0;

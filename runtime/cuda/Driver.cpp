@@ -5,15 +5,10 @@
 namespace tilec::runtime::cuda {
 
 Driver::Driver() {
-  SharedLibrary library("libcuda.so.1",
+  SharedLibrary library({"libcuda.so.1"},
                         "this object needs an NVIDIA GPU and its driver; compile with -t vulkan1.2 "
                         "to run the kernel without them");
-  auto bind = [&]<typename FunctionPointer>(FunctionPointer &call, const char *symbol) {
-    call = library.find<FunctionPointer>(symbol);
-    if (!call)
-      fail("the NVIDIA driver lacks {}: update it to one for CUDA 12.0 or later", symbol);
-  };
-#define TILEC_BIND(name, symbol, ...) bind(name, #symbol);
+#define TILEC_BIND(name, symbol, ...) library.bind(name, #symbol);
   TILEC_CUDA_CALLS(TILEC_BIND)
 #undef TILEC_BIND
   check(init(0), "start CUDA");

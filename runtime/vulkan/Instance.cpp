@@ -30,7 +30,7 @@ void check(VkResult result, std::string_view action) {
 }
 
 Instance::Instance() {
-  SharedLibrary loader("libvulkan.so.1", "install the Vulkan loader (Debian: libvulkan1)");
+  SharedLibrary loader({"libvulkan.so.1"}, "install the Vulkan loader (Debian: libvulkan1)");
   auto getAddress = loader.find<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
   auto bind = [&]<typename FunctionPointer>(FunctionPointer &call, const char *name) {
     call = reinterpret_cast<FunctionPointer>(getAddress ? getAddress(handle, name) : nullptr);

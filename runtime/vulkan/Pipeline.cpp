@@ -44,12 +44,16 @@ Pipeline::Pipeline(Context &context, std::string_view object, const Kernel &kern
                            .pushConstantRangeCount = pushBytes ? 1U : 0U,
                            .pPushConstantRanges = &range},
                           "lay out the parameters");
+  // A module that leaves its block to the caller reads these, and any other ignores them.
+  constexpr std::array<VkSpecializationMapEntry, 3> axes{{{0, 0, 4}, {1, 4, 4}, {2, 8, 4}}};
+  VkSpecializationInfo block{axes.size(), axes.data(), sizeof kernel.block, kernel.block.data()};
   VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = module,
-                .pName = kernel.symbol.c_str()},
+                .pName = kernel.symbol.c_str(),
+                .pSpecializationInfo = &block},
       .layout = layout};
   check(vk.vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
         "compile the object for the device");

@@ -13,7 +13,10 @@ SharedMemory::SharedMemory(uint32_t size)
     : contents(size, poison), chunks(llvm::divideCeil(size, chunkBytes)) {}
 
 static std::string describe(const Access &access) {
-  return llvm::formatv("{0}{1} by {2}", access.kind == Access::Kind::Direct ? "" : "asynchronous ",
+  return llvm::formatv("{0}{1} by {2}",
+                       access.kind == Access::Kind::Direct   ? ""
+                       : access.kind == Access::Kind::Atomic ? "atomic "
+                                                             : "asynchronous ",
                        access.writes ? "write" : "read", access.thread->name());
 }
 
@@ -40,9 +43,10 @@ static Fault race(const Access &access, const Access &earlier, uint32_t offset, 
   return Fault(access.op, "race on byte {0} of shared memory: this {1} may overtake another access",
                offset, describe(access))
       .note(earlier.op, "{0} between this {1} and it",
-            onlyUnfenced                           ? "there is no proxy fence"
-            : earlier.kind == Access::Kind::Direct ? "there is no barrier"
-                                                   : "a wait or a barrier is missing",
+            onlyUnfenced ? "there is no proxy fence"
+            : earlier.kind == Access::Kind::Direct || earlier.kind == Access::Kind::Atomic
+                ? "there is no barrier"
+                : "a wait or a barrier is missing",
             describe(earlier));
 }
 
@@ -54,6 +58,8 @@ void SharedMemory::touchChunk(const Access &access, const Clock &start, uint32_t
     if (!(its & bytes))
       continue;
     bool ordered = start.follows(earlier.done);
+    if (!ordered && access.kind == Access::Kind::Atomic && earlier.kind == Access::Kind::Atomic)
+      continue;
     bool unfenced = access.kind == Access::Kind::Proxy && earlier.kind != Access::Kind::Proxy &&
                     earlier.writes && !start.followsWithFence(earlier.done);
     if ((!ordered && (access.writes || earlier.writes)) || unfenced)
@@ -62,7 +68,8 @@ void SharedMemory::touchChunk(const Access &access, const Clock &start, uint32_t
     if (access.writes || (!earlier.writes && (ordered || earlier.done.actor == access.done.actor)))
       its &= ~bytes;
   }
-  if (uint16_t missing = bytes & ~chunk.written; missing && !access.writes)
+  if (uint16_t missing = bytes & ~chunk.written;
+      missing && (!access.writes || access.kind == Access::Kind::Atomic))
     throw Fault(
         access.op,
         "uninitialised: this {0} takes byte {1} of shared memory, which nothing has written",

@@ -14,6 +14,7 @@ struct Access {
     Direct,     ///< Complete when the instruction is.
     Background, ///< Asynchronous, but coherent with the thread's own accesses: cp.async.
     Proxy,      ///< Asynchronous, through the tensor engine or wgmma.
+    Atomic,     ///< Direct, and in no race with another of its kind.
   };
 
   Operation *op;

@@ -63,11 +63,19 @@ static Unsigned combine(arith::AtomicRMWKind kind, Unsigned x, Unsigned y, const
   }
 }
 
+static std::byte *touchSharedAtomically(Call &call, uint64_t address, uint32_t size) {
+  Access access = call.thread.access(/*writes=*/true);
+  access.kind = Access::Kind::Atomic;
+  return call.thread.block.cluster.touchShared(access, call.thread.clock, address, size, size);
+}
+
 static void atomic(simt::AtomicOp op, Call &call) {
   uint32_t size = sizeOf(op.getType());
   uint64_t address = call[op.getAddress()], value = call[op.getValue()];
-  count(call, false, address, size, size);
-  std::byte *place = call.thread.touch(false, address, size, size, true);
+  bool isShared = simt::isShared(op.getAddress());
+  count(call, isShared, address, size, size);
+  std::byte *place = isShared ? touchSharedAtomically(call, address, size)
+                              : call.thread.touch(false, address, size, size, true);
   std::memcpy(call.result(), place, size);
   if (size == 4)
     write(place, combine<uint32_t, float>(op.getKind(), read<uint32_t>(place), value, call));
@@ -75,12 +83,9 @@ static void atomic(simt::AtomicOp op, Call &call) {
     write(place, combine<uint64_t, double>(op.getKind(), read<uint64_t>(place), value, call));
 }
 
-static void compareExchange(simt::CompareExchangeOp op, Call &call) {
-  // The word around a narrow element may reach outside the memref, which is harmless if that part
-  // of it does not change. So the bytes that change must be inside, and at least one byte.
-  uint32_t size = sizeOf(op.getType());
-  uint64_t address = call[op.getAddress()], changes = call[op.getExpected()] ^ call[op.getValue()];
-  count(call, false, address, size, size);
+/// The word around a narrow element may reach outside the memref, which is harmless if that part of
+/// it does not change. So the bytes that change must be inside, and at least one byte.
+static std::byte *touchChanges(Call &call, uint64_t address, uint32_t size, uint64_t changes) {
   bool touchesMemref = llvm::any_of(llvm::seq(size), [&](uint32_t byte) {
     return call.thread.machine().memory.holds(address + byte);
   });
@@ -88,6 +93,16 @@ static void compareExchange(simt::CompareExchangeOp op, Call &call) {
   for (uint32_t byte : llvm::seq(size))
     if (changes >> 8 * byte & 0xFF)
       call.thread.touch(false, address + byte, 1, 1, true);
+  return place;
+}
+
+static void compareExchange(simt::CompareExchangeOp op, Call &call) {
+  uint32_t size = sizeOf(op.getType());
+  uint64_t address = call[op.getAddress()], changes = call[op.getExpected()] ^ call[op.getValue()];
+  bool isShared = simt::isShared(op.getAddress());
+  count(call, isShared, address, size, size);
+  std::byte *place = isShared ? touchSharedAtomically(call, address, size)
+                              : touchChanges(call, address, size, changes);
   std::memcpy(call.result(), place, size);
   if (!std::memcmp(place, call.operand(op.getExpected()), size))
     std::memcpy(place, call.operand(op.getValue()), size);

@@ -41,7 +41,7 @@ struct Mfma {
 
 Model findMfmaModel(Operation *op) {
   static const llvm::Regex form(
-      R"(^rocdl\.mfma\.[fi]32\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|f32|i8)$)");
+      R"(^rocdl\.mfma\.[fi]32\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|f32|i8|fp8\.fp8|bf8\.bf8)$)");
   SmallVector<StringRef> parts;
   if (!form.match(op->getName().getStringRef(), &parts))
     return nullptr;
@@ -50,6 +50,8 @@ Model findMfmaModel(Operation *op) {
                      .Case("f16", b.getF16Type())
                      .Case("f32", b.getF32Type())
                      .Case("i8", b.getI8Type())
+                     .Case("fp8.fp8", b.getType<Float8E4M3FNType>())
+                     .Case("bf8.bf8", b.getType<Float8E5M2Type>())
                      .Default(b.getBF16Type());
   Mfma mfma{parts[1] == "16x16" ? 16U : 32U, unsigned(std::stoi(parts[2].str())),
             ElementReader(element), !element.isInteger()};

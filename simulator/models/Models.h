@@ -19,12 +19,15 @@ Model findTensorCopyModel(Operation *op);   // TensorCopies.cpp
 Model findMbarrierModel(Operation *op);     // Mbarrier.cpp
 Model findNamedBarrierModel(Operation *op); // NamedBarriers.cpp
 Model findMfmaModel(Operation *op);         // Mfma.cpp
+Model findWmmaModel(Operation *op);         // Wmma.cpp
+Model findLaneModel(Operation *op);         // Lanes.cpp
 Model findBufferModel(Operation *op);       // Buffers.cpp
 
 inline Model findModel(Operation *op) {
-  for (auto find : {findThreadModel, findMemoryModel, findPrintModel, findMmaModel, findWgmmaModel,
-                    findThreadCopyModel, findTensorCopyModel, findMbarrierModel,
-                    findNamedBarrierModel, findMfmaModel, findBufferModel})
+  for (auto find :
+       {findThreadModel, findMemoryModel, findPrintModel, findMmaModel, findWgmmaModel,
+        findThreadCopyModel, findTensorCopyModel, findMbarrierModel, findNamedBarrierModel,
+        findMfmaModel, findWmmaModel, findLaneModel, findBufferModel})
     if (Model model = find(op))
       return model;
   return nullptr;

@@ -1,18 +1,57 @@
+#include "pipeline/Builder.h"
+#include "pipeline/dialect/Simt.h"
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
 
+#include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
 #include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include "mlir/Pass/PassManager.h"
+
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERTOROCDL
 #include "targets/Passes.h.inc"
 
 namespace {
+/// A struct that is passed by value would be copied to scratch memory.
+static void passStateByReference(func::FuncOp kernel) {
+  auto type = kernel.getNumArguments()
+                  ? dyn_cast<LLVM::LLVMStructType>(kernel.getArgumentTypes()[0])
+                  : nullptr;
+  if (!type)
+    return;
+  ArithBuilder b(&kernel.front().front());
+  Value state = kernel.getArgument(0);
+  state.setType(LLVM::LLVMPointerType::get(b.getContext(), simt::constantSpace));
+  kernel.setFunctionType(b.getFunctionType(kernel.front().getArgumentTypes(), {}));
+  kernel.setArgAttr(0, LLVM::LLVMDialect::getByRefAttrName(), TypeAttr::get(type));
+  auto loaded = LLVM::LoadOp::create(b, type, state);
+  state.replaceAllUsesExcept(loaded, loaded);
+}
+
+/// Upstream calls the vendor's library for these. They lie at the start of a code object's implicit
+/// arguments: three counts of blocks in 32 bits, then three counts of threads in 16.
+static void readExtent(Operation *op) {
+  ArithBuilder b(op);
+  auto grid = dyn_cast<gpu::GridDimOp>(op);
+  auto axis = int32_t(grid ? grid.getDimension() : cast<gpu::BlockDimOp>(op).getDimension());
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), simt::constantSpace),
+       count = b.getIntegerType(grid ? 32 : 16);
+  Value implicit = LLVM::CallIntrinsicOp::create(
+                       b, pointer, b.getStringAttr("llvm.amdgcn.implicitarg.ptr"), ValueRange())
+                       .getResult(0);
+  Value place = LLVM::GEPOp::create(b, pointer, count, implicit,
+                                    ArrayRef<LLVM::GEPArg>{grid ? axis : 6 + axis});
+  op->getResult(0).replaceAllUsesWith(
+      b.convertUnsigned(LLVM::LoadOp::create(b, count, place), b.getIndexType()));
+  op->erase();
+}
+
 struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
@@ -27,16 +66,28 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
       return signalPassFailure();
     Builder b(module);
     for (auto kernel : module.getOps<func::FuncOp>()) {
-      FailureOr<BlockShape> block = blockOf(kernel);
-      if (failed(block))
+      if (failed(blockOf(kernel)))
         return signalPassFailure();
+      passStateByReference(kernel);
+      unsigned threads = threadsOf(kernel);
       kernel->setAttr("rocdl.kernel", b.getUnitAttr());
       kernel->setAttr("rocdl.flat_work_group_size",
-                      b.getStringAttr(Twine(block->threads()) + "," + Twine(block->threads())));
-      kernel->setAttr("rocdl.reqd_work_group_size",
-                      b.getDenseI32ArrayAttr({int32_t(block->threads()), 1, 1}));
+                      b.getStringAttr(Twine(threads ? threads : 1) + "," +
+                                      Twine(threads ? threads : target->chip.maxThreads)));
+      if (threads)
+        kernel->setAttr(
+            "rocdl.reqd_work_group_size",
+            b.getDenseI32ArrayAttr(llvm::to_vector_of<int32_t>(launchedBlockOf(kernel))));
     }
-
+    branchOnAssertions(module, [](ImplicitLocOpBuilder &b, StringRef) { LLVM::Trap::create(b); });
+    module.walk([&](Operation *op) {
+      if (isa<gpu::BlockDimOp, gpu::GridDimOp>(op))
+        readExtent(op);
+    });
+    OpPassManager vendor(ModuleOp::getOperationName());
+    vendor.addPass(createConvertAMDGPUToROCDLPass({target->chip.name.str()}));
+    if (uses(module, "amdgpu") && failed(runPipeline(vendor, module)))
+      return signalPassFailure();
     auto addPatterns = [&](LLVMTypeConverter &types, RewritePatternSet &patterns,
                            ConversionTarget &legal) {
       legal.addLegalDialect<ROCDL::ROCDLDialect>();
@@ -45,7 +96,7 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
       patterns.add<ApproximateLowering<math::Log2Op>>(&getContext(), "llvm.amdgcn.log");
       patterns.add<ApproximateLowering<math::RsqrtOp>>(&getContext(), "llvm.amdgcn.rsq");
     };
-    if (failed(lowerToLlvm(module, "agent", addPatterns)))
+    if (failed(lowerToLlvm(module, {"agent", simt::privateSpace, addPatterns})))
       signalPassFailure();
   }
 };

@@ -1,4 +1,5 @@
 #include "targets/llvm/CodeGen.h"
+#include "pipeline/dialect/Annotations.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -10,6 +11,7 @@
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace mlir::tile {
@@ -58,6 +60,25 @@ struct BackEndErrors : llvm::DiagnosticHandler {
 };
 } // namespace
 
+/// A thread kernel may ask for an instruction that the chip lacks, which only the back end knows.
+static bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
+  Operation *culprit = nullptr;
+  size_t longest = 0;
+  for (auto kernel : module.getOps<LLVM::LLVMFuncOp>())
+    if (kernel->hasAttr(attr::threads))
+      kernel.walk([&](Operation *op) {
+        auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
+        bool isVendors = call || !isa<LLVM::LLVMDialect>(op->getDialect());
+        StringRef name = call ? call.getIntrin() : op->getName().stripDialect();
+        if (isVendors && name.size() > longest && reason.contains(name))
+          culprit = op, longest = name.size();
+      });
+  if (culprit)
+    culprit->emitError() << chip << " has no instruction for this op, which needs "
+                         << culprit->getName() << "; compile for a chip that has";
+  return culprit;
+}
+
 FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
                                     const EmitOptions &options) {
   llvm::Triple triple(backEnd.triple);
@@ -76,7 +97,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
                   b.getStringAttr(machine->createDataLayout().getStringRepresentation()));
   if (options.lineInfo && failed(attachLineInfo(module, triple)))
     return failure();
-  llvm::LLVMContext context;
+  auto owner = std::make_unique<llvm::LLVMContext>();
+  llvm::LLVMContext &context = *owner;
   context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module.getLoc()));
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
   if (!code)
@@ -88,12 +110,21 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   if (options.kind == OutputKind::LlvmIr) {
     stream << *code;
   } else {
-    llvm::legacy::PassManager passes;
-    machine->addPassesToEmitFile(passes, stream, nullptr,
+    auto passes = std::make_unique<llvm::legacy::PassManager>();
+    machine->addPassesToEmitFile(*passes, stream, nullptr,
                                  options.kind == OutputKind::Object
                                      ? llvm::CodeGenFileType::ObjectFile
                                      : llvm::CodeGenFileType::AssemblyFile);
-    passes.run(*code);
+    try {
+      passes->run(*code);
+    } catch (const FatalError &error) {
+      // Their state is halfway through a pass, and unsafe to destroy.
+      llvm::BuryPointer(std::move(passes)), llvm::BuryPointer(std::move(code)),
+          llvm::BuryPointer(std::move(owner));
+      if (!blameAuthor(module, error.what(), backEnd.cpu))
+        throw;
+      return failure();
+    }
   }
   if (context.getDiagHandlerPtr()->HasErrors)
     return failure();

@@ -5,6 +5,11 @@
 
 namespace mlir::tile {
 
+/// What a program's handler of LLVM's fatal errors throws. LLVM's own frames are not cleaned up.
+struct FatalError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 struct BackEnd {
   StringRef triple, cpu, features;
 };

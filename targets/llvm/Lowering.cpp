@@ -1,54 +1,31 @@
 #include "targets/llvm/Lowering.h"
 
+#include "pipeline/Builder.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
+#include "pipeline/distribute/Words.h"
 #include "targets/Masks.h"
+#include "targets/llvm/Helpers.h"
+#include "targets/llvm/OwnMemory.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVM.h"
+#include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 #include <map>
 
 namespace mlir::tile {
 namespace {
-constexpr StringLiteral sharedSymbol = "__tilec_shared";
-/// The widest swizzle repeats after this many bytes, counted from address 0.
-constexpr unsigned sharedAlignment = 1024;
-
 using Rewriter = ConversionPatternRewriter;
 
-/// One value of a vector type, or of the scalar's own if there is just one.
-Value bundle(OpBuilder &b, Location loc, ValueRange scalars) {
-  if (scalars.size() == 1)
-    return scalars[0];
-  Value all = LLVM::PoisonOp::create(
-      b, loc, VectorType::get(int64_t(scalars.size()), scalars[0].getType()));
-  for (auto [number, scalar] : llvm::enumerate(scalars))
-    all = LLVM::InsertElementOp::create(
-        b, loc, all, scalar, LLVM::ConstantOp::create(b, loc, b.getI32Type(), int64_t(number)));
-  return all;
-}
-
-SmallVector<Value> unbundle(OpBuilder &b, Location loc, Value all) {
-  auto type = dyn_cast<VectorType>(all.getType());
-  if (!type)
-    return {all};
-  return llvm::map_to_vector(llvm::seq(type.getNumElements()), [&](int64_t number) -> Value {
-    return LLVM::ExtractElementOp::create(b, loc, all,
-                                          LLVM::ConstantOp::create(b, loc, b.getI32Type(), number));
-  });
-}
-
 unsigned bytesOf(TypeRange words) { return words.size() * words[0].getIntOrFloatBitWidth() / 8; }
-
-void lower(simt::SharedMemoryOp op, simt::SharedMemoryOp::Adaptor, Rewriter &b,
-           const TypeConverter &) {
-  b.replaceOpWithNewOp<LLVM::AddressOfOp>(op, op.getType(), sharedSymbol);
-}
 
 void lower(simt::AddressOp op, simt::AddressOp::Adaptor operands, Rewriter &b,
            const TypeConverter &) {
@@ -155,18 +132,32 @@ void containPoison(Operation *op) {
 }
 } // namespace
 
-LogicalResult lowerToLlvm(
-    ModuleOp module, StringRef deviceScope,
-    function_ref<void(LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)> addOwn) {
+bool uses(ModuleOp module, StringRef dialect) {
+  return module
+      .walk([&](Operation *op) {
+        return WalkResult(failure(op->getName().getDialectNamespace() == dialect));
+      })
+      .wasInterrupted();
+}
+
+void branchOnAssertions(ModuleOp module,
+                        function_ref<void(ImplicitLocOpBuilder &, StringRef)> stop) {
+  module.walk([&](cf::AssertOp op) {
+    ArithBuilder b(op);
+    b.setInsertionPoint(scf::IfOp::create(b, b.bitXor(op.getArg(), 1)).thenYield());
+    stop(b, op.getMsg());
+    op.erase();
+  });
+}
+
+LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
   MLIRContext *context = module.getContext();
   branchOnMasks(module);
   for (auto kernel : module.getOps<func::FuncOp>())
     for (unsigned number = 0; number < kernel.getNumArguments(); ++number)
       kernel.removeArgAttr(number, attr::byteOffset);
-  auto b = OpBuilder::atBlockBegin(module.getBody());
-  LLVM::GlobalOp::create(b, module.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), 0), false,
-                         LLVM::Linkage::External, sharedSymbol, Attribute(), sharedAlignment,
-                         simt::sharedSpace);
+  declareOwnMemory(module, family.stackSpace);
+  outlineHelpers(module);
 
   LLVMTypeConverter types(context);
   RewritePatternSet patterns(context);
@@ -174,16 +165,24 @@ LogicalResult lowerToLlvm(
   target.addLegalDialect<LLVM::LLVMDialect>();
   target.addLegalOp<ModuleOp, UnrealizedConversionCastOp>();
   patterns
-      .add<SimtLowering<simt::SharedMemoryOp>, SimtLowering<simt::AddressOp>,
-           SimtLowering<simt::LowBitsOp>, SimtLowering<simt::LoadOp>, SimtLowering<simt::StoreOp>,
-           SimtLowering<simt::PackOp>, SimtLowering<simt::UnpackOp>, SimtLowering<simt::AtomicOp>,
-           SimtLowering<simt::CompareExchangeOp>>(types);
+      .add<SimtLowering<simt::AddressOp>, SimtLowering<simt::LowBitsOp>, SimtLowering<simt::LoadOp>,
+           SimtLowering<simt::StoreOp>, SimtLowering<simt::PackOp>, SimtLowering<simt::UnpackOp>,
+           SimtLowering<simt::AtomicOp>, SimtLowering<simt::CompareExchangeOp>>(types);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   populateMathToLLVMConversionPatterns(types, patterns, false, familyBenefit - 1);
   populateSCFToControlFlowConversionPatterns(patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   populateFuncToLLVMConversionPatterns(types, patterns);
-  addOwn(types, patterns, target);
+  // Upstream's lowering of a vendor's op may leave these behind.
+  populateFinalizeMemRefToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  populateGpuMemorySpaceAttributeConversions(types, [](gpu::AddressSpace space) {
+    return space == gpu::AddressSpace::Workgroup ? simt::sharedSpace
+           : space == gpu::AddressSpace::Private ? simt::privateSpace
+                                                 : simt::globalSpace;
+  });
+  if (family.addOwn)
+    family.addOwn(types, patterns, target);
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
@@ -191,8 +190,8 @@ LogicalResult lowerToLlvm(
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   module.walk(containPoison);
-  module.walk([&](LLVM::AtomicRMWOp op) { op.setSyncscope(deviceScope); });
-  module.walk([&](LLVM::AtomicCmpXchgOp op) { op.setSyncscope(deviceScope); });
+  module.walk([&](LLVM::AtomicRMWOp op) { op.setSyncscope(family.deviceScope); });
+  module.walk([&](LLVM::AtomicCmpXchgOp op) { op.setSyncscope(family.deviceScope); });
   return success();
 }
 

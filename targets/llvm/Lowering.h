@@ -8,11 +8,23 @@
 
 namespace mlir::tile {
 
-/// Lowers every kernel to an llvm.func. `addOwn` supplies the family's patterns and legal dialects.
-/// `deviceScope` is its name for the scope of an atomic that the whole device sees.
-LogicalResult lowerToLlvm(
-    ModuleOp module, StringRef deviceScope,
-    function_ref<void(LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)> addOwn);
+struct Family {
+  /// Its name for the scope of an atomic that the whole device sees.
+  StringRef deviceScope;
+  unsigned stackSpace = 0;
+  /// Supplies its patterns and legal dialects.
+  std::function<void(LLVMTypeConverter &, RewritePatternSet &, ConversionTarget &)> addOwn;
+};
+
+/// Lowers every kernel to an llvm.func.
+LogicalResult lowerToLlvm(ModuleOp module, const Family &family);
+
+/// Whether any op is of this dialect.
+bool uses(ModuleOp module, StringRef dialect);
+
+/// Replaces each cf.assert with a branch, whose failing side `stop` fills.
+void branchOnAssertions(ModuleOp module,
+                        function_ref<void(ImplicitLocOpBuilder &, StringRef message)> stop);
 
 /// Outranks upstream's patterns, which call the vendors' libraries for `math`, and the shared ones.
 constexpr unsigned familyBenefit = 20;

@@ -6,11 +6,15 @@
 #include "targets/nvidia/Hopper.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERTONVVM
@@ -125,6 +129,50 @@ static void prefetchTensorMaps(func::FuncOp kernel) {
 }
 
 namespace {
+/// The driver prints the message, and fails the launch. It gets no file or line, so that moving a
+/// source changes no code.
+static void reportAssertion(ImplicitLocOpBuilder &b, StringRef message) {
+  auto kernel = b.getInsertionBlock()->getParentOp()->getParentOfType<func::FuncOp>();
+  auto module = kernel->getParentOfType<ModuleOp>();
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext()), i32 = b.getI32Type(),
+       i64 = b.getI64Type();
+  auto text = [&](StringRef contents) {
+    std::string name = ("__tilec_text_" + kernel.getName()).str();
+    while (module.lookupSymbol(name))
+      name += "_";
+    return LLVM::createGlobalString(b.getLoc(), b, name, contents.str() + '\0',
+                                    LLVM::Linkage::Internal);
+  };
+  Value said = text(message), where = text(kernel.getName());
+  Value line = LLVM::ConstantOp::create(b, i32, 0),
+        characterBytes = LLVM::ConstantOp::create(b, i64, 1);
+  LLVM::CallOp::create(b,
+                       *LLVM::lookupOrCreateFn(b, module, "__assertfail",
+                                               {pointer, pointer, i32, pointer, i64},
+                                               LLVM::LLVMVoidType::get(b.getContext())),
+                       ValueRange{said, where, line, where, characterBytes});
+}
+
+/// Much of NVVM becomes text that only the driver reads, where it is too late to name a line.
+static LogicalResult refuseNewerInstructions(ModuleOp module) {
+  const Chip &chip = targetOf(module)->chip;
+  const std::pair<llvm::Regex, bool> families[] = {
+      {llvm::Regex("wgmma|setmaxregister"), chip.hasTensorCopies},
+      {llvm::Regex("cluster|cp.async.bulk|stmatrix|elect|expect_tx|try_wait|fence.proxy|mapa"),
+       chip.maxClusterBlocks > 1},
+      {llvm::Regex("tcgen05"), false}};
+  llvm::SmallDenseSet<OperationName> seen;
+  auto check = [&](Operation *op) -> WalkResult {
+    if (isa_and_present<NVVM::NVVMDialect>(op->getDialect()) && seen.insert(op->getName()).second)
+      for (const auto &[names, isOffered] : families)
+        if (!isOffered && names.match(op->getName().getStringRef()))
+          return op->emitError() << chip.name << " has no instruction for " << op->getName()
+                                 << "; compile for a chip that has";
+    return WalkResult::advance();
+  };
+  return failure(module.walk(check).wasInterrupted());
+}
+
 struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
   void runOnOperation() override {
     Builder b(&getContext());
@@ -134,17 +182,24 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
         return signalPassFailure();
       prefetchTensorMaps(kernel);
       kernel->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
-      kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(),
-                      b.getDenseI32ArrayAttr(int32_t(threadsOf(kernel))));
+      auto extents = [&](ArrayRef<unsigned> all) {
+        return b.getDenseI32ArrayAttr(llvm::to_vector_of<int32_t>(all));
+      };
+      if (threadsOf(kernel))
+        kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), extents(launchedBlockOf(kernel)));
       // Registers can move between roles only if ptxas knows how many each thread starts with.
       if (kernel->hasAttr(attr::producerWarps))
         kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                         b.getI32IntegerAttr(int32_t(residentBlocksOf(kernel))));
-      if (std::optional<int64_t> blocks = getInteger(kernel, attr::cluster))
-        kernel->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(),
-                        b.getDenseI32ArrayAttr({int32_t(*blocks), 1, 1}));
+      if (kernel->hasAttr(attr::cluster))
+        kernel->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(), extents(clusterOf(kernel)));
     }
-    if (failed(lowerToLlvm(getOperation(), "device", addPatterns)))
+    branchOnAssertions(getOperation(), reportAssertion);
+    OpPassManager vendor(ModuleOp::getOperationName());
+    vendor.addPass(createConvertNVGPUToNVVMPass());
+    if ((uses(getOperation(), "nvgpu") && failed(runPipeline(vendor, getOperation()))) ||
+        failed(refuseNewerInstructions(getOperation())) ||
+        failed(lowerToLlvm(getOperation(), {"device", 0, addPatterns})))
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<LLVM::LLVMFuncOp>())
       for (unsigned number = 0; number < kernel.getNumArguments(); ++number)

@@ -5,6 +5,7 @@
 #include "targets/nvidia/Hopper.h"
 #include "targets/nvidia/Rules.h"
 
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CommandLine.h"
@@ -40,21 +41,23 @@ struct Row {
   int64_t sharedKiB;
   StringRef ptx, cuda; ///< The oldest PTX that has the instructions used, and its driver.
   bool isHopper;
+  unsigned clusterBlocks = 1;
 };
 
 constexpr Row rows[] = {
     {"sm_80", "NVIDIA Ampere (A100), and anything later", 163, "+ptx70", "11.0", false},
     {"sm_86", "NVIDIA Ampere (A10, A40, RTX 30)", 99, "+ptx71", "11.1", false},
     {"sm_89", "NVIDIA Ada (L4, L40, RTX 40)", 99, "+ptx78", "11.8", false},
-    {"sm_90a", "NVIDIA Hopper (H100, H200)", 227, "+ptx80", "12.0", true},
-    {"sm_100", "NVIDIA Blackwell (B200)", 227, "+ptx86", "12.8", false},
-    {"sm_120", "NVIDIA Blackwell (RTX 50, RTX PRO)", 99, "+ptx87", "12.8", false},
+    {"sm_90a", "NVIDIA Hopper (H100, H200)", 227, "+ptx80", "12.0", true, 8},
+    {"sm_100", "NVIDIA Blackwell (B200)", 227, "+ptx86", "12.8", false, 8},
+    {"sm_120", "NVIDIA Blackwell (RTX 50, RTX PRO)", 99, "+ptx87", "12.8", false, 8},
 };
 
 Chip chipOf(const Row &row) {
   constexpr ImmediateRange signed24{-(1 << 23), (1 << 23) - 1};
   return {.name = row.name,
           .description = row.description,
+          .maxClusterBlocks = row.clusterBlocks,
           .sharedBytes = row.sharedKiB * 1024,
           .maxGrid = {llvm::maxIntN(32), 65535, 65535},
           .globalImmediates = signed24,
@@ -62,7 +65,19 @@ Chip chipOf(const Row &row) {
           .hasMatrixLoads = true,
           .hasThreadCopies = true,
           .hasTensorCopies = row.isHopper,
+          .dialects = {"llvm", "nvgpu", "nvvm"},
           .matrixInstructions = matrixInstructions(row.isHopper)};
+}
+
+/// LLVM puts the function's number into its labels, though PTX keeps them apart anyway. A kernel's
+/// code should not change with the kernels before it.
+std::string withLocalLabels(StringRef ptx) {
+  constexpr StringLiteral label = "$L__BB";
+  std::string text;
+  for (size_t at = 0; (at = ptx.find(label)) != StringRef::npos;
+       ptx = ptx.drop_front(at + label.size()).drop_while(llvm::isDigit))
+    text += ptx.take_front(at + label.size());
+  return text + ptx.str();
 }
 
 class NvidiaTarget : public Target {
@@ -94,6 +109,8 @@ public:
 
   void awaitConsumers(Distributor &d) const override { nvidia::awaitConsumers(d); }
 
+  std::string disassemble(StringRef object) const override { return object.str(); }
+
   void loadDialects(MLIRContext &context) const override {
     context.loadDialect<hopper::HopperDialect>();
   }
@@ -114,7 +131,9 @@ public:
     EmitOptions text = options; // The object is PTX, which the driver assembles.
     if (text.kind == OutputKind::Object)
       text.kind = OutputKind::Assembly;
-    return generateCode(module, {"nvptx64-nvidia-cuda", row.name, row.ptx}, text);
+    FailureOr<std::string> code =
+        generateCode(module, {"nvptx64-nvidia-cuda", row.name, row.ptx}, text);
+    return succeeded(code) && text.kind == OutputKind::Assembly ? withLocalLabels(*code) : code;
   }
 
 private:
@@ -128,7 +147,7 @@ void addNvidiaTargets(std::vector<std::unique_ptr<Target>> &targets) {
 }
 
 void registerNvidiaDialects(DialectRegistry &registry) {
-  registry.insert<hopper::HopperDialect>();
+  registry.insert<hopper::HopperDialect, nvgpu::NVGPUDialect>();
   registerNVVMDialectTranslation(registry);
 }
 

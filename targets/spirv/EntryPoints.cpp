@@ -1,87 +1,83 @@
-// What surrounds a kernel's code in a Vulkan module.
+// What surrounds a kernel's code in a SPIR-V module.
 #include "pipeline/Target.h"
 #include "pipeline/dialect/Annotations.h"
+#include "pipeline/dialect/Simt.h"
 #include "targets/spirv/Lowering.h"
 
 #include "llvm/ADT/SetVector.h"
 
-namespace mlir::tile::vulkan {
+namespace mlir::tile::spv {
 
 using spirv::Capability, spirv::StorageClass;
 
-constexpr StringLiteral threadsAttribute = "threads";
-
-static unsigned bytesOf(Type type) {
-  return isa<LLVM::LLVMPointerType>(type) ? 8 : storageBytes(type);
+/// Lays the kernel's private memory, and its constants, end to end in a variable each.
+static void declareOwnMemory(func::FuncOp kernel) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
+  SmallVector<int32_t> constants;
+  int64_t privateWords = 0;
+  kernel.walk([&](Operation *op) {
+    int64_t firstWord = 0;
+    if (auto own = dyn_cast<simt::PrivateMemoryOp>(op)) {
+      firstWord =
+          std::exchange(privateWords, privateWords + llvm::divideCeil(own.getBytes() + 1, 4));
+    } else if (auto table = dyn_cast<simt::ConstantMemoryOp>(op)) {
+      firstWord = int64_t(constants.size());
+      constants.resize(firstWord + llvm::divideCeil(table.getContents().size() + 1, 4));
+      llvm::copy(table.getContents(), reinterpret_cast<int8_t *>(&constants[firstWord]));
+    } else {
+      return;
+    }
+    ImplicitLocOpBuilder at(op->getLoc(), op);
+    op->replaceAllUsesWith(UnrealizedConversionCastOp::create(
+        at, op->getResultTypes(), constant(at, b.getI32Type(), 4 * firstWord)));
+    op->erase();
+  });
+  b.setInsertionPointToStart(&kernel.front());
+  auto declare = [&](unsigned space, int64_t words, Attribute contents) {
+    auto array = spirv::ArrayType::get(b.getI32Type(), words);
+    Value initial = contents ? spirv::ConstantOp::create(b, array, contents) : Value();
+    setInteger(spirv::VariableOp::create(b, spirv::PointerType::get(array, StorageClass::Function),
+                                         StorageClass::Function, initial),
+               spaceAttribute, space);
+  };
+  if (privateWords)
+    declare(simt::privateSpace, privateWords, {});
+  if (!constants.empty())
+    declare(simt::constantSpace, int64_t(constants.size()), b.getI32ArrayAttr(constants));
 }
 
-/// Push constants are declared as words, which needs no capability for narrow types.
-static LogicalResult readParameters(func::FuncOp kernel, spirv::ModuleOp module) {
-  SmallVector<int64_t> offsets;
-  for (unsigned number = 0; number < kernel.getNumArguments(); ++number) {
-    auto offset = kernel.getArgAttrOfType<IntegerAttr>(number, attr::byteOffset);
-    if (!offset)
-      return kernel.emitError("this kernel has no parameters yet; run lower-abi before this pass");
-    offsets.push_back(offset.getInt());
+static void declareBlock(spirv::ModuleOp module) {
+  auto b = ImplicitLocOpBuilder::atBlockBegin(module.getLoc(), module.getBody());
+  SmallVector<Attribute> axes;
+  for (int32_t axis = 0; axis < 3; ++axis) {
+    auto extent = spirv::SpecConstantOp::create(b, blockSymbolOf(axis), b.getI32IntegerAttr(1));
+    extent->setAttr("spec_id", b.getI32IntegerAttr(axis));
+    axes.push_back(SymbolRefAttr::get(extent));
   }
-  if (offsets.empty())
-    return success();
-
-  auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), module.getBody());
-  Type i32 = b.getI32Type(), i64 = b.getI64Type();
-  auto words =
-      unsigned(llvm::divideCeil(offsets.back() + bytesOf(kernel.getArgumentTypes().back()), 4));
-  bool inBuffer = 4 * words > targetOf(kernel)->chip.maxParameterBytes;
-  auto block = spirv::StructType::get(spirv::ArrayType::get(i32, inBuffer ? 2 : words, 4), 0);
-  auto variable =
-      spirv::GlobalVariableOp::create(b, spirv::PointerType::get(block, StorageClass::PushConstant),
-                                      (kernel.getName() + ".parameters").str(), nullptr);
-  b.setInsertionPointToStart(&kernel.front());
-  Value base = spirv::AddressOfOp::create(b, variable);
-  auto pushed = [&](int64_t offset) -> Value {
-    return spirv::LoadOp::create(
-        b,
-        spirv::AccessChainOp::create(b, base, {constant(b, i32, 0), constant(b, i32, offset / 4)}));
-  };
-  auto joined = [&](Value low, Value high) -> Value {
-    return spirv::BitcastOp::create(
-        b, i64, spirv::CompositeConstructOp::create(b, VectorType::get(2, i32), {low, high}));
-  };
-  Value buffer = inBuffer ? pushed(0) : Value();
-  buffer = inBuffer ? joined(buffer, pushed(4)) : Value();
-  auto wordAt = [&](int64_t offset) {
-    return inBuffer
-               ? loadWord(b, spirv::IAddOp::create(b, buffer, constant(b, i64, offset / 4 * 4)))
-               : pushed(offset);
-  };
-  for (auto [argument, offset] : llvm::zip(kernel.getArguments(), offsets)) {
-    Value value = wordAt(offset);
-    if (bytesOf(argument.getType()) == 8)
-      value = joined(value, wordAt(offset + 4));
-    else if (offset % 4)
-      value = spirv::ShiftRightLogicalOp::create(b, value, constant(b, i32, offset % 4 * 8));
-    argument.replaceAllUsesWith(
-        isa<LLVM::LLVMPointerType>(argument.getType())
-            ? UnrealizedConversionCastOp::create(b, argument.getType(), value).getResult(0)
-            : recast(b, value, argument.getType()));
-  }
-  kernel.front().eraseArguments(0, offsets.size());
-  return success();
+  spirv::SpecConstantCompositeOp::create(b, VectorType::get(3, b.getI32Type()), blockSymbol,
+                                         b.getArrayAttr(axes));
 }
 
 LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module) {
   for (auto kernel : llvm::make_early_inc_range(source.getOps<func::FuncOp>())) {
-    FailureOr<BlockShape> block = blockOf(kernel);
-    if (failed(block) || failed(readParameters(kernel, module)))
+    if (failed(blockOf(kernel)))
       return failure();
+    if (kernel.getNumArguments() && !kernel.getArgAttr(0, attr::byteOffset))
+      return kernel.emitError("this kernel has no parameters yet; run lower-abi before this pass");
+    if (!threadsOf(kernel) && !isOpenCl(module) && !module.lookupSymbol(blockSymbol))
+      declareBlock(module);
     auto b = ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(), module.getBody());
-    if (int64_t bytes = getInteger(kernel, attr::sharedBytes).value_or(0)) {
+    if (int64_t bytes = getInteger(kernel, attr::declaredBytes).value_or(0)) {
       auto array = spirv::ArrayType::get(b.getI32Type(), llvm::divideCeil(bytes, 4));
       spirv::GlobalVariableOp::create(b, spirv::PointerType::get(array, StorageClass::Workgroup),
                                       sharedArrayOf(kernel.getName()), nullptr);
     }
-    auto entry = spirv::FuncOp::create(b, kernel.getName(), b.getFunctionType({}, {}));
-    setInteger(entry, threadsAttribute, block->threads());
+    isOpenCl(module) ? takeArguments(kernel) : readPushConstants(kernel, module);
+    declareOwnMemory(kernel);
+    auto entry = spirv::FuncOp::create(b, kernel.getName(),
+                                       b.getFunctionType(kernel.front().getArgumentTypes(), {}));
+    entry->setAttr(attr::threads,
+                   b.getDenseI32ArrayAttr(llvm::to_vector_of<int32_t>(launchedBlockOf(kernel))));
     entry.getBody().takeBody(kernel.getBody());
     entry.front().getTerminator()->erase();
     b.setInsertionPointToEnd(&entry.front());
@@ -92,7 +88,10 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module) {
 }
 
 static void noteCapabilities(Operation *op, llvm::SetVector<Capability> &used) {
-  for (Type type : op->getResultTypes()) {
+  SmallVector<Type> types(op->getResultTypes());
+  if (auto entry = dyn_cast<spirv::FuncOp>(op))
+    llvm::append_range(types, entry.getArgumentTypes());
+  for (Type type : types) {
     auto pointer = dyn_cast<spirv::PointerType>(type);
     bool inBuffer = pointer && pointer.getStorageClass() == StorageClass::PhysicalStorageBuffer;
     type = pointer ? pointer.getPointeeType() : type;
@@ -111,37 +110,57 @@ static void noteCapabilities(Operation *op, llvm::SetVector<Capability> &used) {
   }
 }
 
+static void setModes(ImplicitLocOpBuilder &b, spirv::FuncOp entry,
+                     const llvm::SetVector<Capability> &used) {
+  using enum spirv::ExecutionMode;
+  auto mode = [&](spirv::ExecutionMode kind, ArrayRef<int32_t> values) {
+    spirv::ExecutionModeOp::create(b, entry, kind, values);
+  };
+  if (ArrayRef<int32_t> block = cast<DenseI32ArrayAttr>(entry->removeAttr(attr::threads)); block[0])
+    mode(LocalSize, block);
+  if (isOpenCl(b))
+    return mode(ContractionOff, {});
+  // Without these a driver may assume that no value is infinite, and may truncate to f16.
+  mode(SignedZeroInfNanPreserve, 32);
+  if (used.contains(Capability::Float64))
+    mode(SignedZeroInfNanPreserve, 64);
+  if (used.contains(Capability::Float16)) {
+    mode(SignedZeroInfNanPreserve, 16);
+    mode(RoundingModeRTE, 16);
+  }
+}
+
 void declareInterface(spirv::ModuleOp module) {
+  bool openCl = isOpenCl(module);
   llvm::SetVector<Capability> used;
-  used.insert_range(ArrayRef{Capability::Shader, Capability::Int64,
-                             Capability::PhysicalStorageBufferAddresses,
-                             Capability::SignedZeroInfNanPreserve});
+  if (openCl)
+    used.insert_range(ArrayRef{Capability::Kernel, Capability::Addresses, Capability::Int8,
+                               Capability::Int16, Capability::Int64});
+  else
+    used.insert_range(ArrayRef{Capability::Shader, Capability::Int64,
+                               Capability::PhysicalStorageBufferAddresses,
+                               Capability::SignedZeroInfNanPreserve});
   module.walk([&](Operation *op) { noteCapabilities(op, used); });
-  if (used.contains(Capability::Float16))
+  if (!openCl && used.contains(Capability::Float16))
     used.insert(Capability::RoundingModeRTE);
-  module.setVceTripleAttr(spirv::VerCapExtAttr::get(spirv::Version::V_1_5, used.getArrayRef(), {},
-                                                    module.getContext()));
+  module.setVceTripleAttr(
+      spirv::VerCapExtAttr::get(openCl ? spirv::Version::V_1_0 : spirv::Version::V_1_5,
+                                used.getArrayRef(), {}, module.getContext()));
 
   auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
   for (spirv::FuncOp entry : llvm::to_vector(module.getOps<spirv::FuncOp>())) {
     llvm::SetVector<Attribute> variables;
-    entry.walk([&](spirv::AddressOfOp op) { variables.insert(op.getVariableAttr()); });
-    spirv::EntryPointOp::create(b, spirv::ExecutionModel::GLCompute, entry,
-                                variables.getArrayRef());
-    auto mode = [&](spirv::ExecutionMode kind, ArrayRef<int32_t> values) {
-      spirv::ExecutionModeOp::create(b, entry, kind, values);
-    };
-    mode(spirv::ExecutionMode::LocalSize, {int32_t(*getInteger(entry, threadsAttribute)), 1, 1});
-    entry->removeAttr(threadsAttribute);
-    // Without these a driver may assume that no value is infinite, and may truncate to f16.
-    mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, 32);
-    if (used.contains(Capability::Float64))
-      mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, 64);
-    if (used.contains(Capability::Float16)) {
-      mode(spirv::ExecutionMode::SignedZeroInfNanPreserve, 16);
-      mode(spirv::ExecutionMode::RoundingModeRTE, 16);
-    }
+    entry.walk([&](spirv::AddressOfOp op) {
+      // SPIR-V 1.0 lists only inputs.
+      if (!openCl ||
+          cast<spirv::PointerType>(op.getType()).getStorageClass() == StorageClass::Input)
+        variables.insert(op.getVariableAttr());
+    });
+    spirv::EntryPointOp::create(
+        b, openCl ? spirv::ExecutionModel::Kernel : spirv::ExecutionModel::GLCompute, entry,
+        variables.getArrayRef());
+    setModes(b, entry, used);
   }
 }
 
-} // namespace mlir::tile::vulkan
+} // namespace mlir::tile::spv

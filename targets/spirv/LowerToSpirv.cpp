@@ -11,6 +11,7 @@
 #include "mlir/Pass/PassManager.h"
 
 namespace mlir::tile {
+using namespace spv;
 #define GEN_PASS_DEF_LOWERTOSPIRV
 #include "targets/Passes.h.inc"
 
@@ -18,8 +19,8 @@ namespace mlir::tile {
 static spirv::TargetEnvAttr environment(MLIRContext *context) {
   using enum spirv::Capability;
   auto triple = spirv::VerCapExtAttr::get(spirv::Version::V_1_5,
-                                          {Shader, Int8, Int16, Int64, Float16, Float64,
-                                           Int64Atomics, PhysicalStorageBufferAddresses,
+                                          {Shader, Kernel, Addresses, Int8, Int16, Int64, Float16,
+                                           Float64, Int64Atomics, PhysicalStorageBufferAddresses,
                                            StorageBuffer8BitAccess, StorageBuffer16BitAccess},
                                           {}, context);
   return spirv::TargetEnvAttr::get(triple, spirv::getDefaultResourceLimits(context));
@@ -33,8 +34,7 @@ static void extendByHalves(spirv::SConvertOp op) {
   if (!low.getType().isInteger(32) || !op.getType().isInteger(64))
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value high =
-      spirv::ShiftRightArithmeticOp::create(b, low, vulkan::constant(b, low.getType(), 31));
+  Value high = spirv::ShiftRightArithmeticOp::create(b, low, constant(b, low.getType(), 31));
   Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
                                                      ValueRange{low, high});
   op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
@@ -48,18 +48,19 @@ static LogicalResult convert(spirv::ModuleOp module) {
   SPIRVTypeConverter types(environment(context), options);
   types.addConversion([](LLVM::LLVMPointerType pointer) {
     return IntegerType::get(pointer.getContext(),
-                            pointer.getAddressSpace() == simt::sharedSpace ? 32 : 64);
+                            pointer.getAddressSpace() == simt::globalSpace ? 64 : 32);
   });
   RewritePatternSet patterns(context);
   ScfToSPIRVContext loops;
   arith::populateArithToSPIRVPatterns(types, patterns);
   populateSCFToSPIRVPatterns(types, loops, patterns);
-  vulkan::populateMemoryPatterns(types, patterns);
-  vulkan::populateThreadPatterns(types, patterns);
+  populateMemoryPatterns(types, patterns);
+  populateThreadPatterns(types, patterns);
   ConversionTarget target(*context);
   // Upstream offers each extreme from both sets of extended instructions.
-  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>(
-      [](Operation *op) { return !op->getName().stripDialect().starts_with("CL."); });
+  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>([&](Operation *op) {
+    return !op->getName().stripDialect().starts_with(isOpenCl(module) ? "GL." : "CL.");
+  });
   target.addLegalOp<UnrealizedConversionCastOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
@@ -67,6 +68,9 @@ static LogicalResult convert(spirv::ModuleOp module) {
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
+  module.walk([](spirv::VariableOp variable) { variable->removeAttr(spaceAttribute); });
+  if (isOpenCl(module))
+    return success();
   module.walk(extendByHalves);
   // A driver may otherwise regroup sums, and drop a conversion and its inverse.
   module.walk([&](Operation *op) {
@@ -107,6 +111,18 @@ static void poolSharedArrays(spirv::ModuleOp module, int64_t limitBytes) {
 }
 
 namespace {
+/// Memory other than global is an array of words, and only a block's can be shared.
+static LogicalResult refuseAtomics(ModuleOp source) {
+  auto check = [](Operation *op) -> WalkResult {
+    if (!isa<simt::AtomicOp, simt::CompareExchangeOp>(op) || simt::isGlobal(op->getOperand(0)) ||
+        (simt::isShared(op->getOperand(0)) && op->getResult(0).getType().isInteger(32)))
+      return WalkResult::advance();
+    return op->emitError() << "outside global memory, " << targetOf(op)->chip.name
+                           << " has atomics only on workgroup memory, of up to 32 bits";
+  };
+  return failure(source.walk(check).wasInterrupted());
+}
+
 struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
   void runOnOperation() override {
     ModuleOp source = getOperation();
@@ -116,19 +132,25 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
     OpPassManager loops(ModuleOp::getOperationName());
     loops.addPass(createForToWhileLoopPass());
-    if (failed(refusePrints(source)) || failed(runPipeline(loops, source)))
+    if (failed(refusePrints(source)) || failed(refuseAtomics(source)) ||
+        failed(runPipeline(loops, source)))
       return signalPassFailure();
     branchOnMasks(source);
-    vulkan::holdNarrowFloatsAsIntegers(source);
-    vulkan::widenSubByteArithmetic(source);
+    holdNarrowFloatsAsIntegers(source);
+    widenSubByteArithmetic(source);
     auto b = OpBuilder::atBlockEnd(source.getBody());
     auto module =
-        spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::PhysicalStorageBuffer64,
-                                spirv::MemoryModel::GLSL450);
-    if (failed(vulkan::buildEntryPoints(source, module)) || failed(convert(module)))
+        target->requirements(source).api == "opencl"
+            ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,
+                                      spirv::MemoryModel::OpenCL)
+            : spirv::ModuleOp::create(b, source.getLoc(),
+                                      spirv::AddressingModel::PhysicalStorageBuffer64,
+                                      spirv::MemoryModel::GLSL450);
+    if (failed(buildEntryPoints(source, module)) || failed(convert(module)))
       return signalPassFailure();
-    poolSharedArrays(module, target->chip.sharedBytes);
-    vulkan::declareInterface(module);
+    if (!isOpenCl(module))
+      poolSharedArrays(module, target->chip.sharedBytes);
+    declareInterface(module);
   }
 };
 } // namespace

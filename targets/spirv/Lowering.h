@@ -1,23 +1,40 @@
 // The parts of `lower-to-spirv`.
 //
-// A pointer to global memory is an i64, a buffer device address. A pointer to shared memory is an
-// i32, an offset in bytes into the kernel's one array of words.
+// A pointer to global memory is an i64, its address. Any other is an i32, an offset in bytes into
+// the kernel's one array of words for that space.
 #pragma once
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 
-namespace mlir::tile::vulkan {
+namespace mlir::tile::spv {
 
 /// A kernel's global variables are named after it.
 inline std::string sharedArrayOf(StringRef kernel) { return (kernel + ".shared").str(); }
+/// On a function's variable: the simt address space that it is the array for.
+constexpr StringLiteral spaceAttribute = "tile.space";
+/// The specialization constants that give Vulkan the block, if any kernel leaves it to the caller.
+constexpr StringLiteral blockSymbol = "tilec.block";
+inline std::string blockSymbolOf(unsigned axis) { return (blockSymbol + "." + Twine(axis)).str(); }
+
+/// Whether the module that is being built in is OpenCL's flavour of SPIR-V, and not Vulkan's.
+inline bool isOpenCl(spirv::ModuleOp module) {
+  return module.getMemoryModel() == spirv::MemoryModel::OpenCL;
+}
+inline bool isOpenCl(OpBuilder &b) {
+  return isOpenCl(b.getInsertionBlock()->getParent()->getParentOfType<spirv::ModuleOp>());
+}
 
 /// After `expand-math`, bf16 and f8 are only moved about, so integers can stand for them.
 void holdNarrowFloatsAsIntegers(Operation *root);
 /// Computes in i32 what is computed in i1 or i4.
 void widenSubByteArithmetic(Operation *root);
 
-/// Moves each kernel into `module` as an entry point that reads its parameters from push constants.
+// These replace a kernel's parameters with what its flavour of entry point has.
+void readPushConstants(func::FuncOp kernel, spirv::ModuleOp module);
+void takeArguments(func::FuncOp kernel);
+/// Moves each kernel into `module` as an entry point.
 LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 
 /// Declares the entry points, and the capabilities that the finished module uses.
@@ -54,4 +71,4 @@ Value loadWord(ImplicitLocOpBuilder &b, Value address);
 /// An integer of another width, with zeros above, or a value with the same bits.
 Value recast(ImplicitLocOpBuilder &b, Value value, Type type);
 
-} // namespace mlir::tile::vulkan
+} // namespace mlir::tile::spv

@@ -1,8 +1,9 @@
 // The simt dialect in SPIR-V.
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "targets/spirv/Lowering.h"
 
-namespace mlir::tile::vulkan {
+namespace mlir::tile::spv {
 
 using Builder = ImplicitLocOpBuilder;
 using Results = SmallVector<Value>;
@@ -21,18 +22,30 @@ Value recast(Builder &b, Value value, Type type) {
 
 static Value globalPointer(Builder &b, Value address, Type type) {
   return spirv::ConvertUToPtrOp::create(
-      b, spirv::PointerType::get(type, spirv::StorageClass::PhysicalStorageBuffer), address);
+      b,
+      spirv::PointerType::get(type, isOpenCl(b) ? spirv::StorageClass::CrossWorkgroup
+                                                : spirv::StorageClass::PhysicalStorageBuffer),
+      address);
 }
 
-/// The word of shared memory that is `skipped` after the one that holds `address`.
-static Value sharedPointer(Builder &b, Operation *op, Value address, int64_t skipped = 0) {
-  auto kernel = op->getParentOfType<spirv::FuncOp>();
-  auto array = SymbolTable::lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
-      kernel->getParentOp(), b.getStringAttr(sharedArrayOf(kernel.getName())));
+static Value arrayOf(Builder &b, Value pointer) {
+  auto kernel = b.getInsertionBlock()->getParent()->getParentOfType<spirv::FuncOp>();
+  if (simt::isShared(pointer))
+    return spirv::AddressOfOp::create(
+        b, SymbolTable::lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
+               kernel->getParentOp(), b.getStringAttr(sharedArrayOf(kernel.getName()))));
+  return *llvm::find_if(kernel.getOps<spirv::VariableOp>(), [&](Operation *variable) {
+    return getInteger(variable, spaceAttribute) == simt::spaceOf(pointer);
+  });
+}
+
+/// Outside global memory, the word that is `skipped` after the one at `pointer`, which is now
+/// `address`.
+static Value wordPointer(Builder &b, Value pointer, Value address, int64_t skipped = 0) {
   Type i32 = b.getI32Type();
   Value word = spirv::ShiftRightLogicalOp::create(b, address, constant(b, i32, 2));
   word = b.createOrFold<spirv::IAddOp>(word, constant(b, i32, skipped));
-  return spirv::AccessChainOp::create(b, spirv::AddressOfOp::create(b, array), word);
+  return spirv::AccessChainOp::create(b, arrayOf(b, pointer), word);
 }
 
 static Value bitsWithinWord(Builder &b, Value address) {
@@ -76,7 +89,7 @@ static Results load(simt::LoadOp op, simt::LoadOp::Adaptor operands, Builder &b)
   TypeRange types = op.getResultTypes();
   Value address = operands.getAddress();
   Results words;
-  if (!simt::isShared(op.getAddress())) {
+  if (simt::isGlobal(op.getAddress())) {
     Value all =
         aligned(spirv::LoadOp::create(b, globalPointer(b, address, joinedType(types))), types);
     for (int32_t number = 0; number < int32_t(types.size()); ++number)
@@ -84,7 +97,8 @@ static Results load(simt::LoadOp op, simt::LoadOp::Adaptor operands, Builder &b)
     return words;
   }
   for (auto [number, type] : llvm::enumerate(types)) {
-    Value word = spirv::LoadOp::create(b, sharedPointer(b, op, address, int64_t(number)));
+    Value word =
+        spirv::LoadOp::create(b, wordPointer(b, op.getAddress(), address, int64_t(number)));
     if (type != word.getType())
       word =
           recast(b, spirv::ShiftRightLogicalOp::create(b, word, bitsWithinWord(b, address)), type);
@@ -97,29 +111,39 @@ static Results store(simt::StoreOp op, simt::StoreOp::Adaptor operands, Builder 
   ValueRange words = operands.getWords();
   Value address = operands.getAddress();
   Type i32 = b.getI32Type(), type = joinedType(words.getTypes());
-  if (!simt::isShared(op.getAddress())) {
+  if (simt::isGlobal(op.getAddress())) {
     Value all = words.size() == 1 ? words[0] : spirv::CompositeConstructOp::create(b, type, words);
     aligned(spirv::StoreOp::create(b, globalPointer(b, address, type), all), words.getTypes());
   } else if (words[0].getType() == i32) {
     for (auto [number, word] : llvm::enumerate(words))
-      spirv::StoreOp::create(b, sharedPointer(b, op, address, int64_t(number)), word);
+      spirv::StoreOp::create(b, wordPointer(b, op.getAddress(), address, int64_t(number)), word);
   } else {
-    // Another thread may be writing the rest of the word.
-    Value pointer = sharedPointer(b, op, address), shift = bitsWithinWord(b, address);
+
+    Value pointer = wordPointer(b, op.getAddress(), address), shift = bitsWithinWord(b, address);
     auto placed = [&](Value x) {
       return spirv::ShiftLeftLogicalOp::create(b, recast(b, x, i32), shift);
     };
     Value others = spirv::NotOp::create(b, placed(constant(b, type, -1)));
+    if (!simt::isShared(op.getAddress())) {
+      Value kept = spirv::BitwiseAndOp::create(b, spirv::LoadOp::create(b, pointer), others);
+      spirv::StoreOp::create(b, pointer, spirv::BitwiseOrOp::create(b, kept, placed(words[0])));
+      return {};
+    }
+    // Another thread may be writing the rest of the word.
     spirv::AtomicAndOp::create(b, i32, pointer, spirv::Scope::Workgroup, relaxed, others);
     spirv::AtomicOrOp::create(b, i32, pointer, spirv::Scope::Workgroup, relaxed, placed(words[0]));
   }
   return {};
 }
 
+static Value atomicPointer(Builder &b, Value pointer, Value address, Type type) {
+  return simt::isGlobal(pointer) ? globalPointer(b, address, type)
+                                 : wordPointer(b, pointer, address);
+}
+
 template <typename Op>
-static Value update(Builder &b, Value address, Value value) {
-  return Op::create(b, value.getType(), globalPointer(b, address, value.getType()),
-                    spirv::Scope::Device, relaxed, value);
+static Value update(Builder &b, Value pointer, Value value) {
+  return Op::create(b, value.getType(), pointer, spirv::Scope::Device, relaxed, value);
 }
 
 static Results atomic(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Builder &b) {
@@ -131,14 +155,16 @@ static Results atomic(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Build
       {xori, update<AtomicXorOp>},  {maxs, update<AtomicSMaxOp>},
       {maxu, update<AtomicUMaxOp>}, {mins, update<AtomicSMinOp>},
       {minu, update<AtomicUMinOp>}};
-  return {instructions.at(op.getKind())(b, operands.getAddress(), operands.getValue())};
+  return {instructions.at(op.getKind())(
+      b, atomicPointer(b, op.getAddress(), operands.getAddress(), op.getType()),
+      operands.getValue())};
 }
 
 static Results compareExchange(simt::CompareExchangeOp op,
                                simt::CompareExchangeOp::Adaptor operands, Builder &b) {
   return {spirv::AtomicCompareExchangeOp::create(
-      b, op.getType(), globalPointer(b, operands.getAddress(), op.getType()), spirv::Scope::Device,
-      relaxed, relaxed, operands.getValue(), operands.getExpected())};
+      b, op.getType(), atomicPointer(b, op.getAddress(), operands.getAddress(), op.getType()),
+      spirv::Scope::Device, relaxed, relaxed, operands.getValue(), operands.getExpected())};
 }
 
 static Results pack(simt::PackOp op, simt::PackOp::Adaptor operands, Builder &b) {
@@ -168,4 +194,4 @@ void populateMemoryPatterns(const SPIRVTypeConverter &types, RewritePatternSet &
   }(sharedMemory, address, lowBits, load, store, atomic, compareExchange, pack, unpack);
 }
 
-} // namespace mlir::tile::vulkan
+} // namespace mlir::tile::spv

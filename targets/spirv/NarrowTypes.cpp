@@ -7,7 +7,7 @@
 
 #include "mlir/IR/TypeUtilities.h"
 
-namespace mlir::tile::vulkan {
+namespace mlir::tile::spv {
 
 void holdNarrowFloatsAsIntegers(Operation *root) {
   auto retype = [](Value value) {
@@ -85,4 +85,4 @@ void widenSubByteArithmetic(Operation *root) {
   holdNibblesInWords(root);
 }
 
-} // namespace mlir::tile::vulkan
+} // namespace mlir::tile::spv

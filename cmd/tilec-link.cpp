@@ -1,0 +1,66 @@
+// tilec-link: joins objects, of several chips and variants, into one C launcher.
+#include "cmd/RuntimeCommand.h"
+#include "runtime/Files.h"
+#include "runtime/Object.h"
+#include "runtime/launcher/Launcher.h"
+
+using namespace tilec::runtime;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Options {
+  std::vector<std::string> metadata;
+  std::string header, source, prefix;
+};
+
+void link(const Options &options) {
+  std::vector<LinkedObject> objects;
+  std::vector<fs::path> inputs;
+  for (const std::string &path : options.metadata) {
+    Metadata metadata = readMetadata(path);
+    objects.push_back({metadata, readObject(metadata, path)});
+    inputs.insert(inputs.end(), {path, fs::path(path).parent_path() / metadata.object});
+  }
+  for (const std::string &output : {options.header, options.source}) {
+    for (const fs::path &other : inputs)
+      if (!output.empty() &&
+          fs::weakly_canonical(fs::absolute(output)) == fs::weakly_canonical(fs::absolute(other)))
+        throw CLI::ValidationError(output + " would be overwritten; choose another output");
+    inputs.emplace_back(output);
+  }
+  std::string included =
+      options.source.empty()
+          ? ""
+          : fs::relative(fs::absolute(options.header), fs::absolute(options.source).parent_path())
+                .string();
+  LauncherText text = generateLauncher(
+      std::move(objects), options.prefix.empty() ? prefixFor(options.header) : options.prefix,
+      included);
+  StagedFile header(options.header, text.header);
+  if (!options.source.empty())
+    StagedFile(options.source, text.source).commit();
+  header.commit();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  Options options;
+  auto addOptions = [&](CLI::App &app) {
+    app.description("Joins objects that tilec compiled into one C launcher.");
+    app.add_option("metadata", options.metadata,
+                   "The objects' .json files. Of one chip's, the first that takes the arguments is "
+                   "launched")
+        ->type_name("FILE")
+        ->required();
+    app.add_option("-o,--output", options.header, "The header")->type_name("FILE")->required();
+    app.add_option("--source", options.source,
+                   "A C file for the definitions (default: the header holds them)")
+        ->type_name("FILE");
+    app.add_option("--prefix", options.prefix,
+                   "What all names start with (default: the header's name)")
+        ->type_name("NAME");
+  };
+  return tilec::runRuntimeCommand("tilec-link", argc, argv, addOptions, [&] { link(options); });
+}

@@ -1,0 +1,53 @@
+typedef struct PREFIX_tilec_object {
+  const uint32_t *words;
+  size_t bytes;
+  const char *architecture;
+  int api_major, api_minor;
+  const char *const *features; /* Ends with a null. */
+} PREFIX_tilec_object;
+
+typedef struct PREFIX_tilec_parameter {
+  unsigned offset, size;
+} PREFIX_tilec_parameter;
+
+/* One kernel of one object. */
+typedef struct PREFIX_tilec_variant {
+  unsigned object;
+  const char *symbol;
+  PREFIX_dim3 block; /* Zeros if the caller gives it. */
+  unsigned shared_bytes;
+  const PREFIX_tilec_parameter *parameters;
+  unsigned parameter_count, parameter_bytes;
+  int uses_buffer;
+} PREFIX_tilec_variant;
+
+typedef struct PREFIX_tilec_launch {
+  int64_t grid[3];
+  PREFIX_dim3 block;
+  int64_t shared_bytes;
+  unsigned char parameters[PREFIX_tilec_most_bytes];
+} PREFIX_tilec_launch;
+
+static inline PREFIX_status PREFIX_tilec_say(PREFIX_code code, const char *message) {
+  PREFIX_status status = {code, 0, message};
+  return status;
+}
+
+static inline PREFIX_status PREFIX_tilec_done(void) { return PREFIX_tilec_say(PREFIX_ok, "done"); }
+
+/* Every API's success is 0. */
+static inline PREFIX_status PREFIX_tilec_check(int result, const char *failure) {
+  PREFIX_status status = {PREFIX_driver_error, result, failure};
+  return result ? status : PREFIX_tilec_done();
+}
+
+static inline int PREFIX_tilec_is_new_enough(const PREFIX_tilec_object *object, int major,
+                                             int minor) {
+  return major > object->api_major || (major == object->api_major && minor >= object->api_minor);
+}
+
+/* Hosts and devices are little-endian. */
+static inline void PREFIX_tilec_put(PREFIX_tilec_launch *launch, unsigned offset, unsigned size,
+                                    int64_t value) {
+  memcpy(launch->parameters + offset, &value, size);
+}

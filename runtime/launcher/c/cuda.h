@@ -1,0 +1,113 @@
+typedef struct PREFIX_tilec_device {
+  CUcontext context;
+  int version, capability;
+  int64_t processors, shared_bytes, most_blocks[3];
+  CUdeviceptr spare; /* What the map of an empty tensor points to. */
+} PREFIX_tilec_device;
+typedef CUmodule PREFIX_tilec_module;
+typedef CUfunction PREFIX_tilec_function;
+
+static inline int PREFIX_tilec_attribute(CUdevice gpu, CUdevice_attribute which) {
+  int value = 0;
+  cuDeviceGetAttribute(&value, which, gpu);
+  return value;
+}
+
+static inline PREFIX_status PREFIX_tilec_open(PREFIX_tilec_device *device) {
+  CUdevice gpu = 0;
+  CUresult result = cuCtxGetDevice(&gpu);
+  if (result)
+    return PREFIX_tilec_check(result, "this thread has no current CUDA context");
+  cuCtxGetCurrent(&device->context);
+  cuDriverGetVersion(&device->version);
+  device->capability =
+      10 * PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+      PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  device->processors = PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  device->shared_bytes =
+      PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  device->most_blocks[0] = PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X);
+  device->most_blocks[1] = PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y);
+  device->most_blocks[2] = PREFIX_tilec_attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z);
+  result = cuMemAlloc(&device->spare, PREFIX_tilec_most_bytes);
+  result = result ? result : cuMemsetD8(device->spare, 0, PREFIX_tilec_most_bytes);
+  return PREFIX_tilec_check(result ? result : cuStreamSynchronize(NULL),
+                            "cannot allocate on the GPU");
+}
+
+static inline void PREFIX_tilec_close(PREFIX_tilec_device *device) {
+  if (device->spare)
+    cuMemFree(device->spare);
+}
+
+/* Code for an architecture that ends in 'a' uses instructions that later GPUs drop. */
+static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
+                                    const PREFIX_tilec_object *object,
+                                    const PREFIX_tilec_variant *variant) {
+  char *suffix = NULL;
+  long needed = strtol(object->architecture + strlen("sm_"), &suffix, 10);
+  (void)variant;
+  return PREFIX_tilec_is_new_enough(object, device->version / 1000, device->version % 1000 / 10) &&
+         (*suffix ? device->capability == needed : device->capability >= needed);
+}
+
+static inline PREFIX_status PREFIX_tilec_load_module(const PREFIX_tilec_device *device,
+                                                     const PREFIX_tilec_object *object,
+                                                     PREFIX_tilec_module *module) {
+  (void)device;
+  return PREFIX_tilec_check(cuModuleLoadData(module, object->words),
+                            "the driver cannot load an object");
+}
+
+static inline void PREFIX_tilec_free_module(const PREFIX_tilec_device *device,
+                                            PREFIX_tilec_module module) {
+  (void)device;
+  cuModuleUnload(module);
+}
+
+/* Opts into all the shared memory that the function's static memory leaves. */
+static inline PREFIX_status PREFIX_tilec_load_function(const PREFIX_tilec_device *device,
+                                                       PREFIX_tilec_module module,
+                                                       const PREFIX_tilec_variant *variant,
+                                                       PREFIX_tilec_function *function) {
+  int fixed = 0;
+  CUresult result = cuModuleGetFunction(function, module, variant->symbol);
+  result =
+      result ? result : cuFuncGetAttribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, *function);
+  result = result ? result
+                  : cuFuncSetAttribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                       (int)device->shared_bytes - fixed);
+  return PREFIX_tilec_check(result, "the driver cannot load a kernel");
+}
+
+static inline void PREFIX_tilec_free_function(const PREFIX_tilec_device *device,
+                                              PREFIX_tilec_function *function) {
+  (void)device, (void)function;
+}
+
+static inline PREFIX_status PREFIX_tilec_check_current(const PREFIX_tilec_device *device) {
+  CUcontext current = NULL;
+  cuCtxGetCurrent(&current);
+  return current == device->context
+             ? PREFIX_tilec_done()
+             : PREFIX_tilec_say(
+                   PREFIX_wrong_device,
+                   "this thread's CUDA context is not the one that the handle was loaded in");
+}
+
+static inline PREFIX_status PREFIX_tilec_enqueue(const PREFIX_tilec_device *device,
+                                                 const PREFIX_tilec_function *function,
+                                                 const PREFIX_tilec_variant *variant,
+                                                 PREFIX_stream stream,
+                                                 PREFIX_tilec_launch *launch) {
+  void *places[PREFIX_tilec_most_parameters];
+  unsigned i;
+  (void)device;
+  for (i = 0; i < variant->parameter_count; ++i)
+    places[i] = launch->parameters + variant->parameters[i].offset;
+  return PREFIX_tilec_check(cuLaunchKernel(*function, (unsigned)launch->grid[0],
+                                           (unsigned)launch->grid[1], (unsigned)launch->grid[2],
+                                           launch->block.x, launch->block.y, launch->block.z,
+                                           (unsigned)launch->shared_bytes, stream, places, NULL),
+                            "the driver cannot launch the kernel");
+}

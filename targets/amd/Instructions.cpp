@@ -1,0 +1,127 @@
+#include "targets/amd/Instructions.h"
+
+#include "pipeline/dialect/Annotations.h"
+#include "pipeline/dialect/Simt.h"
+#include "pipeline/distribute/Addressing.h"
+#include "pipeline/distribute/Words.h"
+#include "pipeline/layout/SharedLayout.h"
+
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::tile::amd {
+
+/// The intrinsics take bytes as words, or as one i64. All but the newest take bf16 as i16.
+static Value matrixOperand(ArithBuilder &b, ValueRange elements, bool isMfma) {
+  Type element = elements[0].getType();
+  auto count = int64_t(elements.size());
+  if (count == 1)
+    return elements[0];
+  Value words = bundle(b, b.getLoc(), toWords(b, elements));
+  if (storageBytes(element) == 1)
+    return isMfma && count == 8 ? LLVM::BitcastOp::create(b, b.getI64Type(), words) : words;
+  bool isNative = element.isF16() || (isMfma && count == 8);
+  return LLVM::BitcastOp::create(b, VectorType::get(count, isNative ? element : b.getI16Type()),
+                                 words);
+}
+
+SmallVector<Value> issueMatrix(ArithBuilder &b, const MatrixInstruction &instruction,
+                               ValueRange lhs, ValueRange rhs, ValueRange acc) {
+  auto [name, form] = instruction.name.split('+');
+  bool isMfma = name.starts_with("mfma");
+  Value sums = bundle(b, b.getLoc(), acc);
+  for (size_t first = 0, each = lhs.size() / (form == "twice" ? 2 : 1); first < lhs.size();
+       first += each) {
+    OperationState state(b.getLoc(), ("rocdl." + name).str());
+    state.addOperands({matrixOperand(b, rhs.slice(first, each), isMfma),
+                       matrixOperand(b, lhs.slice(first, each), isMfma), sums});
+    state.addTypes(sums.getType());
+    if (isMfma)
+      state.addOperands(SmallVector<Value>(3, b.i32(0))); // No broadcasts.
+    else if (lhs[0].getType().isInteger())
+      state.addAttributes({b.getNamedAttr("signA", b.getBoolAttr(true)),
+                           b.getNamedAttr("signB", b.getBoolAttr(true))});
+    sums = b.OpBuilder::create(state)->getResult(0);
+  }
+  return unbundle(b, b.getLoc(), sums);
+}
+
+void accessBuffer(Operation *access, const NearAddress &address, const BufferFormat &format) {
+  // A lane that is masked off asks for the first byte past the buffer. The other offsets cannot
+  // make that wrap, so it is out of bounds whether or not the check counts the uniform one.
+  constexpr int64_t bufferBytes = int64_t{1} << 31;
+  ArithBuilder b(access);
+  auto load = dyn_cast<simt::LoadOp>(access);
+  Value mask = load ? load.getMask() : cast<simt::StoreOp>(access).getMask();
+  Value lane = mask ? b.select(mask, address.lane, bufferBytes) : address.lane;
+  // LLVM takes the outermost addition that cannot wrap for the immediate.
+  lane = b.addExactly(lane, address.immediate);
+  Value descriptor = ROCDL::MakeBufferRsrcOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext(), 8), address.base, b.constant(b.getI16Type(), 0),
+      b.constant(b.getI64Type(), bufferBytes), b.i32(format.descriptorFlags));
+  Value cache = b.i32(format.cacheBits.at(getInteger(access, attr::cache).value_or(0)));
+  if (!load) {
+    ROCDL::RawPtrBufferStoreOp::create(
+        b, bundle(b, b.getLoc(), cast<simt::StoreOp>(access).getWords()), descriptor, lane,
+        address.uniform, cache, {}, {}, {});
+    return access->erase();
+  }
+  Type type = load.getNumResults() == 1 ? load.getType(0)
+                                        : VectorType::get(load.getNumResults(), load.getType(0));
+  SmallVector<Value> words =
+      unbundle(b, b.getLoc(),
+               ROCDL::RawPtrBufferLoadOp::create(b, type, descriptor, lane, address.uniform, cache,
+                                                 {}, {}, {}));
+  auto isZero = [](Value word) {
+    auto isZeroPart = [](Value x) {
+      return matchPattern(x, m_Zero()) || matchPattern(x, m_PosZeroFloat());
+    };
+    auto pack = word.getDefiningOp<simt::PackOp>();
+    return pack ? llvm::all_of(pack.getParts(), isZeroPart) : isZeroPart(word);
+  };
+  for (auto [word, other] : llvm::zip(words, load.getOthers()))
+    word = isZero(other) ? word : b.select(mask, word, other);
+  load->replaceAllUsesWith(words);
+  load.erase();
+}
+
+Value swapLanes(ArithBuilder &b, Value x, unsigned bit) {
+  // From the ISA guides' tables of DPP_CTRL, and of DS_SWIZZLE_B32's masks.
+  constexpr uint32_t swapNeighbours = 0xB1, swapPairs = 0x4E, rowShiftLeft = 0x100,
+                     rowShiftRight = 0x110, rowRotate = 0x120;
+  constexpr uint32_t all = 0xF, evenQuads = 0x5, oddQuads = 0xA, keepLane = 0x1F, xorShift = 10;
+  if (!llvm::is_contained({1U, 2U, 4U, 8U, 16U}, bit))
+    return {};
+  auto move = [&](Value old, uint32_t control, uint32_t quads) -> Value {
+    return ROCDL::DPPUpdateOp::create(b, x.getType(), old, x, control, all, quads,
+                                      /*boundCtrl=*/true);
+  };
+  if (bit == 16)
+    return ROCDL::DsSwizzleOp::create(b, x.getType(), x, b.i32(keepLane | bit << xorShift));
+  if (bit == 4)
+    return move(move(x, rowShiftLeft + 4, evenQuads), rowShiftRight + 4, oddQuads);
+  return move(b.i32(0), bit == 1 ? swapNeighbours : bit == 2 ? swapPairs : rowRotate + 8, all);
+}
+
+bool loadTransposed(LoadSharedOp op, Distributor &d) {
+  Registers &tile = d[op];
+  BufferType buffer = op.getBuffer().getType();
+  std::optional<Layout> read =
+      layoutBeforeTransposing(tile.layout, buffer.getOffsets(), storageBytes(op.getType()));
+  if (!read)
+    return false;
+  // The two bits that the lanes have taken over were those of a lane's four elements.
+  LinearMap group(read->lanes().slice(2, 2));
+  SharedAddressing addressing(d, d.bufferOf(op.getBuffer()), buffer.getOffsets(), read->threads());
+  ArithBuilder &b = d.b;
+  for (Bits first : tile.layout.registers(group.reach())) {
+    Value four = ROCDL::ds_read_tr16_b64::create(b, VectorType::get(4, b.getI16Type()),
+                                                 addressing.address(first), {}, {}, {});
+    Value words = LLVM::BitcastOp::create(b, VectorType::get(2, b.getI32Type()), four);
+    tile.scatter(first, group,
+                 fromWords(b, unbundle(b, b.getLoc(), words), op.getType().getElementType()));
+  }
+  return true;
+}
+
+} // namespace mlir::tile::amd

@@ -1,0 +1,22 @@
+// AMD's own instructions, in per-thread code.
+#pragma once
+
+#include "pipeline/Builder.h"
+#include "pipeline/dialect/Tile.h"
+#include "targets/amd/Chips.h"
+
+namespace mlir::tile::amd {
+
+SmallVector<Value> issueMatrix(ArithBuilder &b, const MatrixInstruction &instruction,
+                               ValueRange lhs, ValueRange rhs, ValueRange acc);
+
+/// Replaces a simt.load or simt.store with a buffer instruction.
+void accessBuffer(Operation *access, const NearAddress &address, const BufferFormat &format);
+
+/// The `word` of the lane whose number differs by `bit`, or null where that takes an address.
+Value swapLanes(ArithBuilder &b, Value word, unsigned bit);
+
+/// Reads a buffer with ds_read_b64_tr_b16, if its layout is what that gives.
+bool loadTransposed(LoadSharedOp op, Distributor &d);
+
+} // namespace mlir::tile::amd

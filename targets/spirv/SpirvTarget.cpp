@@ -1,0 +1,108 @@
+// Vulkan and OpenCL, which take two flavours of SPIR-V.
+#include "targets/Targets.h"
+#include "targets/spirv/Binary.h"
+
+#include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
+#include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+
+namespace mlir::tile {
+namespace {
+
+using enum spirv::Capability;
+
+struct Row {
+  StringRef name, description, api, apiVersion;
+  unsigned parameterBytes;
+  /// What the device must offer for each capability.
+  std::vector<std::pair<spirv::Capability, const char *>> features;
+};
+
+std::vector<Row> rows() {
+  return {{"vulkan1.2",
+           "Any Vulkan 1.2 device with buffer addresses",
+           "vulkan",
+           "1.2",
+           128,
+           {{PhysicalStorageBufferAddresses, "bufferDeviceAddress"},
+            {Int8, "shaderInt8"},
+            {Int16, "shaderInt16"},
+            {Int64, "shaderInt64"},
+            {Float16, "shaderFloat16"},
+            {Float64, "shaderFloat64"},
+            {StorageBuffer8BitAccess, "storageBuffer8BitAccess"},
+            {StorageBuffer16BitAccess, "storageBuffer16BitAccess"},
+            {Int64Atomics, "shaderBufferInt64Atomics"}}},
+          {"opencl",
+           "Any OpenCL 2.1 or 3.0 device that takes SPIR-V",
+           "opencl",
+           "2.1",
+           1024,
+           {{Float16, "cl_khr_fp16"},
+            {Float64, "cl_khr_fp64"},
+            {Int64Atomics, "cl_khr_int64_base_atomics"}}}};
+}
+
+/// The standards guarantee less shared memory and fewer threads, but desktop devices, lavapipe and
+/// PoCL have these. The launcher compares a kernel's needs with its device.
+Chip chipOf(const Row &row) {
+  bool isVulkan = row.api == "vulkan";
+  return {.name = row.name,
+          .description = row.description,
+          .sharedBytes = 32768,
+          .maxParameterBytes = row.parameterBytes,
+          .buffersParameters = isVulkan,
+          .passesPointersInStructs = isVulkan,
+          .declaresShared = true,
+          .sizesSharedAtLaunch = false,
+          .maxGrid = {65535, 65535, 65535},
+          .hasShuffle = false,
+          .hasAtomicFloatAdd = false,
+          .convertsBf16 = false,
+          .hasCalls = false,
+          .hasTraps = false};
+}
+
+class SpirvTarget : public Target {
+public:
+  explicit SpirvTarget(const Row &row) : Target(chipOf(row)), row(row) {}
+
+  std::string disassemble(StringRef object) const override { return spv::disassemble(object); }
+  StringRef objectExtension() const override { return "spv"; }
+  StringRef loweringPass() const override { return "lower-to-spirv"; }
+
+  runtime::Requirements requirements(ModuleOp lowered) const override {
+    runtime::Requirements needs{.api = row.api.str(), .apiVersion = row.apiVersion.str()};
+    for (spirv::ModuleOp module : lowered.getOps<spirv::ModuleOp>())
+      for (auto [capability, feature] : row.features)
+        if (llvm::is_contained(module.getVceTriple()->getCapabilities(), capability))
+          needs.features.emplace_back(feature);
+    return needs;
+  }
+
+  FailureOr<std::string> emit(ModuleOp lowered, const EmitOptions &options) const override {
+    auto modules = lowered.getOps<spirv::ModuleOp>();
+    if (!llvm::hasSingleElement(modules))
+      return lowered.emitError(
+          "there is no spirv.module to write; the pipeline must end with lower-to-spirv");
+    if (options.kind == OutputKind::LlvmIr)
+      return lowered.emitError() << chip.name
+                                 << " does not go through LLVM; use --emit asm or --emit mlir";
+    FailureOr<std::string> object = spv::serialize(*modules.begin(), options.lineInfo);
+    return succeeded(object) && options.kind == OutputKind::Assembly ? disassemble(*object)
+                                                                     : object;
+  }
+
+private:
+  Row row;
+};
+
+} // namespace
+
+void addSpirvTargets(std::vector<std::unique_ptr<Target>> &targets) {
+  for (const Row &row : rows())
+    targets.push_back(std::make_unique<SpirvTarget>(row));
+}
+
+void registerSpirvDialects(DialectRegistry &registry) { registry.insert<spirv::SPIRVDialect>(); }
+
+} // namespace mlir::tile
