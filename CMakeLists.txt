@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 project(tilec VERSION 0.1.0 LANGUAGES C CXX)
 
-option(TILEC_COMPILER "Build the compiler. Without it, only tilec-run is built, with no LLVM." ON)
+option(TILEC_COMPILER "Build the compiler. Without it, only tilec-run and tilec-link are built." ON)
+option(TILEC_STATIC "Link LLVM statically, so that the programs run where it is not installed." ON)
 option(TILEC_TESTS "Build the tests." ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
@@ -21,6 +22,10 @@ if(TILEC_COMPILER)
   add_subdirectory(simulator)
 endif()
 add_subdirectory(cmd)
+include(install/cmake/TilecFunctions.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(install/cmake/Package.cmake)
+endif()
 
 if(TILEC_TESTS)
   enable_testing()

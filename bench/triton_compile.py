@@ -1,6 +1,6 @@
 """Compiles one Triton kernel ahead of time, with no GPU: `triton_compile.py KERNEL TARGET`.
 
-The tiles are those that compile_time.py gives tilec.
+The tiles and the warps are those that tilec has with DEFINES.
 """
 
 import sys
@@ -10,7 +10,11 @@ import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-TARGETS = {"gfx942": GPUTarget("hip", "gfx942", 64), "sm_90a": GPUTarget("cuda", 90, 32)}
+DEFINES = {
+    "matmul": ["-DBM=128", "-DBN=128", "-DBK=64"],
+    "attention": ["-DBM=128", "-DBN=64", "-DD=128"],
+    "softmax": ["-DBN=1024"],
+}
 
 
 @triton.jit
@@ -46,18 +50,30 @@ def attention(q, k, v, o, m, n, scale):
     tl.store(o + own, (mean / total[:, None]).to(tl.float16), mask=rows < m)
 
 
-def main(name: str, target: str) -> None:
-    kernel = {"matmul": matmul, "attention": attention}[name]
+@triton.jit
+def softmax(x, y, n):
+    columns = tl.arange(0, 1024)
+    places = tl.program_id(0) * n + columns
+    row = tl.load(x + places, mask=columns < n, other=float("-inf")).to(tl.float32)
+    weights = tl.exp(row - tl.max(row, 0))
+    tl.store(y + places, (weights / tl.sum(weights, 0)).to(tl.float16), mask=columns < n)
+
+
+def compile_kernel(name: str, target: str) -> dict[str, str]:
+    """The kernel's text at each stage."""
+    kernel = {"matmul": matmul, "attention": attention, "softmax": softmax}[name]
     scalars = {"m": "i32", "n": "i32", "scale": "fp32"} | ({"k": "i32"} if name == "matmul" else {})
     signature = {argument: scalars.get(argument, "*fp16") for argument in kernel.arg_names}
-    aligned = {
-        (number,): [["tt.divisibility", 16]]
-        for number, kind in enumerate(signature.values())
-        if kind != "fp32"
-    }
-    source = ASTSource(kernel, signature, attrs=aligned)
-    triton.compile(source, target=TARGETS[target], options={"num_warps": 8})
+    is_amd = target.startswith("gfx")
+    # With a promise that a buffer is under 2 GiB, Triton uses AMD's buffer instructions too.
+    aligned = [["tt.divisibility", 16]]
+    promises = {"i32": aligned, "*fp16": aligned + [["tt.pointer_range", 32]] * is_amd, "fp32": []}
+    hints = {(number,): promises[kind] for number, kind in enumerate(signature.values())}
+    chip = GPUTarget("hip", target, 64) if is_amd else GPUTarget("cuda", 90, 32)
+    warps = 8 if name == "attention" and not is_amd else 4
+    source = ASTSource(kernel, signature, attrs=hints)
+    return dict(triton.compile(source, target=chip, options={"num_warps": warps}).asm)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    compile_kernel(*sys.argv[1:])

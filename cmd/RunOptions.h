@@ -4,6 +4,7 @@
 #include "runtime/Run.h"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 
 namespace tilec {
 
@@ -17,9 +18,8 @@ struct RunOptions {
     addAssignments(app, "--save", saves, "Write a memref argument after the launch")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
-    addExtents(app, "--grid", grid, "A thread kernel's blocks")->check(CLI::Range(0, INT_MAX));
-    addExtents(app, "--block", block, "Its threads, unless the source gives them")
-        ->check(CLI::Range(1, INT_MAX));
+    addExtents(app, "--grid", grid, "A thread kernel's blocks", 0);
+    addExtents(app, "--block", block, "Its threads, unless the source gives them", 1);
   }
 
   runtime::Arguments bind(const runtime::Kernel &chosen) const {
@@ -35,13 +35,18 @@ struct RunOptions {
   std::vector<unsigned> grid, block;
 
 private:
-  static CLI::Option *addExtents(CLI::App &app, const std::string &option,
-                                 std::vector<unsigned> &extents, const std::string &help) {
-    return app.add_option(option, extents, help)
-        ->type_name("X,Y,Z")
-        ->delimiter(',')
-        ->expected(1, 3)
-        ->allow_extra_args(false);
+  static void addExtents(CLI::App &app, const std::string &option, std::vector<unsigned> &extents,
+                         const std::string &help, unsigned least) {
+    auto store = [option, &extents, least](const std::string &text) {
+      for (const std::string &part : CLI::detail::split(text + ",", ',')) {
+        auto [end, error] =
+            std::from_chars(part.data(), part.data() + part.size(), extents.emplace_back());
+        if (error != std::errc() || *end || extents.back() < least || extents.size() > 3)
+          throw CLI::ValidationError(option, "'" + text + "' is not one to three numbers of " +
+                                                 std::to_string(least) + " or more, as in 4,2,1");
+      }
+    };
+    app.add_option_function<std::string>(option, store, help)->type_name("X,Y,Z");
   }
 
   static CLI::Option *addAssignments(CLI::App &app, const std::string &option,

@@ -38,9 +38,15 @@ void link(const Options &options) {
       std::move(objects), options.prefix.empty() ? prefixFor(options.header) : options.prefix,
       included);
   StagedFile header(options.header, text.header);
+  std::optional<StagedFile> source;
   if (!options.source.empty())
-    StagedFile(options.source, text.source).commit();
-  header.commit();
+    source.emplace(options.source, text.source);
+  // A header that has not changed keeps its time, so that what includes it is not built again.
+  if (options.source.empty() || !fs::exists(options.header) ||
+      readFile(options.header) != text.header)
+    header.commit();
+  if (source)
+    source->commit();
 }
 
 } // namespace

@@ -1,3 +1,4 @@
+set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -53,9 +53,10 @@ LogicalResult BufferType::verify(function_ref<InFlightDiagnostic()> emitError, V
   if ((within && within.getRank() != tile.getRank()) ||
       (transposed && (!within || tile.getRank() < 2)))
     return emitError() << "a view lies within a tile of its own rank";
-  if (flips && (!swizzle.value_or(0) || flips.empty() || flips[0] >= 8 ||
-                llvm::any_of(flips.asArrayRef(), [](uint64_t x) { return x >= 16; })))
-    return emitError() << "flips need a swizzle, and are below 16; the first is below 8";
+  if (flips && (!swizzle.value_or(0) || flips.empty() || flips[0] >= 128 ||
+                llvm::any_of(flips.asArrayRef(), [](uint64_t x) { return x >= 256 || x % 8; })))
+    return emitError()
+           << "flips need a swizzle, and are multiples of 8 below 256; the first is below 128";
   tile = within ? within : tile;
   unsigned widest = widestSwizzle(tile.getShape(), storageBytes(tile));
   if (swizzle.value_or(0) && (!llvm::is_contained({32U, 64U, 128U}, *swizzle) || *swizzle > widest))

@@ -50,7 +50,8 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
     `swizzle` is the width of the tile's panels in bytes, or 0 for plain rows. `infer-swizzles`
     chooses it where it is left out. It also gives a view the tile that it lies `within`, and says
     whether the view is `transposed` from how that is stored. Where the usual swizzle would not fit
-    the banks, it gives `flips`: the 16-byte chunks that each bit of a 128-byte line's number flips.
+    the banks, it gives `flips`: the bits of a byte's offset that each bit of its 128-byte line's
+    number flips.
 
     ```mlir
     !tile.buffer<vector<128x64xf16>, slots = 4, swizzle = 128>

@@ -112,7 +112,7 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
   for (int64_t line = 1; line * bankLineBytes <
                          bytes << TileShape(typeOf(family[0]).getStored().getShape()).indexBits();
        line *= 2)
-    flips.push_back(line % (swizzle / maxAccessBytes));
+    flips.push_back(line % (swizzle / maxAccessBytes) * maxAccessBytes);
   auto turnsWith = [&](ArrayRef<int64_t> tried) {
     setSwizzle(family, swizzle,
                tried.empty() ? nullptr : DenseI64ArrayAttr::get(family[0].getContext(), tried));
@@ -120,13 +120,25 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
       return bankTurns(one.second, typeOf(one.first).getOffsets(), bytes, chip.sharedBanks);
     }));
   };
+  // Halves of a chunk may change places too, if nothing moves a whole one.
+  auto movesChunks = [&](const auto &one) {
+    return bytes << contiguousRegisters(one.second, typeOf(one.first).getOffsets(), bytes).size() ==
+           maxAccessBytes;
+  };
+  auto isCopiedTo = [](Value buffer) {
+    return llvm::any_of(buffer.getUsers(), llvm::IsaPred<CopyAsyncOp>);
+  };
+  int64_t unit =
+      llvm::any_of(accesses, movesChunks) || llvm::any_of(family, isCopiedTo) || chip.hasMatrixLoads
+          ? maxAccessBytes
+          : maxAccessBytes / 2;
   unsigned usual = turnsWith({}), least = usual;
   for (unsigned before = 0; least > accesses.size() && least != std::exchange(before, least);)
     for (size_t bit = 0; bit < flips.size(); ++bit)
-      for (int64_t chunks = 0; chunks < (bit ? chip.sharedBanks / 4 : swizzleRows); ++chunks) {
-        int64_t kept = std::exchange(flips[bit], chunks);
+      for (int64_t flip = 0; flip < (bit ? 4 * chip.sharedBanks : bankLineBytes); flip += unit) {
+        int64_t kept = std::exchange(flips[bit], flip);
         unsigned turns = turnsWith(flips);
-        flips[bit] = turns < least ? chunks : kept;
+        flips[bit] = turns < least ? flip : kept;
         least = std::min(least, turns);
       }
   turnsWith(least < usual ? ArrayRef(flips) : ArrayRef<int64_t>());

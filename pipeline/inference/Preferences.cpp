@@ -70,6 +70,11 @@ static Layout inSquares(AccessOpInterface access, BlockShape block) {
        held < rows && !((LinearMap(threads).reach() & shape.mask(0)) * 2 & ~even); held *= 2)
     for (Bits &bit : threads)
       bit *= bit & shape.mask(0) ? 2 : 1;
+  // Eight lanes still read a whole line. The next eight store beside them, in other banks.
+  constexpr unsigned lineLaneBits = 3;
+  if (auto *down = llvm::find_if(threads, [&](Bits bit) { return bit & shape.mask(0); });
+      down != threads.end() && down > &threads[lineLaneBits])
+    std::rotate(&threads[lineLaneBits], down, down + 1);
   return {shape, LinearMap(threads), block.laneBits};
 }
 

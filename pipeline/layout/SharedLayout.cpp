@@ -28,10 +28,10 @@ LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned
   SmallVector<Bits> swizzle = splitBits(shape.allBits());
   for (Bits &offset : swizzle) {
     Bits line = offset * elementBytes / bankLineBytes, bit = std::countr_zero(line);
-    Bits chunks = flips.empty()        ? line % (swizzleBytes / maxAccessBytes)
-                  : bit < flips.size() ? flips[bit]
-                                       : 0;
-    offset ^= chunks * maxAccessBytes / elementBytes;
+    Bits bytes = flips.empty()        ? line % (swizzleBytes / maxAccessBytes) * maxAccessBytes
+                 : bit < flips.size() ? flips[bit]
+                                      : 0;
+    offset ^= bytes / elementBytes;
   }
   return LinearMap(order).inverse(shape.indexBits()).then(LinearMap(swizzle));
 }

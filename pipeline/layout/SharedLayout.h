@@ -18,8 +18,8 @@ unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes);
 /// The layout that TMA writes and wgmma reads, and on which `ldmatrix` has no bank conflict. The
 /// tile is cut into panels `swizzleBytes` wide, each stored row by row; within one, the 16-byte
 /// chunks of a row are permuted by the row's number. With no swizzle, the offset is the index.
-/// `flips` replaces that permutation: each bit of the 128-byte line's number flips these chunk
-/// bits.
+/// `flips` replaces that permutation: each bit of the 128-byte line's number flips these bits of
+/// the offset in bytes.
 LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes,
                          ArrayRef<int64_t> flips = {});
 

@@ -156,13 +156,17 @@ static Place inBuffer(ArithBuilder &b, Op op, VectorType tile) {
   };
   int64_t bytes = storageBytes(tile);
   auto view = op.getMemref().template getDefiningOp<ViewOp>();
-  Value first = b.add(view.getOffset(), b.divUnsigned(op.getUniform(), bytes));
+  // Of a uniform offset, which may be of any size, the low bits stay an offset and the rest move
+  // the base.
+  constexpr int64_t lowBits = (1 << 22) - 1;
+  Value first = b.add(view.getOffset(), b.divUnsigned(b.bitAnd(op.getUniform(), ~lowBits), bytes));
+  Value uniform = b.broadcast(b.divUnsigned(b.bitAnd(op.getUniform(), lowBits), bytes), shape);
   Value base = ViewOp::create(b, MemRefType::get({}, tile.getElementType()), view.getArgument(),
                               first, ValueRange(), ValueRange());
   Value runs = spread(b.convertUnsigned(b.divUnsigned(op.getLanes(), bytes), b.getIndexType()));
   Value within = b.addExactly(b.convert(b.iota(shape, tile.getRank() - 1), b.getIndexType()),
                               op.getImmediate() / bytes);
-  return scattered(b, base, {}, b.addExactly(runs, within),
+  return scattered(b, base, {}, b.addExactly(b.addExactly(runs, uniform), within),
                    op.getMask() ? spread(op.getMask()) : Value());
 }
 

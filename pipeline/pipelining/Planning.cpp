@@ -26,10 +26,15 @@ static int64_t mostAllowed(scf::ForOp loop) {
       .value_or(mostAutoBuffers);
 }
 
-int64_t sharedPerBlock(scf::ForOp loop, const Chip &chip, BlockShape block) {
+/// How many blocks a processor has the registers for.
+static int64_t blocksThatFit(scf::ForOp loop, const Chip &chip, BlockShape block) {
   int64_t registers =
       (registersFor(loop.getResultTypes(), block) + workingRegisters) * block.threads();
-  return chip.sharedBytes / std::clamp<int64_t>(chip.registers / registers, 1, wantedBlocks);
+  return std::max<int64_t>(1, chip.registers / registers);
+}
+
+int64_t sharedPerBlock(scf::ForOp loop, const Chip &chip, BlockShape block) {
+  return chip.sharedBytes / std::min(blocksThatFit(loop, chip, block), wantedBlocks);
 }
 
 int64_t chooseDepth(scf::ForOp loop, int64_t slotBytes, int64_t otherBytes, const Chip &chip,
@@ -139,9 +144,9 @@ static void planAuto(Plan &plan, const Chip &chip, BlockShape block) {
   bool multiplies =
       loop.walk([](Operation *op) { return WalkResult(failure(isa<MmaOp, MmaAsyncOp>(op))); })
           .wasInterrupted();
-  // A second buffer saves a barrier, which is worth less than a second block.
-  bool fillsRings = fetchedBytes * depth + 2 * landedBytes <= sharedPerBlock(loop, chip, block) &&
-                    mostAllowed(loop) > 2;
+  // A second buffer saves a barrier, which is worth less than a further block, up to a few.
+  int64_t room = chip.sharedBytes / std::min(blocksThatFit(loop, chip, block), 2 * wantedBlocks);
+  bool fillsRings = fetchedBytes * depth + 2 * landedBytes <= room && mostAllowed(loop) > 2;
 
   for (Operation *read : reads) {
     Schedule trial = schedule;

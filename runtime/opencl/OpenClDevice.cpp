@@ -15,12 +15,13 @@ namespace {
 
 #define TILEC_OPENCL_CALLS(X)                                                                      \
   X(clGetPlatformIDs)                                                                              \
-  X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext)                      \
-      X(clCreateCommandQueueWithProperties) X(clReleaseCommandQueue) X(clSVMAlloc) X(clSVMFree)    \
-          X(clEnqueueSVMMemcpy) X(clCreateProgramWithIL) X(clBuildProgram)                         \
-              X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel)    \
-                  X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clEnqueueNDRangeKernel)          \
-                      X(clWaitForEvents) X(clGetEventProfilingInfo) X(clReleaseEvent)
+  X(clGetDeviceIDs)                                                                                \
+  X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateCommandQueueWithProperties)  \
+      X(clReleaseCommandQueue) X(clSVMAlloc) X(clSVMFree) X(clEnqueueSVMMemcpy)                    \
+          X(clCreateProgramWithIL) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)  \
+              X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clSetKernelArgSVMPointer)   \
+                  X(clEnqueueNDRangeKernel) X(clWaitForEvents) X(clGetEventProfilingInfo)          \
+                      X(clReleaseEvent)
 
 struct Library {
   Library() {
@@ -69,9 +70,11 @@ struct Processor {
       lacking.emplace_back("SPIR-V");
     if (!get<cl_device_svm_capabilities>(CL_DEVICE_SVM_CAPABILITIES))
       lacking.emplace_back("shared virtual memory");
+    // PoCL compiles halves without saying so. A device that cannot will refuse to build the object.
     std::ranges::copy_if(requirements.features, std::back_inserter(lacking),
                          [&](const std::string &name) {
-                           return text(CL_DEVICE_EXTENSIONS).find(name) == std::string::npos;
+                           return name != "cl_khr_fp16" &&
+                                  text(CL_DEVICE_EXTENSIONS).find(name) == std::string::npos;
                          });
     return lacking;
   }

@@ -2,6 +2,7 @@
 #include "pipeline/distribute/Distributor.h"
 #include "targets/Targets.h"
 #include "targets/amd/CodeObject.h"
+#include "targets/amd/Immediates.h"
 #include "targets/amd/Instructions.h"
 #include "targets/amd/Link.h"
 #include "targets/llvm/CodeGen.h"
@@ -72,7 +73,7 @@ public:
   FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override {
     initialize();
     FailureOr<std::string> code =
-        generateCode(module, {"amdgcn-amd-amdhsa", chip.name, ""}, options);
+        generateCode(module, {"amdgcn-amd-amdhsa", chip.name, "", amd::keepImmediates}, options);
     return succeeded(code) && options.kind == OutputKind::Object
                ? linkCodeObject(*code, module.getLoc())
                : code;

@@ -87,6 +87,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   if (!target)
     return module.emitError(problem);
   llvm::TargetOptions targetOptions;
+  targetOptions.MCOptions.AsmVerbose = triple.isAMDGCN(); // PTX is an object, and stays bare.
   targetOptions.AllowFPOpFusion = llvm::FPOpFusion::Fast;
   std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
       triple, backEnd.cpu, backEnd.features, targetOptions, llvm::Reloc::PIC_));
@@ -103,7 +104,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
   if (!code)
     return failure();
-  optimize(*code, *machine);
+  auto runOptimizer = [&] { optimize(*code, *machine); };
+  backEnd.aroundOptimizer ? backEnd.aroundOptimizer(*code, runOptimizer) : runOptimizer();
 
   SmallString<0> output;
   llvm::raw_svector_ostream stream(output);

@@ -3,6 +3,8 @@
 
 #include "pipeline/Target.h"
 
+#include "llvm/IR/Module.h"
+
 namespace mlir::tile {
 
 /// What a program's handler of LLVM's fatal errors throws. LLVM's own frames are not cleaned up.
@@ -12,6 +14,8 @@ struct FatalError : std::runtime_error {
 
 struct BackEnd {
   StringRef triple, cpu, features;
+  /// If given, runs the optimizer, with steps of its own around it.
+  void (*aroundOptimizer)(llvm::Module &, function_ref<void()> optimize) = nullptr;
 };
 
 /// Optimized IR, assembly or a relocatable object, as `options` asks.

@@ -27,6 +27,7 @@ class Case:
     grid: str | None = None  # thread kernels only; stock MLIR cannot run those on a CPU
     tolerance: float = 2e-3  # largest error, as a share of the largest right value
     buffers: int | None = None  # what the metadata must report for the kernel's loop
+    block: str | None = None  # for a thread kernel that does not give its own
 
 
 class Failure(Exception):
@@ -206,7 +207,8 @@ def save(x, path):
 
 
 def launch(command, case, args, scratch):
-    command = [*command, "--kernel", case.kernel, *(["--grid", case.grid] if case.grid else [])]
+    command = [*command, "--kernel", case.kernel]
+    command += [f"--{name}={x}" for name, x in dict(grid=case.grid, block=case.block).items() if x]
     for name, value in {**args, **case.hidden}.items():
         text = save(value, scratch / f"{name}.npy") if isinstance(value, np.ndarray) else value
         command.append(f"{name}={text}")
@@ -238,10 +240,9 @@ def compare(name, got, want, tolerance):
         raise Failure(f"{name}: {wrong}, first at {at}: {got[at]}, not {want[at]}")
 
 
-def simulate(case, target, args, scratch):
-    return launch(
-        ["tilec-sim", case.source, "-t", target, *define_flags(case)], case, args, scratch
-    )
+def simulate(case, target, args, scratch, flags=()):
+    command = ["tilec-sim", case.source, "-t", target, *define_flags(case), *flags]
+    return launch(command, case, args, scratch)
 
 
 def run_object(case, folder, args, scratch):
@@ -250,7 +251,7 @@ def run_object(case, folder, args, scratch):
 
 def check(case, options, scratch):
     folder = options.objects or scratch
-    if options.mode in ("compile", "run", "sim"):
+    if options.mode in ("compile", "run") or (options.mode == "sim" and not options.flag):
         compile_case(case, options.target, folder)
     if options.mode == "compile":
         return
@@ -263,7 +264,7 @@ def check(case, options, scratch):
     if options.mode == "stock":
         got = run_stock(case, args, scratch)
     elif options.mode == "sim":
-        got = simulate(case, options.target, args, scratch)
+        got = simulate(case, options.target, args, scratch, options.flag)
     else:
         got = run_object(case, folder, args, scratch)
     for name, want in wanted.items():
@@ -317,6 +318,9 @@ def main(cases):
     )
     parser.add_argument(
         "--objects", type=pathlib.Path, help="where compile leaves objects and launch finds them"
+    )
+    parser.add_argument(
+        "--flag", action="append", default=[], help="for tilec-sim; no object is compiled then"
     )
     parser.add_argument("--seed", type=int, default=np.random.SeedSequence().entropy % 10**6)
     parser.add_argument(

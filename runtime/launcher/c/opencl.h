@@ -34,8 +34,11 @@ static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
                                     const PREFIX_tilec_variant *variant) {
   const char *const *extension;
   size_t most = 0;
+  /* PoCL compiles halves without saying so. A device that cannot will refuse to build the object.
+   */
   for (extension = object->features; *extension; ++extension)
-    if (!PREFIX_tilec_mentions(device, CL_DEVICE_EXTENSIONS, *extension))
+    if (strcmp(*extension, "cl_khr_fp16") != 0 &&
+        !PREFIX_tilec_mentions(device, CL_DEVICE_EXTENSIONS, *extension))
       return 0;
   clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
   return PREFIX_tilec_mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V") &&

@@ -1,6 +1,0 @@
-foreach(program tilec tilec-opt tilec-sim)
-  add_executable(${program} ${program}.cpp)
-  tilec_use_mlir(${program})
-  target_link_libraries(${program} PRIVATE tilec-driver)
-endforeach()
-target_link_libraries(tilec-sim PRIVATE tilec-simulator)

@@ -1,0 +1,2 @@
+include("${CMAKE_CURRENT_LIST_DIR}/TilecTargets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/TilecFunctions.cmake")

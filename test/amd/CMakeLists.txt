@@ -1,0 +1,11 @@
+find_package(nlohmann_json REQUIRED)
+
+add_library(hip-stand-in SHARED StandIn.cpp)
+set_target_properties(hip-stand-in PROPERTIES OUTPUT_NAME amdhip64)
+target_compile_options(hip-stand-in PRIVATE -O0)
+target_compile_definitions(hip-stand-in PRIVATE __HIP_PLATFORM_AMD__)
+target_include_directories(hip-stand-in SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
+target_link_libraries(hip-stand-in PRIVATE nlohmann_json::nlohmann_json)
+
+add_python_test(amd.buffers test_buffers.py)
+add_python_test(amd.hip test_hip.py $<TARGET_FILE_DIR:hip-stand-in>)

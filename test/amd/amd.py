@@ -1,0 +1,29 @@
+"""What the tests of AMD's code share."""
+
+import pathlib
+import sys
+
+import numpy as np
+
+HERE = pathlib.Path(__file__).resolve().parent
+sys.path.append(str(HERE.parent / "simulator"))
+
+from simulation import EXAMPLES, SimulationTest  # noqa: E402
+
+__all__ = ["CHIPS", "EXAMPLES", "HERE", "AmdTest"]
+CHIPS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
+
+
+class AmdTest(SimulationTest):
+    def simulate(self, source, chip, *arguments, saved):
+        saves = [f"--save={name}={name}.out.npy" for name in saved]
+        self.call("tilec-sim", source, "-t", chip, *arguments, *saves)
+        return [np.load(self.folder / f"{name}.out.npy") for name in saved]
+
+    def disassemble(self, source, chip, *flags):
+        """Leaves k.hsaco and k.json."""
+        self.call("tilec", source, "-t", chip, *flags, "-o", "k.hsaco")
+        return self.call("llvm-objdump-22", "-d", "k.hsaco").stdout
+
+    def notes(self, name):
+        return self.call("llvm-readelf-22", "--notes", name).stdout
