@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares the main loops that tilec and Triton make for AMD's chips. It needs no GPU.
 
-Run it with a Python that has Triton, and with tilec on PATH. It counts instructions, and times nothing.
+Run it with a Python that has Triton, and with tilec on PATH. It times nothing.
 """
 
 import re
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import triton_compile
+from compile_time import DEFINES
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
@@ -26,9 +27,7 @@ class Loop:
         return f"{self.others} (+{self.products}), {self.registers}, {self.scratch}"
 
     def is_within(self, peer: "Loop") -> bool:
-        own, its = (
-            (one.others, one.registers, one.scratch) for one in (self, peer)
-        )
+        own, its = ((one.others, one.registers, one.scratch) for one in (self, peer))
         return all(x <= y for x, y in zip(own, its, strict=True))
 
 
@@ -53,7 +52,7 @@ def main_loop(assembly: str) -> Loop:
 
 
 def ours(kernel: str, target: str, *options: str) -> Loop:
-    source, defines = EXAMPLES / f"{kernel}.mlir", triton_compile.DEFINES[kernel]
+    source, defines = EXAMPLES / f"{kernel}.mlir", DEFINES[kernel]
     command = ["tilec", str(source), "-t", target, *defines, "--emit", "asm", *options]
     return main_loop(subprocess.check_output(command, text=True))
 
@@ -63,7 +62,10 @@ def main() -> None:
     behind = []
     for kernel in "matmul", "attention":
         for target in "gfx942", "gfx950":
-            folded, plain = ours(kernel, target), ours(kernel, target, "--disable-pass=fold-offsets")
+            folded, plain = (
+                ours(kernel, target),
+                ours(kernel, target, "--disable-pass=fold-offsets"),
+            )
             peer = main_loop(triton_compile.compile_kernel(kernel, target)["amdgcn"])
             print(f"| {kernel} | `{target}` | {folded} | {plain} | {peer} |")
             behind += [] if folded.is_within(peer) else [f"{kernel} on {target}"]

@@ -39,7 +39,6 @@ def load(path: Path) -> tuple[Json, ctypes.c_void_p]:
     module, function = ctypes.c_void_p(), ctypes.c_void_p()
     call("cuModuleLoadData", ctypes.byref(module), code)
     call("cuModuleGetFunction", ctypes.byref(function), module, kernel["symbol"].encode())
-    call("cuFuncSetAttribute", function, MAX_DYNAMIC_SHARED_BYTES, kernel["shared_bytes"])
     return kernel, function
 
 
@@ -54,11 +53,13 @@ class Launch:
             if not self.evaluate(precondition["condition"]):
                 raise LaunchError(precondition["message"])
         self.grid = [self.evaluate(blocks) for blocks in self.kernel["grid"]]
+        self.shared_bytes = self.evaluate(self.kernel["dynamic_shared_bytes"])
+        call("cuFuncSetAttribute", self.function, MAX_DYNAMIC_SHARED_BYTES, self.shared_bytes)
         self.values = [ctypes.create_string_buffer(self.pack(p)) for p in self.kernel["parameters"]]
         self.addresses = (ctypes.c_void_p * len(self.values))(*map(ctypes.addressof, self.values))
 
     def __call__(self) -> None:
-        shape = [*self.grid, *self.kernel["block"], self.kernel["shared_bytes"]]
+        shape = [*self.grid, *self.kernel["block"], self.shared_bytes]
         stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
         call("cuLaunchKernel", self.function, *shape, stream, self.addresses, None)
 

@@ -1,6 +1,6 @@
 """Compiles one Triton kernel ahead of time, with no GPU: `triton_compile.py KERNEL TARGET`.
 
-The tiles and the warps are those that tilec has with DEFINES.
+The tiles and the warps are those that tilec has with compile_time.py's DEFINES.
 """
 
 import sys
@@ -9,12 +9,6 @@ import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
-
-DEFINES = {
-    "matmul": ["-DBM=128", "-DBN=128", "-DBK=64"],
-    "attention": ["-DBM=128", "-DBN=64", "-DD=128"],
-    "softmax": ["-DBN=1024"],
-}
 
 
 @triton.jit

@@ -13,7 +13,7 @@ packages=(
   mesa-vulkan-drivers
   # Testing.
   libgtest-dev llvm-22-tools vulkan-validationlayers python3-numpy python3-jsonschema
-  libclang-rt-22-dev make git
+  libclang-rt-22-dev make git strace
   "$@"
 )
 

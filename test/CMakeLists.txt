@@ -11,7 +11,15 @@ set(TILEC_TEST_ENVIRONMENT
   PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
   VK_ICD_FILENAMES=set:${LAVAPIPE_MANIFEST}
   VK_INSTANCE_LAYERS=set:VK_LAYER_KHRONOS_validation
+  # install/pocl.sh fills this folder. Without it, the tests that run on OpenCL are skipped.
+  OCL_ICD_VENDORS=set:${PROJECT_SOURCE_DIR}/build/pocl/etc/OpenCL/vendors
+  POCL_CACHE_DIR=set:${CMAKE_CURRENT_BINARY_DIR}/pocl-cache
+  PYTHONDONTWRITEBYTECODE=set:1
+  PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR}
+  PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/conformance
 )
+set(TILEC_NVIDIA_CHIPS sm_80 sm_86 sm_89 sm_90a sm_100 sm_120)
+set(TILEC_AMD_CHIPS gfx90a gfx942 gfx950 gfx1100 gfx1201)
 
 add_subdirectory(runtime)
 
@@ -35,13 +43,19 @@ if(TILEC_COMPILER)
     )
   endfunction()
 
+  add_subdirectory(abi)
+  add_subdirectory(amd)
+  add_subdirectory(builds)
   add_subdirectory(compiler)
   add_subdirectory(conformance)
+  add_subdirectory(fuzzers)
+  add_subdirectory(goldens)
   add_subdirectory(hopper)
   add_subdirectory(language)
   add_subdirectory(math)
   add_subdirectory(pipelining)
   add_subdirectory(random)
+  add_subdirectory(threads)
   add_python_test(simulator.reports simulator/test_reports.py)
   add_python_test(simulator.command-line simulator/test_command_line.py)
   add_python_test(tilec-run tilec-run/test_command_line.py)

@@ -1,20 +1,15 @@
 """What the tests of AMD's code share."""
 
 import pathlib
-import sys
 
 import numpy as np
+from workspace import WorkspaceTest
 
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / "simulator"))
-
-from simulation import EXAMPLES, SimulationTest  # noqa: E402
-
-__all__ = ["CHIPS", "EXAMPLES", "HERE", "AmdTest"]
 CHIPS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
 
 
-class AmdTest(SimulationTest):
+class AmdTest(WorkspaceTest):
     def simulate(self, source, chip, *arguments, saved):
         saves = [f"--save={name}={name}.out.npy" for name in saved]
         self.call("tilec-sim", source, "-t", chip, *arguments, *saves)

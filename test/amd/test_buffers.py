@@ -5,7 +5,8 @@ import re
 import unittest
 
 import numpy as np
-from amd import CHIPS, EXAMPLES, HERE, AmdTest
+from amd import CHIPS, HERE, AmdTest
+from workspace import EXAMPLES
 
 BUFFERS, ADDRESSES = HERE / "buffers.mlir", HERE / "addresses.mlir"
 READINGS = [[], ["--check-soffset"], ["--disable-pass=fold-offsets"]]
@@ -179,12 +180,16 @@ class ExamplesTest(AmdTest):
         )
         want = {name: int(re.search(rf"{note}: +(\d+)", notes)[1]) for name, note in fields.items()}
         self.assertEqual(kernel["resources"], want)
-        self.assertEqual((kernel["shared_bytes"], kernel["dynamic_shared_bytes"]), (want["shared_bytes"], 0))
+        self.assertEqual(
+            (kernel["shared_bytes"], kernel["dynamic_shared_bytes"]), (want["shared_bytes"], 0)
+        )
 
     def test_a_spill_is_a_warning(self):
         source = EXAMPLES / "softmax.mlir"
         done = self.call("tilec", source, "-tgfx1100", "-DBN=16384", "-DWARPS=1", "-DALIGN=2")
-        self.assertSays(done.stderr, source, "func.func", r"warning: each .* spills \d+ registers .*")
+        self.assertSays(
+            done.stderr, source, "func.func", r"warning: each .* spills \d+ registers .*"
+        )
 
 
 if __name__ == "__main__":

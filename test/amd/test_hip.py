@@ -11,7 +11,8 @@ import unittest
 from unittest import mock
 
 import numpy as np
-from amd import EXAMPLES, HERE, AmdTest
+from amd import HERE, AmdTest
+from workspace import EXAMPLES
 
 STAND_IN = sys.argv.pop(1)
 
@@ -48,7 +49,9 @@ class HipTest(AmdTest):
 
     def assertIsMatmul(self):
         launch, values = self.launched()
-        self.assertEqual((launch["device"], launch["grid"], launch["shared_bytes"]), (1, [6, 1, 1], 0))
+        self.assertEqual(
+            (launch["device"], launch["grid"], launch["shared_bytes"]), (1, [6, 1, 1], 0)
+        )
         self.assertEqual(values, ["pointer", 130, 24, "pointer", 24, 72, "pointer", 130, 72])
 
     def test_the_grid_and_the_arguments(self):
@@ -75,7 +78,9 @@ class HipTest(AmdTest):
 
     def test_another_chip(self):
         self.having("gfx90a")
-        self.assertIn("no GPU here runs code for gfx942 (Stand-in is gfx90a)", self.matmul(1).stderr)
+        self.assertIn(
+            "no GPU here runs code for gfx942 (Stand-in is gfx90a)", self.matmul(1).stderr
+        )
 
     def test_no_gpu(self):
         self.having()

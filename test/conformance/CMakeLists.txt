@@ -1,10 +1,3 @@
-# The cases that tilec passes, as regular expressions over the names in conform.py.
-set(TILEC_CONFORMANCE_CASES ^core_ ^layout_ ^pipeline_ ^offsets_ scalars)
-list(JOIN TILEC_CONFORMANCE_CASES | cases)
-
-# The targets whose code tilec-sim runs.
-set(TILEC_SIMULATED_TARGETS sm_80 sm_90a gfx942)
-
 # Compiles the cases for a target once. Then the metadata is checked, and the objects by the named
 # function of check_objects.py. With LAUNCH, they are run with the options that follow it.
 function(add_conformance_tests target check)
@@ -14,7 +7,7 @@ function(add_conformance_tests target check)
 
   add_test(NAME ${name}.clean COMMAND ${CMAKE_COMMAND} -E rm -rf ${objects})
   set_tests_properties(${name}.clean PROPERTIES FIXTURES_SETUP ${name}.empty)
-  add_python_test(${name}.compile conform.py compile -t ${target} -k ${cases} --objects ${objects})
+  add_python_test(${name}.compile conform.py compile -t ${target} --objects ${objects})
   set_tests_properties(${name}.compile PROPERTIES
     FIXTURES_REQUIRED ${name}.empty
     FIXTURES_SETUP ${name}.objects
@@ -25,7 +18,7 @@ function(add_conformance_tests target check)
     set_tests_properties(${name}.${step} PROPERTIES FIXTURES_REQUIRED ${name}.objects)
   endforeach()
   if(arg_LAUNCH)
-    add_python_test(${name}.launch conform.py launch -k ${cases} --objects ${objects}
+    add_python_test(${name}.launch conform.py launch -t ${target} --objects ${objects}
       ${arg_UNPARSED_ARGUMENTS}
     )
     set_tests_properties(${name}.launch PROPERTIES FIXTURES_REQUIRED ${name}.objects)
@@ -33,23 +26,24 @@ function(add_conformance_tests target check)
 endfunction()
 
 add_conformance_tests(vulkan1.2 spirv LAUNCH)
-add_conformance_tests(sm_80 ptx LAUNCH --skip-without-gpu sm_80)
-add_conformance_tests(sm_90a ptx LAUNCH --skip-without-gpu sm_90a)
-add_conformance_tests(gfx942 hsaco)
-
-foreach(target ${TILEC_SIMULATED_TARGETS})
-  add_python_test(conformance.${target}.sim conform.py sim -t ${target} -k ${cases})
-  add_python_test(conformance.${target}.sim-speed check_speed.py ${target})
+add_conformance_tests(opencl spirv LAUNCH --skip-without-device)
+foreach(chip ${TILEC_NVIDIA_CHIPS})
+  add_conformance_tests(${chip} ptx LAUNCH --skip-without-device)
+  add_python_test(conformance.${chip}.sim conform.py sim -t ${chip} --no-object)
 endforeach()
 
-# These chips run sm_80's code, within limits of their own.
-block()
-  set(cases ^core_|^layout_)
-  foreach(target sm_86 sm_89 sm_100 sm_120)
-    add_conformance_tests(${target} ptx)
-    add_python_test(conformance.${target}.sim conform.py sim -t ${target} -k ${cases})
-  endforeach()
-endblock()
+foreach(chip ${TILEC_AMD_CHIPS})
+  add_conformance_tests(${chip} hsaco)
+  set(simulate conform.py sim -t ${chip} --no-object)
+  add_python_test(conformance.${chip}.sim ${simulate})
+  # AMD's guides leave open whether the bounds check counts the uniform offset.
+  add_python_test(conformance.${chip}.sim-soffset ${simulate} --flag=--check-soffset)
+  add_python_test(conformance.${chip}.sim-unfolded ${simulate} --flag=--disable-pass=fold-offsets)
+endforeach()
+
+foreach(chip sm_80 sm_90a gfx942)
+  add_python_test(conformance.${chip}.sim-speed check_speed.py ${chip})
+endforeach()
 
 # The simulator against a GPU, bit for bit, where there is one.
 foreach(target sm_80 sm_90a)

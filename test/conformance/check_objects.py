@@ -26,7 +26,8 @@ def check_schema(path, metadata):
 
 
 def check_spirv(path, metadata):
-    call("spirv-val", "--target-env", metadata["target"], path)
+    environment = {"opencl": "opencl2.2"}.get(metadata["target"], metadata["target"])
+    call("spirv-val", "--target-env", environment, path)
 
 
 def check_ptx(path, metadata):
@@ -48,8 +49,9 @@ def check_hsaco(path, metadata):
         if text not in notes:
             raise Failure(f"the code object's notes lack {text}")
     is_matmul = any(kernel["name"] == "matmul" for kernel in metadata["kernels"])
-    if is_matmul and "v_mfma" not in call(tools / "llvm-objdump", "-d", path):
-        raise Failure("the product uses no v_mfma instruction")
+    product = "v_mfma" if metadata["target"].startswith("gfx9") else "v_wmma"
+    if is_matmul and product not in call(tools / "llvm-objdump", "-d", path):
+        raise Failure(f"the product uses no {product} instruction")
 
 
 CHECKS = {"schema": check_schema, "spirv": check_spirv, "ptx": check_ptx, "hsaco": check_hsaco}

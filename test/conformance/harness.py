@@ -5,6 +5,7 @@ import concurrent.futures
 import ctypes
 import dataclasses
 import json
+import os
 import pathlib
 import re
 import subprocess
@@ -251,7 +252,7 @@ def run_object(case, folder, args, scratch):
 
 def check(case, options, scratch):
     folder = options.objects or scratch
-    if options.mode in ("compile", "run") or (options.mode == "sim" and not options.flag):
+    if options.mode in ("compile", "run", "sim") and not options.no_object:
         compile_case(case, options.target, folder)
     if options.mode == "compile":
         return
@@ -300,6 +301,13 @@ def has_gpu(target):
     return offered == needed if target.endswith("a") else offered >= needed
 
 
+def has_device(target):
+    """Of OpenCL's platforms, only the one that the tests are pointed at counts."""
+    if target == "opencl":
+        return pathlib.Path(os.environ.get("OCL_ICD_VENDORS", ""), "pocl.icd").exists()
+    return target.startswith("vulkan") or (target.startswith("sm_") and has_gpu(target))
+
+
 def skip(reason):
     print(f"skipped: {reason}")
     sys.exit(77)  # CTest's SKIP_RETURN_CODE for these tests
@@ -319,19 +327,18 @@ def main(cases):
     parser.add_argument(
         "--objects", type=pathlib.Path, help="where compile leaves objects and launch finds them"
     )
-    parser.add_argument(
-        "--flag", action="append", default=[], help="for tilec-sim; no object is compiled then"
-    )
+    parser.add_argument("--flag", action="append", default=[], help="for tilec-sim")
+    parser.add_argument("--no-object", action="store_true", help="let sim compile none")
     parser.add_argument("--seed", type=int, default=np.random.SeedSequence().entropy % 10**6)
     parser.add_argument(
-        "--skip-without-gpu", metavar="TARGET", help="exit 77 if no NVIDIA GPU here runs TARGET"
+        "--skip-without-device", action="store_true", help="exit 77 if nothing here runs the target"
     )
     parser.add_argument("-j", "--jobs", type=int, default=1, help="cases to check at once")
     options = parser.parse_args()
     if options.mode == "launch" and not options.objects:
         parser.error("launch needs --objects")
-    if options.skip_without_gpu and not has_gpu(options.skip_without_gpu):
-        skip(f"there is no GPU for {options.skip_without_gpu}")
+    if options.skip_without_device and not has_device(options.target):
+        skip(f"there is no device for {options.target}")
     if options.objects:
         options.objects.mkdir(parents=True, exist_ok=True)
     chosen = [

@@ -2,18 +2,15 @@
 """Which of Hopper's passes apply to each kernel, and its results in tilec-sim against NumPy's."""
 
 import pathlib
-import sys
 import unittest
 
+import answers
+import harness
 import numpy as np
+from harness import poison
+from workspace import WorkspaceTest
 
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path += [str(HERE.parent / "conformance"), str(HERE.parent / "simulator")]
-
-import answers  # noqa: E402
-import harness  # noqa: E402
-from harness import poison  # noqa: E402
-from simulation import SimulationTest  # noqa: E402
 
 # What --explain says where each pass applies.
 SIGNS = {
@@ -33,7 +30,7 @@ INTEGERS |= dict(CAST="trunci", ADD="addi", MULTIPLY="muli")
 TILE, STEP = 64, 32
 
 
-class HopperTest(SimulationTest):
+class HopperTest(WorkspaceTest):
     def setUp(self):
         super().setUp()
         self.random = np.random.default_rng(0)

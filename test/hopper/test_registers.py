@@ -7,16 +7,12 @@ import shutil
 import sys
 import unittest
 
-sys.path += [
-    str(pathlib.Path(__file__).resolve().parents[1] / x) for x in ("conformance", "simulator")
-]
-
 import harness
 from check_objects import check_ptx
-from simulation import EXAMPLES, SimulationTest
+from workspace import EXAMPLES, WorkspaceTest
 
 
-class Registers(SimulationTest):
+class Registers(WorkspaceTest):
     def check(self, example, **defines):
         with self.subTest(**defines):
             flags = (f"-D{name}={value}" for name, value in defines.items())

@@ -8,9 +8,7 @@ import unittest
 import numpy as np
 import upstream
 from cases import HERE, ROOT, answers, harness
-
-sys.path.append(str(HERE.parent / "simulator"))
-from simulation import EXAMPLES, MATMUL, SimulationTest, line_of
+from workspace import EXAMPLES, MATMUL, WorkspaceTest, line_of
 
 ATTENTION = EXAMPLES / "attention.mlir"
 EXPLICIT = EXAMPLES / "matmul_explicit.mlir"
@@ -19,7 +17,7 @@ PINS = HERE / "kernels" / "pins.mlir"
 NVIDIA = ["sm_80", "sm_90a"]
 
 
-class ChoicesTest(SimulationTest):
+class ChoicesTest(WorkspaceTest):
     def explain(self, source, target, *flags):
         return self.call("tilec", source, "-t", target, *flags, "--explain", "-o", "object").stdout
 

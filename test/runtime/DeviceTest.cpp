@@ -112,8 +112,8 @@ TEST(FaultTrapDeathTest, TurnsAFaultIntoAMessage) {
 }
 
 TEST(Device, SaysWhatItCannotOpen) {
-  Requirements hip{"hip", "5.2", "gfx942"}, newer{"vulkan", "1.2", "", {"shaderInt128"}};
-  EXPECT_ERROR(openDevice(hip), "a \"hip\" object cannot be launched yet");
+  Requirements other{"metal", "3.0"}, newer{"vulkan", "1.2", "", {"shaderInt128"}};
+  EXPECT_ERROR(openDevice(other), "metal");
   EXPECT_ERROR(openDevice(newer), "the Vulkan feature 'shaderInt128'");
 }
 

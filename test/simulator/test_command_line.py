@@ -4,13 +4,13 @@ import re
 import unittest
 
 import numpy as np
-from simulation import HERE, MATMUL, SimulationTest
+from workspace import ROOT, MATMUL, WorkspaceTest
 
-KERNELS = HERE / "kernels.mlir"
+KERNELS = ROOT / "test" / "simulator" / "kernels.mlir"
 COPY_READ, COPY_WRITE, ATOMIC = "%copied =", "transfer_write %copied", "memref.atomic_rmw"
 
 
-class KernelTest(SimulationTest):
+class KernelTest(WorkspaceTest):
     def simulate(self, kernel, *arguments, target="sm_80", status=0):
         return self.call(
             "tilec-sim", KERNELS, "-t", target, "--kernel", kernel, *arguments, status=status
@@ -167,7 +167,9 @@ class BadInputTest(KernelTest):
 
     def test_several_kernels_and_no_choice(self):
         done = self.call("tilec-sim", KERNELS, "-t", "sm_80", status=1)
-        self.assertIn("kernels.mlir has 3 kernels: choose among copy, count, show", done.stderr)
+        self.assertIn(
+            "kernels.mlir has 4 kernels: choose among copy, count, show, run_on", done.stderr
+        )
 
     def test_an_array_of_the_wrong_type(self):
         arguments = self.put(x=np.zeros((2, 3), np.float16))

@@ -7,7 +7,7 @@ import re
 import unittest
 
 import numpy as np
-from simulation import MATMUL, SimulationTest
+from workspace import MATMUL, WorkspaceTest
 
 # Lines of the sources.
 KERNEL, LOOP, PRODUCT = "func.func", "scf.for ", "vector.contract"
@@ -74,7 +74,7 @@ def at_the_start(*ops):
     return replace(r"^.* = simt.shared_memory (?P<place>loc.*)$", added, count=1)
 
 
-class PlantedFaultTest(SimulationTest):
+class PlantedFaultTest(WorkspaceTest):
     def report(self, target, edit, *flags, stages=3, columns=64):
         """What tilec-sim says of a matmul after `edit`. Before it, the matmul must be right."""
         rng = np.random.default_rng(0)

@@ -108,7 +108,7 @@ class CommandLineTest(unittest.TestCase):
         self.refuse(["poke.json", "x=x.npy", "at=6"], "x.npy: the kernel wrote outside this buffer")
 
     def test_an_object_for_hip(self):
-        self.refuse(["amd.json", *SOFTMAX[1:]], 'a "hip" object cannot be launched yet')
+        self.refuse(["amd.json", *SOFTMAX[1:]], "without them, tilec-sim runs its source")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""What the simulator's tests share."""
+"""A test that runs programs in an empty folder of its own."""
 
+import os
 import pathlib
 import re
 import subprocess
@@ -8,9 +9,11 @@ import unittest
 
 import numpy as np
 
-HERE = pathlib.Path(__file__).resolve().parent
-EXAMPLES = HERE.parents[1] / "examples"
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
 MATMUL = EXAMPLES / "matmul.mlir"
+# A target of each family.
+FAMILIES = ["sm_90a", "gfx942", "vulkan1.2", "opencl"]
 
 
 def line_of(source, text):
@@ -19,7 +22,7 @@ def line_of(source, text):
     return number
 
 
-class SimulationTest(unittest.TestCase):
+class WorkspaceTest(unittest.TestCase):
     def setUp(self):
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 
@@ -29,9 +32,24 @@ class SimulationTest(unittest.TestCase):
             np.save(self.folder / name, array)
         return [f"{name}={name}.npy" for name in arrays]
 
-    def call(self, *command, status=0):
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=300)
-        self.assertEqual(done.returncode, status, done.stderr)
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return path
+
+    def call(self, *command, status=0, cwd=".", timeout=600, **environment):
+        done = subprocess.run(
+            command,
+            cwd=self.folder / cwd,
+            env=os.environ | environment,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=timeout,
+        )
+        self.assertEqual(done.returncode, status, done.stdout[-2000:] + done.stderr)
+        self.assertNotIn("Validation Error", done.stdout)  # Vulkan's layer leaves the status alone.
         return done
 
     def assertSays(self, text, source, place, pattern):

@@ -1,0 +1,5 @@
+foreach(api vulkan opencl cuda)
+  add_python_test(abi.launcher.${api} test_launcher.py ${api})
+endforeach()
+add_python_test(abi.examples test_examples.py)
+add_python_test(abi.signatures test_signatures.py)

@@ -1,0 +1,18 @@
+foreach(part goldens limits outputs sources)
+  add_python_test(builds.${part} test_${part}.py)
+endforeach()
+# It compares times.
+add_python_test(builds.scaling test_scaling.py)
+set_tests_properties(builds.scaling PROPERTIES RUN_SERIAL ON)
+
+if(PROJECT_IS_TOP_LEVEL AND TILEC_STATIC)
+  set(packages ${CMAKE_CURRENT_BINARY_DIR}/packages)
+  add_test(NAME builds.cpack
+    COMMAND ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake -B ${packages}
+  )
+  set_tests_properties(builds.cpack PROPERTIES FIXTURES_SETUP packages)
+  add_python_test(builds.package test_package.py ${packages})
+  set_tests_properties(builds.package PROPERTIES FIXTURES_REQUIRED packages)
+endif()
+
+add_python_test(builds.fetch-content test_fetch_content.py)

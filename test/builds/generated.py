@@ -1,0 +1,47 @@
+"""Sources of any size, and what it costs to compile them."""
+
+import dataclasses
+import os
+import subprocess
+
+
+def kernel(body, name="k", tile="vector<128xf32>"):
+    """`body` makes %last from %v0."""
+    return f"""func.func @{name}(%x: memref<?xf32>) {{
+      %pad = arith.constant 0.0 : f32
+      scf.forall (%i) in (4) {{
+        %v0 = vector.transfer_read %x[%i], %pad : memref<?xf32>, {tile}
+        {body}
+        vector.transfer_write %last, %x[%i] : {tile}, memref<?xf32>
+      }}
+      return
+    }}
+    """
+
+
+def chain(count, name="k", tile="vector<128xf32>"):
+    ops = [
+        f"%v{n + 1} = arith.{('addf', 'mulf')[n % 2]} %v{n}, %v{max(n - 2, 0)} : {tile}"
+        for n in range(count)
+    ]
+    return kernel("\n".join([*ops, f"%last = arith.negf %v{count} : {tile}"]), name, tile)
+
+
+@dataclasses.dataclass
+class Cost:
+    status: int
+    message: str
+    seconds: float  # Of the processor, which a busy machine does not stretch.
+    mebibytes: float
+
+
+def cost_of(source, *flags):
+    limits = ["prlimit", "--cpu=120", f"--as={8 << 30}"]
+    command = [*limits, "tilec", source, *flags, "-o", "/dev/null"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        message = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    return Cost(
+        process.returncode, message, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )

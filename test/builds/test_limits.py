@@ -1,0 +1,73 @@
+"""Past each limit of docs/tilec.md, the refusal comes within 2 s and 1 GiB."""
+
+import unittest
+
+from generated import chain, cost_of, kernel
+from workspace import WorkspaceTest
+
+TILE = "vector<128xf32>"
+
+
+def helper(name, *callees):
+    calls = [
+        f"%v{n + 1} = func.call @{callee}(%v{n}) : ({TILE}) -> {TILE}"
+        for n, callee in enumerate(callees)
+    ]
+    end = f"%last = arith.mulf %v{len(calls)}, %v0 : {TILE}\nreturn %last : {TILE}"
+    return "\n".join([f"func.func private @{name}(%v0: {TILE}) -> {TILE} {{", *calls, end, "}\n"])
+
+
+CALLER = kernel(f"%last = func.call @f0(%v0) : ({TILE}) -> {TILE}")
+
+
+class LimitsTest(WorkspaceTest):
+    def refuse(self, source, reason, *flags):
+        path = (
+            source
+            if source.startswith("/") and "\n" not in source
+            else self.write("k.mlir", source)
+        )
+        cost = cost_of(path, "-t", "sm_80", *flags)
+        self.assertRegex(cost.message[:500], f"error: .*{reason}")
+        self.assertEqual(cost.status, 1)
+        self.assertLess(len(cost.message), 20_000)
+        self.assertLess(cost.seconds, 2)
+        self.assertLess(cost.mebibytes, 1024)
+
+    def test_source_size(self):
+        self.refuse("// A comment.\n" * 700_000, "larger than 8 MiB")
+        self.refuse("/dev/zero", "not text")
+
+    def test_nesting(self):
+        self.refuse("module {\n" * 100_000, "nest more than 256 deep")
+        self.refuse("#a = " + "[" * 100_000, "nest more than 256 deep")
+        self.refuse("${" + "(" * 100_000 + "}", "nests more than 100 deep")
+
+    def test_template_expansion(self):
+        self.refuse("${A:=" + "x" * 100_000 + "}" + "${A}" * 100_000, "to more than 8 MiB")
+
+    def test_aliases_that_double(self):
+        types = "".join(f"!t{n + 1} = tuple<!t{n}, !t{n}>\n" for n in range(60))
+        self.refuse(f"!t0 = f32\n{types}func.func @k(%x: !t60) {{ return }}", "")
+
+    def test_tile_size(self):
+        self.refuse(chain(1, tile="vector<262145xf32>"), "262144")
+        self.refuse(chain(1, tile="vector<4611686018427387904xf32>"), "262144")
+
+    def test_unrolled_code(self):
+        self.refuse(chain(20_000, tile="vector<262144xf32>"), "500000")
+
+    def test_helpers_that_double(self):
+        helpers = "".join(helper(f"f{n}", f"f{n + 1}", f"f{n + 1}") for n in range(60))
+        self.refuse(helpers + helper("f60") + CALLER, "more than 200000 ops")
+
+    def test_a_long_chain_of_helpers(self):
+        helpers = "".join(helper(f"f{n}", f"f{n + 1}") for n in range(20_000))
+        self.refuse(helpers + helper("f20000") + CALLER, "more than 200000 ops")
+
+    def test_recursion(self):
+        self.refuse(helper("f0", "f1") + helper("f1", "f0") + CALLER, "calls itself")
+
+
+if __name__ == "__main__":
+    unittest.main()

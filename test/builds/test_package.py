@@ -1,0 +1,115 @@
+"""The packages, as a user meets them. Usage: test_package.py FOLDER_OF_CPACKS_OUTPUT"""
+
+import os
+import pathlib
+import re
+import shutil
+import sys
+import tempfile
+import unittest
+from unittest import mock
+
+from projects import RIGHT, ProjectTest
+from workspace import EXAMPLES, FAMILIES, ROOT
+
+PACKAGES = pathlib.Path(sys.argv.pop(1))
+(ARCHIVE,) = PACKAGES.glob("*.tar.gz")
+
+
+class PackageTest(ProjectTest):
+    @classmethod
+    def setUpClass(cls):
+        folder = cls.enterClassContext(tempfile.TemporaryDirectory(prefix="tilec package "))
+        shutil.unpack_archive(ARCHIVE, folder)
+        (cls.prefix,) = pathlib.Path(folder).iterdir()
+        cls.examples = cls.prefix / "share" / "doc" / "tilec" / "examples"
+
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.dict(os.environ, PATH=f"{self.prefix}/bin:{os.defpath}"))
+
+    def build(self, project):
+        """Gives what was made, in the words of the build."""
+        log = self.call("cmake", "--build", "build", cwd=project).stdout
+        return sorted(
+            re.findall(r"(?:Compiling kernels|Linking the launcher|Building C object) (.*)", log)
+        )
+
+    def test_both_hold_the_same(self):
+        (deb,) = PACKAGES.glob("*.deb")
+        listed = re.findall(
+            r"(?m)^-.* \./usr/(.*)", self.call("dpkg-deb", "--contents", deb).stdout
+        )
+        files = {str(x.relative_to(self.prefix)) for x in self.prefix.rglob("*") if x.is_file()}
+        self.assertEqual(set(listed), files)
+        wanted = {f"bin/tilec{suffix}" for suffix in ("", "-link", "-opt", "-run", "-sim")}
+        wanted |= {"share/tilec/metadata.schema.json", "share/doc/tilec/docs/tutorial.md"}
+        self.assertLessEqual(wanted, files)
+        self.assertNotRegex(self.call("dpkg-deb", "--field", deb, "Depends").stdout, "llvm|mlir")
+
+    def test_tilec_opens_only_its_inputs_and_the_c_and_cpp_libraries(self):
+        source = shutil.copy(EXAMPLES / "matmul.mlir", self.folder)
+        for target in FAMILIES:
+            trace = ["strace", "-f", "-z", "-o", "log", "--trace=open,openat,execve"]
+            self.call(*trace, "tilec", source, "-t", target, "-o", "k.bin")
+            log = (self.folder / "log").read_text()
+            self.assertEqual(log.count("execve("), 1)
+            own = rf"{self.folder}/|/proc/self/fd/|/dev/urandom|/sys/devices/system/cpu/|/etc/ld.so.cache"
+            system = r".*/lib(c|m|stdc\+\+|gcc_s)\.so"
+            opened = re.findall(r'open\w*\([^"]*"([^"]*)', log)
+            self.assertEqual([x for x in opened if not re.match(f"{own}|{system}", x)], [], target)
+
+    def test_one_edit_rebuilds_one_object_and_fails_the_golden(self):
+        for generator in "Ninja", "Unix Makefiles":
+            with self.subTest(generator):
+                project = self.copyProject(f"with {generator}")
+                self.call("cmake", "-B", "build", "-G", generator, cwd=project)
+                self.assertEqual(sum(".mlir for" in line for line in self.build(project)), 8)
+                self.assertEqual(self.call("build/scale", cwd=project).stdout, RIGHT)
+                self.assertEqual(self.build(project), [])
+                self.call("ctest", "--test-dir", "build", cwd=project, status=8)
+                self.call("cmake", "--build", "build", "--target", "update-goldens", cwd=project)
+                self.call("ctest", "--test-dir", "build", cwd=project)
+
+                source = project / "scale.mlir"
+                source.write_text(source.read_text().replace("mulf", "addf"))
+                launcher, *made = self.build(project)
+                self.assertRegex(launcher, r"kernels\.c\.o")
+                self.assertEqual(made, ["kernels", "scale.mlir for vulkan1.2"])
+                self.call("build/scale", cwd=project, status=1)
+                done = self.call("ctest", "--test-dir=build", "-V", cwd=project, status=8)
+                self.assertRegex(done.stdout, r"\+.*OpFAdd")
+
+                (project / "options").write_text("")
+                self.assertEqual(sum(".mlir for" in line for line in self.build(project)), 2)
+                self.assertEqual(self.build(project), [])
+
+    def test_the_examples_of_builds(self):
+        examples = shutil.copytree(self.examples, self.folder / "examples")
+        for name in "c", "custom-command":
+            self.call("cmake", "-S", examples / name, "-B", name)
+            self.call("cmake", "--build", name)
+            self.assertEqual(self.call(f"{name}/scale").stdout, RIGHT)
+        make = ["make", "-f", "examples/c/Makefile"]
+        self.call(*make)
+        self.assertEqual(self.call("./scale-vulkan").stdout, RIGHT)
+        self.call(*make, "--question")
+
+    def test_the_tutorial(self):
+        """A block with a title is a file. One of `sh` is run, and one of `text` is what that prints."""
+        page = (ROOT / "docs" / "tutorial.md").read_text()
+        shutil.copy(ARCHIVE, self.folder)
+        script, wanted = "set -e\n", []
+        for kind, title, text in re.findall(r"(?ms)^```(\w+)(?: title=(\S+))?\n(.*?)^```", page):
+            if kind == "text":
+                wanted += text.splitlines()
+            else:
+                script += f"cat > {title} <<'END'\n{text}END\n" if title else text
+        done = self.call("bash", "-c", "exec 2>&1\n" + script, PATH=os.defpath)
+        self.assertGreater(len(wanted), 3)
+        for line in wanted:
+            self.assertIn(line, done.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()

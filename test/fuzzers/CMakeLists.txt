@@ -1,0 +1,27 @@
+# Each parser is compiled again, with coverage and the sanitizers.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_test(NAME fuzzers COMMAND ${CMAKE_COMMAND} -E echo "skipped: libFuzzer needs Clang")
+  set_tests_properties(fuzzers PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
+  return()
+endif()
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(${name}Fuzzer ${name}Fuzzer.cpp ${ARGN})
+  set_target_properties(${name}Fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(${name}Fuzzer PRIVATE ${sanitizers} -O0 -UNDEBUG -D_GLIBCXX_ASSERTIONS -Wno-deprecated-declarations)
+  target_link_options(${name}Fuzzer PRIVATE ${sanitizers})
+  target_link_libraries(${name}Fuzzer PRIVATE tilec-launcher)
+  add_python_test(fuzzers.${name} fuzz.py $<TARGET_FILE:${name}Fuzzer>)
+endfunction()
+
+add_fuzzer(Npy runtime/Npy.cpp)
+add_fuzzer(View runtime/View.cpp runtime/Scalar.cpp)
+add_fuzzer(Metadata runtime/MetadataReader.cpp runtime/launcher/CText.cpp runtime/launcher/Plan.cpp)
+add_fuzzer(Template driver/Template.cpp)
+target_include_directories(TemplateFuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(TemplateFuzzer PRIVATE LLVM)

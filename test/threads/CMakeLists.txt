@@ -1,0 +1,7 @@
+foreach(chip sm_80 sm_90a gfx1100)
+  add_python_test(threads.${chip} cases.py sim -t ${chip} -k "^(any|warp32)_")
+endforeach()
+add_python_test(threads.gfx942 cases.py sim -t gfx942 -k "^(any|warp64)_")
+add_python_test(threads.vulkan1.2 cases.py run -k "^(any|warp32)_")
+add_python_test(threads.opencl cases.py run -t opencl -k "^(any|warp32)_" --skip-without-device)
+add_python_test(threads.cuda cases.py run -t sm_80 -k "^(any|warp32)_" --skip-without-device)
