@@ -8,6 +8,7 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 
 namespace mlir::tile {
 
@@ -62,7 +63,9 @@ struct WatchedFiles : llvm::vfs::ProxyFileSystem {
       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), read(read) {}
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
-    read.push_back(path.str());
+    // LLVM has made it absolute, which a cache that is shared between folders cannot use.
+    std::error_code ignored;
+    read.push_back(std::filesystem::proximate(path.str(), ignored).string());
     return ProxyFileSystem::openFileForRead(path);
   }
 

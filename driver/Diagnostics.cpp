@@ -6,6 +6,9 @@ namespace mlir::tile {
 
 using llvm::SourceMgr;
 
+/// A generated source may be all on one line.
+constexpr size_t longestQuote = 1000;
+
 Diagnostics::Diagnostics(MLIRContext &context)
     : ScopedDiagnosticHandler(&context), context(context) {
   context.printOpOnDiagnostic(false);
@@ -44,12 +47,9 @@ void Diagnostics::print(const Diagnostic &diagnostic) {
         : severity == DiagnosticSeverity::Warning ? SourceMgr::DK_Warning
                                                   : SourceMgr::DK_Note,
         diagnostic.str());
-  SmallVector<Location> callers;
   for (auto call = dyn_cast<CallSiteLoc>(diagnostic.getLocation()); call;
-       call = dyn_cast<CallSiteLoc>(call.getCallee()))
-    callers.push_back(call.getCaller());
-  for (Location caller : llvm::reverse(callers))
-    print(caller, SourceMgr::DK_Note, "called from here");
+       call = dyn_cast<CallSiteLoc>(call.getCaller()))
+    print(call.getCaller(), SourceMgr::DK_Note, "called from here");
   for (const Diagnostic &note : diagnostic.getNotes())
     print(note.getLocation(), SourceMgr::DK_Note, note.str());
 }
@@ -65,7 +65,9 @@ void Diagnostics::print(Location loc, SourceMgr::DiagKind kind, const Twine &mes
                     ? sources.FindLocForLineAndColumn(1, position.getLine(), position.getColumn())
                     : SMLoc();
   if (place.isValid())
-    return sources.PrintMessage(stream, place, kind, message, {}, {}, /*ShowColors=*/false);
+    if (llvm::SMDiagnostic quoted = sources.GetMessage(place, kind, message);
+        quoted.getLineContents().size() <= longestQuote)
+      return quoted.print(nullptr, stream, /*ShowColors=*/false);
   std::string where = position ? position.getFilename().str() : "tilec";
   if (position && position.getLine())
     where += ":" + std::to_string(position.getLine()) + ":" + std::to_string(position.getColumn());

@@ -3,6 +3,7 @@
 #include "targets/llvm/CodeGen.h"
 
 #include "llvm/Support/Path.h"
+#include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/thread.h"
@@ -32,10 +33,11 @@ void noteCommand(ArrayRef<std::string> words) {
 
 void noteSource(StringRef text) { reproducer.source = text; }
 
+static bool put(int file, StringRef text) {
+  return write(file, text.data(), text.size()) == ssize_t(text.size());
+}
+
 static void reportFault(void *) {
-  auto put = [](int file, StringRef text) {
-    return write(file, text.data(), text.size()) == ssize_t(text.size());
-  };
   put(STDERR_FILENO, "tilec: error: this is a fault in tilec, and not in your source");
   int file = mkstemps(reproducer.path.data(), std::strlen(".mlir"));
   if (put(file, reproducer.source) && put(file, reproducer.command))
@@ -50,6 +52,15 @@ int runGuarded(function_ref<int()> command) {
   llvm::sys::path::append(path, "tilec-fault-XXXXXX.mlir");
   reproducer.path = path.str();
   llvm::sys::AddSignalHandler(reportFault, nullptr);
+  llvm::setBugReportMsg("");
+  // A file that grows past its limit is then a write that fails, and running out of memory is no
+  // fault.
+  std::signal(SIGXFSZ, SIG_IGN);
+  llvm::install_bad_alloc_error_handler([](void *, const char *, bool) {
+    put(STDERR_FILENO, "tilec: error: there is no more memory\n");
+    llvm::sys::RunInterruptHandlers();
+    _exit(EXIT_FAILURE);
+  });
   llvm::install_fatal_error_handler(
       [](void *, const char *reason, bool) { throw FatalError(reason); });
   int status = 0;

@@ -1,6 +1,7 @@
 #include "driver/Source.h"
 
 #include "driver/Faults.h"
+#include "driver/TextLimits.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/threads/ImportThreads.h"
 
@@ -16,8 +17,6 @@ namespace mlir::tile {
 /// The parser's name for the expanded text. Printed IR has locations of its own, which differ by
 /// it.
 constexpr StringLiteral expandedName = "<expanded>";
-/// MLIR's parser recurses on each bracket.
-constexpr int maxNesting = 256;
 
 /// Stops soon after the limit, since a pipe or a device may never end.
 static llvm::Error readBytes(const std::string &path, SmallVectorImpl<char> &bytes) {
@@ -53,19 +52,6 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(const std::string &path, Fil
   text.consume_front("\xEF\xBB\xBF");
   noteSource(text);
   return llvm::MemoryBuffer::getMemBufferCopy(text, file.getFilename().strref());
-}
-
-/// The offset of the first bracket that is nested too deeply.
-static std::optional<size_t> findDeepNesting(StringRef text) {
-  int depth = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("//"))
-      at = std::min(text.find('\n', at), text.size() - 1);
-    depth += StringRef("([{<").contains(text[at]) - StringRef(")]}>").contains(text[at]);
-    if (depth = std::max(depth, 0); depth > maxNesting)
-      return at;
-  }
-  return std::nullopt;
 }
 
 /// Without its %. Empty if the source gives it none of its own.
@@ -125,9 +111,8 @@ OwningOpRef<ModuleOp> readSource(MLIRContext &context, Diagnostics &diagnostics,
   auto locate = [&](size_t offset) {
     return diagnostics.locate(original.data() + expansion.originalOffset(offset));
   };
-  if (std::optional<size_t> offset = findDeepNesting(expansion.text))
-    return emitError(locate(*offset)) << "brackets nest more than " << maxNesting << " deep here",
-           nullptr;
+  if (std::optional<TemplateError> excess = findExcess(expansion.text))
+    return emitError(locate(excess->offset), excess->message), nullptr;
 
   llvm::SourceMgr text;
   text.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(expansion.text, expandedName), {});

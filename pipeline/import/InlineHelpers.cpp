@@ -10,50 +10,86 @@ namespace mlir::tile {
 #include "pipeline/Passes.h.inc"
 
 /// Helpers that each call the next twice grow without bound.
-constexpr size_t maxInlinedOps = 200'000;
+constexpr size_t maxInlinedOps = 200'000, maxCallDepth = 256;
 
 namespace {
 class Inliner {
 public:
   explicit Inliner(ModuleOp module) : symbols(module) {}
 
-  /// Leaves `function` with no calls but those for the state and hidden arguments.
-  LogicalResult flatten(func::FuncOp function) {
-    active.insert(function);
-    SmallVector<func::CallOp> calls;
-    function.walk([&](func::CallOp call) { calls.push_back(call); });
-    for (func::CallOp call : calls) {
-      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
-      if (callee->hasAttr(attr::state) || callee->hasAttr(attr::hidden))
-        continue;
-      if (callee.isExternal())
-        return call.emitError() << "@" << callee.getName()
-                                << " has no body; define it in this source";
-      if (callee.isPublic())
-        return call.emitError() << "@" << callee.getName()
-                                << " is a kernel and cannot be called; mark a helper private";
-      if (active.contains(callee))
-        return call.emitError() << "@" << callee.getName()
-                                << " calls itself; write the recursion as a loop";
-      if (failed(flatten(callee)) || failed(replace(call, callee)))
-        return failure();
-    }
-    active.erase(function);
-    return success();
+  /// Leaves `kernel` with no calls but those for the state and hidden arguments.
+  LogicalResult flatten(func::FuncOp kernel) {
+    FailureOr<Size> size = measure(kernel, 0);
+    if (succeeded(size))
+      for (func::CallOp call : callsIn(kernel))
+        replace(call);
+    return size;
   }
 
 private:
+  /// Of a function once its helpers are inlined.
+  struct Size {
+    size_t ops = 0, depth = 0;
+  };
+
+  func::FuncOp calleeOf(func::CallOp call) const {
+    return symbols.lookup<func::FuncOp>(call.getCallee());
+  }
+
+  SmallVector<func::CallOp> callsIn(Operation *root) const {
+    SmallVector<func::CallOp> calls;
+    root->walk([&](func::CallOp call) {
+      if (func::FuncOp callee = calleeOf(call);
+          !callee->hasAttr(attr::state) && !callee->hasAttr(attr::hidden))
+        calls.push_back(call);
+    });
+    return calls;
+  }
+
+  LogicalResult checkCallee(func::CallOp call) const {
+    func::FuncOp callee = calleeOf(call);
+    StringRef fault = callee.isExternal() ? "has no body; define it in this source"
+                      : callee.isPublic()
+                          ? "is a kernel and cannot be called; mark a helper private"
+                      : active.contains(callee) ? "calls itself; write the recursion as a loop"
+                                                : "";
+    return fault.empty() ? success() : call.emitError() << "@" << callee.getName() << " " << fault;
+  }
+
+  /// Finds every fault before anything is copied. `depth` calls lead to `function`.
+  FailureOr<Size> measure(func::FuncOp function, size_t depth) {
+    if (auto known = sizes.find(function); known != sizes.end())
+      return known->second;
+    active.insert(function);
+    Size size;
+    for (func::CallOp call : callsIn(function)) {
+      if (failed(checkCallee(call)))
+        return failure();
+      FailureOr<Size> inner = depth < maxCallDepth ? measure(calleeOf(call), depth + 1) : Size();
+      if (failed(inner))
+        return failure();
+      size = {size.ops + inner->ops, std::max(size.depth, inner->depth + 1)};
+      if (depth + size.depth > maxCallDepth)
+        return call.emitError() << "calls nest more than " << maxCallDepth << " deep here";
+      if (size.ops > maxInlinedOps)
+        return call.emitError() << "inlining helpers makes more than " << maxInlinedOps
+                                << " ops; use a loop in place of repeated calls";
+    }
+    function.walk([&](Operation *) { ++size.ops; });
+    active.erase(function);
+    return sizes[function] = size;
+  }
+
   /// The launcher computes what stands before the grid, and views are resolved where they are used.
   static bool staysApart(func::CallOp call, func::FuncOp callee) {
-    auto caller = call->getParentOfType<func::FuncOp>();
-    bool isBeforeGrid =
-        caller.isPublic() && !isThreadKernel(caller) && !call->getParentOfType<scf::ForallOp>();
+    bool isBeforeGrid = !isThreadKernel(call) && !call->getParentOfType<scf::ForallOp>();
     return (callee.getNoInline() || call.getNoInline()) && targetOf(call)->chip.hasCalls &&
            !isBeforeGrid &&
            llvm::none_of(call.getResultTypes(), llvm::IsaPred<MemRefType, BufferType, QueueType>);
   }
 
-  LogicalResult replace(func::CallOp call, func::FuncOp callee) {
+  void replace(func::CallOp call) {
+    func::FuncOp callee = calleeOf(call);
     Block &body = callee.front();
     OpBuilder b(call);
     scf::ExecuteRegionOp apart;
@@ -65,26 +101,25 @@ private:
     }
     IRMapping mapping;
     mapping.map(body.getArguments(), call.getOperands());
-    for (Operation &original : body.without_terminator())
-      b.clone(original, mapping)->walk([&](Operation *op) {
-        op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc()));
-        ++inlinedOps;
-      });
-    if (inlinedOps > maxInlinedOps)
-      return call.emitError() << "inlining helpers makes more than " << maxInlinedOps
-                              << " ops; use a loop in place of repeated calls";
+    SmallVector<func::CallOp> nested;
+    for (Operation &original : body.without_terminator()) {
+      Operation *copy = b.clone(original, mapping);
+      copy->walk([&](Operation *op) { op->setLoc(CallSiteLoc::get(op->getLoc(), call.getLoc())); });
+      llvm::append_range(nested, callsIn(copy));
+    }
     auto results = llvm::map_to_vector(body.getTerminator()->getOperands(),
                                        [&](Value x) { return mapping.lookup(x); });
     if (apart)
       scf::YieldOp::create(b, call.getLoc(), results);
     call->replaceAllUsesWith(apart ? ValueRange(apart.getResults()) : ValueRange(results));
     call.erase();
-    return success();
+    for (func::CallOp next : nested)
+      replace(next);
   }
 
   SymbolTable symbols;
   DenseSet<Operation *> active;
-  size_t inlinedOps = 0;
+  DenseMap<Operation *, Size> sizes;
 };
 
 struct InlineHelpersPass : impl::InlineHelpersBase<InlineHelpersPass> {

@@ -64,6 +64,12 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
 
     if (failed(refusePrints(module)))
       return signalPassFailure();
+    // This verifies the module, so it comes before the attributes that only an LLVM function may
+    // have.
+    OpPassManager vendor(ModuleOp::getOperationName());
+    vendor.addPass(createConvertAMDGPUToROCDLPass({target->chip.name.str()}));
+    if (uses(module, "amdgpu") && failed(runPipeline(vendor, module)))
+      return signalPassFailure();
     Builder b(module);
     for (auto kernel : module.getOps<func::FuncOp>()) {
       if (failed(blockOf(kernel)))
@@ -84,10 +90,6 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
       if (isa<gpu::BlockDimOp, gpu::GridDimOp>(op))
         readExtent(op);
     });
-    OpPassManager vendor(ModuleOp::getOperationName());
-    vendor.addPass(createConvertAMDGPUToROCDLPass({target->chip.name.str()}));
-    if (uses(module, "amdgpu") && failed(runPipeline(vendor, module)))
-      return signalPassFailure();
     auto addPatterns = [&](LLVMTypeConverter &types, RewritePatternSet &patterns,
                            ConversionTarget &legal) {
       legal.addLegalDialect<ROCDL::ROCDLDialect>();

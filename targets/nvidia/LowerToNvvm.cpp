@@ -175,6 +175,12 @@ static LogicalResult refuseNewerInstructions(ModuleOp module) {
 
 struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
   void runOnOperation() override {
+    // This verifies the module, so it comes before the attributes that only an LLVM function may
+    // have.
+    OpPassManager vendor(ModuleOp::getOperationName());
+    vendor.addPass(createConvertNVGPUToNVVMPass());
+    if (uses(getOperation(), "nvgpu") && failed(runPipeline(vendor, getOperation())))
+      return signalPassFailure();
     Builder b(&getContext());
     for (auto kernel : getOperation().getOps<func::FuncOp>()) {
       FailureOr<BlockShape> block = blockOf(kernel);
@@ -195,10 +201,7 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
         kernel->setAttr(NVVM::NVVMDialect::getClusterDimAttrName(), extents(clusterOf(kernel)));
     }
     branchOnAssertions(getOperation(), reportAssertion);
-    OpPassManager vendor(ModuleOp::getOperationName());
-    vendor.addPass(createConvertNVGPUToNVVMPass());
-    if ((uses(getOperation(), "nvgpu") && failed(runPipeline(vendor, getOperation()))) ||
-        failed(refuseNewerInstructions(getOperation())) ||
+    if (failed(refuseNewerInstructions(getOperation())) ||
         failed(lowerToLlvm(getOperation(), {"device", 0, addPatterns})))
       return signalPassFailure();
     for (auto kernel : getOperation().getOps<LLVM::LLVMFuncOp>())

@@ -72,6 +72,8 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module) {
       spirv::GlobalVariableOp::create(b, spirv::PointerType::get(array, StorageClass::Workgroup),
                                       sharedArrayOf(kernel.getName()), nullptr);
     }
+    // What is built in the kernel asks its module for the flavour.
+    kernel->moveBefore(module.getBody(), module.getBody()->end());
     isOpenCl(module) ? takeArguments(kernel) : readPushConstants(kernel, module);
     declareOwnMemory(kernel);
     auto entry = spirv::FuncOp::create(b, kernel.getName(),

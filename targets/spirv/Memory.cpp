@@ -21,10 +21,9 @@ Value recast(Builder &b, Value value, Type type) {
 }
 
 static Value globalPointer(Builder &b, Value address, Type type) {
+  using enum spirv::StorageClass;
   return spirv::ConvertUToPtrOp::create(
-      b,
-      spirv::PointerType::get(type, isOpenCl(b) ? spirv::StorageClass::CrossWorkgroup
-                                                : spirv::StorageClass::PhysicalStorageBuffer),
+      b, spirv::PointerType::get(type, isOpenCl(b) ? CrossWorkgroup : PhysicalStorageBuffer),
       address);
 }
 
@@ -118,7 +117,6 @@ static Results store(simt::StoreOp op, simt::StoreOp::Adaptor operands, Builder 
     for (auto [number, word] : llvm::enumerate(words))
       spirv::StoreOp::create(b, wordPointer(b, op.getAddress(), address, int64_t(number)), word);
   } else {
-
     Value pointer = wordPointer(b, op.getAddress(), address), shift = bitsWithinWord(b, address);
     auto placed = [&](Value x) {
       return spirv::ShiftLeftLogicalOp::create(b, recast(b, x, i32), shift);

@@ -44,7 +44,7 @@ class LauncherTest(HostTest):
                 "0 2 0 done",
                 "0 0 1 mark: x is longer than 16",
                 "0 0 0 done",
-                "0 0 1 mark: the sizes and strides of 'x' must be below 2^31",
+                "0 0 1 mark: the size of 'x' in dimension 0 must be below 2^31",
                 "the handle is null",
             ],
         )
@@ -128,15 +128,14 @@ class LauncherTest(HostTest):
 
     def test_objects_that_do_not_go_together(self):
         self.compile(MATMUL, TARGET, name="half")
-        self.compile(MATMUL, TARGET, "-DT=f32", name="single")
+        self.compile(MATMUL, TARGET, "-DT=bf16", name="brain")
         self.compile(MATMUL, "gfx942", name="amd")
-        (self.folder / "single.bin").replace(self.folder / "swapped.bin")
-        self.compile(MATMUL, TARGET, "-DT=f32", name="single")
+        self.write("swapped.bin", (self.folder / "brain.bin").read_bytes())
         self.write(
             "swapped.json", (self.folder / "half.json").read_text().replace("half", "swapped")
         )
         for other, reason in [
-            ("single", "variants must take the same"),
+            ("brain", "variants must take the same"),
             ("amd", "make one launcher for each API"),
             ("swapped", "is not the object that"),
         ]:

@@ -69,7 +69,7 @@ class SignaturesTest(HostTest):
 
     def test_opencls_arguments_are_as_wide(self):
         kernels = self.compile(self.source, "opencl")
-        self.call("spirv-val", "--target-env", "opencl2.2", "k.bin")
+        self.call("spirv-val", "--target-env", "spv1.0", "k.bin")
         text = self.call("spirv-dis", "k.bin").stdout
         widths = dict(
             uchar=1, ushort=2, uint=4, ulong=8, float=4, double=8, _ptr_CrossWorkgroup_uchar=8

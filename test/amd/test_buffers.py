@@ -125,7 +125,7 @@ class ExamplesTest(AmdTest):
             "softmax": ["-DBN=4096"],
             "norms": ["--kernel=rmsnorm", "-DBN=4096"],
             "layernorm_row": ["-DBN=4096"],
-            "quantize": ["-DBN=384"],
+            "quantize": ["-DBN=4096"],
         }
         for name, flags in [*kernels.items(), ("norms", ["--kernel=layernorm", "-DBN=4096"])]:
             with self.subTest(name):

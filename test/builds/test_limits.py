@@ -48,7 +48,9 @@ class LimitsTest(WorkspaceTest):
 
     def test_aliases_that_double(self):
         types = "".join(f"!t{n + 1} = tuple<!t{n}, !t{n}>\n" for n in range(60))
-        self.refuse(f"!t0 = f32\n{types}func.func @k(%x: !t60) {{ return }}", "")
+        self.refuse(
+            f"!t0 = f32\n{types}func.func @k(%x: !t60) {{ return }}", "stands for more than 8 MiB"
+        )
 
     def test_tile_size(self):
         self.refuse(chain(1, tile="vector<262145xf32>"), "262144")
@@ -63,7 +65,7 @@ class LimitsTest(WorkspaceTest):
 
     def test_a_long_chain_of_helpers(self):
         helpers = "".join(helper(f"f{n}", f"f{n + 1}") for n in range(20_000))
-        self.refuse(helpers + helper("f20000") + CALLER, "more than 200000 ops")
+        self.refuse(helpers + helper("f20000") + CALLER, "calls nest more than 256 deep")
 
     def test_recursion(self):
         self.refuse(helper("f0", "f1") + helper("f1", "f0") + CALLER, "calls itself")

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 import unittest
 
 from workspace import EXAMPLES, MATMUL, WorkspaceTest
@@ -80,18 +79,15 @@ class OutputsTest(WorkspaceTest):
 
     def test_a_fault_of_its_own_leaves_a_reproducer(self):
         options = ["-t", "gfx942", "-DBM=128", "-DBN=128"]
-        with subprocess.Popen(
-            ["tilec", MATMUL, *options, "-v"],
-            cwd=self.folder,
-            env=os.environ | {"TMPDIR": str(self.folder)},
-            stderr=subprocess.PIPE,
-            text=True,
-        ) as process:
-            process.stderr.readline()
-            time.sleep(0.001)
-            process.send_signal(signal.SIGABRT)
-            report = process.stderr.read()
-        self.assertEqual(process.returncode, os.EX_SOFTWARE)
+        command = [
+            "strace",
+            "-f",
+            "-o/dev/null",
+            "--inject=write:signal=ABRT:when=1",
+            "tilec",
+            MATMUL,
+        ]
+        report = self.call(*command, *options, status=os.EX_SOFTWARE, TMPDIR=self.folder).stderr
         (reproducer,) = self.folder.iterdir()
         self.assertIn(
             f"fault in tilec, and not in your source; please report it with {reproducer}", report

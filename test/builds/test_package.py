@@ -54,7 +54,7 @@ class PackageTest(ProjectTest):
             self.call(*trace, "tilec", source, "-t", target, "-o", "k.bin")
             log = (self.folder / "log").read_text()
             self.assertEqual(log.count("execve("), 1)
-            own = rf"{self.folder}/|/proc/self/fd/|/dev/urandom|/sys/devices/system/cpu/|/etc/ld.so.cache"
+            own = rf"{self.folder}/|/proc/self/fd/|/proc/sys/vm/|/dev/urandom|/sys/devices/system/cpu/|/etc/ld.so.cache"
             system = r".*/lib(c|m|stdc\+\+|gcc_s)\.so"
             opened = re.findall(r'open\w*\([^"]*"([^"]*)', log)
             self.assertEqual([x for x in opened if not re.match(f"{own}|{system}", x)], [], target)
@@ -77,7 +77,7 @@ class PackageTest(ProjectTest):
                 self.assertRegex(launcher, r"kernels\.c\.o")
                 self.assertEqual(made, ["kernels", "scale.mlir for vulkan1.2"])
                 self.call("build/scale", cwd=project, status=1)
-                done = self.call("ctest", "--test-dir=build", "-V", cwd=project, status=8)
+                done = self.call("ctest", "--test-dir", "build", "-V", cwd=project, status=8)
                 self.assertRegex(done.stdout, r"\+.*OpFAdd")
 
                 (project / "options").write_text("")

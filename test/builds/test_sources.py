@@ -1,6 +1,7 @@
 """The same kernel gives the same bytes, however and wherever it was saved."""
 
 import os
+import re
 import unittest
 
 from workspace import EXAMPLES, FAMILIES, MATMUL, WorkspaceTest
@@ -60,7 +61,7 @@ class SourcesTest(WorkspaceTest):
             self.assertIn(f"did you mean {meant}?", done.stderr)
 
     def test_another_kernel_changes_nothing_in_this_one(self):
-        """Its code is cut from the listing of the whole object, where SPIR-V's ids are renumbered."""
+        """In the listing of a whole object, SPIR-V's ids and AMD's labels are renumbered."""
         other = (EXAMPLES / "scale.mlir").read_text().replace("!row", "!line")
         other += (EXAMPLES / "quantize.mlir").read_text().replace("${BN", "${QN").replace("!", "!q")
         ends = dict(sm_90a=(".entry softmax", "\n}"), gfx942=("\nsoftmax:", "s_endpgm"))
@@ -74,7 +75,8 @@ class SourcesTest(WorkspaceTest):
                 if target in ends:
                     first, last = ends[target]
                     whole = [self.objectOf("k.mlir", text, target, "--emit=asm") for text in both]
-                    self.assertEqual(*(x.decode().split(first)[1].split(last)[0] for x in whole))
+                    own = (x.decode().split(first)[1].split(last)[0] for x in whole)
+                    self.assertEqual(*(re.sub(r"BB\d+_", "BB_", code) for code in own))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,11 @@ def check_schema(path, metadata):
 
 
 def check_spirv(path, metadata):
-    environment = {"opencl": "opencl2.2"}.get(metadata["target"], metadata["target"])
+    environment = metadata["target"]
+    if environment == "opencl":
+        # spirv-val's rules for OpenCL know nothing of what its extensions allow.
+        extensions = set(metadata["requirements"]["features"]) - {"cl_khr_fp64"}
+        environment = "spv1.0" if extensions else "opencl2.2"
     call("spirv-val", "--target-env", environment, path)
 
 

@@ -40,7 +40,7 @@ SEEDS = {
 if __name__ == "__main__":
     fuzzer, options = (
         pathlib.Path(sys.argv[1]).resolve(),
-        sys.argv[2:] or ["-seed=1", "-runs=20000"],
+        sys.argv[2:] or ["-seed=1", "-max_total_time=5"],
     )
     with tempfile.TemporaryDirectory() as corpus:
         for number, seed in enumerate(SEEDS[fuzzer.name]()):

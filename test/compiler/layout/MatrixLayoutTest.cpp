@@ -13,14 +13,15 @@ std::set<Bits> heldByAll(const Layout &layout, unsigned first, unsigned count) {
   return held;
 }
 
-void expectTiles(const Fragment &fragment, int64_t rows, int64_t columns, unsigned lanes) {
+void expectTiles(const Fragment &fragment, int64_t rows, int64_t columns, unsigned lanes,
+                 unsigned copies = 1) {
   TileShape shape({rows, columns});
   LinearMap lane = fragment.laneMap(shape), element = fragment.elementMap(shape);
   ASSERT_EQ(1U << lane.inputBits(), lanes);
   std::set<Bits> seen;
   for (Bits l = 0; l < lanes; ++l)
     for (Bits e = 0; e < Bits{1} << element.inputBits(); ++e)
-      ASSERT_TRUE(seen.insert(lane(l) ^ element(e)).second);
+      ASSERT_EQ(seen.insert(lane(l) ^ element(e)).second, l < lanes / copies);
   EXPECT_EQ(seen, allElements(shape));
 }
 
@@ -29,11 +30,13 @@ TEST(Fragment, HoldsEachElementOfItsMatrixOnce) {
     for (const MatrixInstruction &one : target->chip.matrixInstructions) {
       SCOPED_TRACE(one.name.str());
       unsigned lanes = target->chip.warpSize;
-      expectTiles(one.a, one.m, one.k, lanes);
-      expectTiles(one.a.transposed(), one.k, one.m, lanes);
+      // RDNA 3 wants each operand in both halves of a wave.
+      unsigned copies = target->chip.name == "gfx1100" ? 2 : 1;
+      expectTiles(one.a, one.m, one.k, lanes, copies);
+      expectTiles(one.a.transposed(), one.k, one.m, lanes, copies);
       expectTiles(one.c, one.m, one.n, lanes);
       if (one.issuer == Issuer::Warp)
-        expectTiles(one.b, one.k, one.n, lanes);
+        expectTiles(one.b, one.k, one.n, lanes, copies);
     }
   }
 }

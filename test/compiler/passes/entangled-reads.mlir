@@ -10,7 +10,7 @@ func.func @copy(%x: memref<?xf32> {llvm.noalias}, %y: memref<?xf32>, %n: index, 
       %chosen = arith.cmpi ne, %i, %few : index
       scf.if %chosen {
         // AUTO: :[[@LINE+2]]: slower: not issued early; it stands in a branch with other work
-        // NUMBER: :[[@LINE+1]]:14: error: this read cannot be issued early, as tile.stages demands: it stands in a branch with other work; give it a branch of its own, or a mask
+        // NUMBER: :[[@LINE+1]]:14: error: this read cannot be issued early, as tile.stages demands: it stands in a branch with other work, or in a no_inline helper; give it a branch of its own, or a mask
         %v = vector.transfer_read %x[%i], %pad : memref<?xf32>, vector<256xf32>
         vector.transfer_write %v, %y[%i] : vector<256xf32>, memref<?xf32>
       }

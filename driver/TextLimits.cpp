@@ -1,0 +1,60 @@
+#include "driver/TextLimits.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+
+namespace mlir::tile {
+
+using llvm::StringRef;
+
+/// The parser recurses on each bracket.
+constexpr int maxNesting = 256;
+
+/// A comment, a string, a word, an arrow or one character.
+static StringRef firstToken(StringRef text) {
+  if (text.starts_with("//"))
+    return text.take_until([](char c) { return c == '\n'; });
+  size_t length = text.starts_with("->") ? 2 : 1;
+  if (text[0] == '"') {
+    while (length < text.size() && !StringRef("\"\n").contains(text[length]))
+      length += text[length] == '\\' ? 2 : 1;
+    return text.take_front(length + 1);
+  }
+  auto isInWord = [](char c) { return llvm::isAlnum(c) || StringRef("_$.").contains(c); };
+  if (isInWord(text[0]) || text[0] == '#' || text[0] == '!')
+    length += text.drop_front().take_while(isInWord).size();
+  return text.take_front(length);
+}
+
+std::optional<TemplateError> findExcess(std::string_view text) {
+  // A message that mentions a type prints it in full, and each alias can double that.
+  llvm::StringMap<size_t> fullLengths;
+  size_t *defined = nullptr;
+  int depth = 0;
+  StringRef token, previous;
+  for (StringRef rest = text; !(rest = rest.drop_front(token.size()).ltrim()).empty();) {
+    size_t offset = rest.data() - text.data();
+    if ((token = firstToken(rest)).starts_with("//"))
+      continue;
+    if (token.size() == 1)
+      depth = std::max(0, depth + StringRef("([{<").contains(token) -
+                              StringRef(")]}>").contains(token));
+    if (depth > maxNesting)
+      return TemplateError{offset,
+                           "brackets nest more than " + std::to_string(maxNesting) + " deep here"};
+
+    bool isAlias = token[0] == '#' || token[0] == '!';
+    bool startsValue = previous == "=" || previous == "->" || previous == ":";
+    if (!depth && isAlias && !startsValue)
+      defined = &fullLengths[token];
+    else if (!depth && !startsValue && (llvm::isAlpha(token[0]) || token[0] == '"'))
+      defined = nullptr;
+    else if (defined && (*defined += token.size() + fullLengths.lookup(token)) > maxSourceBytes)
+      return TemplateError{offset, "this alias stands for more than " +
+                                       std::to_string(maxSourceBytes >> 20) + " MiB of text"};
+    previous = token;
+  }
+  return std::nullopt;
+}
+
+} // namespace mlir::tile
