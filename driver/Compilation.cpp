@@ -94,9 +94,10 @@ LogicalResult Compilation::chooseKernel() {
 /// Carries the requests for less shared memory from a failed attempt to the next one.
 static bool applyRetries(ModuleOp failed, ModuleOp next) {
   bool any = false;
+  SymbolTable kernels(next);
   for (auto kernel : failed.getOps<func::FuncOp>()) {
     std::optional<int64_t> limit = getInteger(kernel, attr::retryStages);
-    Operation *again = next.lookupSymbol(kernel.getName());
+    Operation *again = kernels.lookup(kernel.getName());
     if (limit && again && *limit < getInteger(again, attr::maxStages).value_or(*limit + 1))
       setInteger(again, attr::maxStages, *limit), any = true;
     else if (again && kernel->hasAttr(attr::retryFrugal) && !again->hasAttr(attr::frugal)) {

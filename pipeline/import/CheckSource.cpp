@@ -181,6 +181,17 @@ static LogicalResult checkImmediate(Operation *op, int64_t immediate, VectorType
   return success();
 }
 
+/// A vendor's op may want a constant of any width, such as the i14 of a buffer's stride.
+static bool isForVendor(Value value) {
+  const Target *target = value.getType().isSignlessInteger() && !isScalar(value.getType()) &&
+                                 matchPattern(value, m_Constant())
+                             ? targetOf(value.getDefiningOp())
+                             : nullptr;
+  return target && llvm::all_of(value.getUsers(), [&](Operation *user) {
+           return llvm::is_contained(target->chip.dialects, user->getName().getDialectNamespace());
+         });
+}
+
 static LogicalResult checkOp(Operation *op) {
   if (auto load = dyn_cast<BufferLoadOp>(op);
       load && failed(checkImmediate(op, load.getImmediate(), load.getType())))
@@ -198,8 +209,8 @@ static LogicalResult checkOp(Operation *op) {
            << (isa<MemoryOp>(op)
                    ? " is not for a tile kernel; use a hidden argument"
                    : " works on a block's tiles, which a thread kernel does not have");
-  for (Type type : op->getResultTypes())
-    if (failed(checkType(op->getLoc(), type)))
+  for (Value result : op->getResults())
+    if (!isForVendor(result) && failed(checkType(op->getLoc(), result.getType())))
       return failure();
   for (Region &region : op->getRegions())
     if (region.getBlocks().size() > 1)

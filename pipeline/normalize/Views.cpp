@@ -1,37 +1,12 @@
 // Follows each memref back to an argument, composing the views on the way.
 #include "pipeline/normalize/Rules.h"
+#include "pipeline/normalize/Window.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
-namespace {
-/// The operands of a `tile.view`.
-struct Window {
-  Value argument, offset;
-  SmallVector<Value> sizes, strides;
-
-  static Window of(Value view) {
-    auto op = view.getDefiningOp<ViewOp>();
-    return {op.getArgument(), op.getOffset(), op.getSizes(), op.getStrides()};
-  }
-  Window withoutDims() const { return {argument, offset, {}, {}}; }
-  void addDim(Value size, Value stride) { sizes.push_back(size), strides.push_back(stride); }
-
-  /// What the type knows is constant, however the view came about.
-  Value build(ArithBuilder &b, MemRefType type) {
-    SmallVector<int64_t> staticStrides = type.getStridesAndOffset().first;
-    for (int64_t dim = 0; dim < type.getRank(); ++dim) {
-      if (!type.isDynamicDim(dim))
-        sizes[dim] = b.index(type.getDimSize(dim));
-      if (ShapedType::isStatic(staticStrides[dim]))
-        strides[dim] = b.index(staticStrides[dim]);
-    }
-    return ViewOp::create(b, type, argument, offset, sizes, strides);
-  }
-};
-} // namespace
 
 static SmallVector<Value> valuesOf(ArithBuilder &b, ArrayRef<OpFoldResult> mixed) {
   return getValueOrCreateConstantIndexOp(b, b.getLoc(), mixed);
@@ -140,6 +115,12 @@ static SmallVector<Value> resolve(Operation *op) {
         llvm::append_range(results, llvm::concat<Value>(source.sizes, source.strides));
         return results;
       })
+      .Case([&](UnrealizedConversionCastOp passed) {
+        SmallVector<Value> numbers{b.index(0), source.offset};
+        llvm::append_range(numbers, llvm::concat<Value>(source.sizes, source.strides));
+        return passed.getResultTypes() == ValueRange(numbers).getTypes() ? numbers
+                                                                         : SmallVector<Value>();
+      })
       .Default(SmallVector<Value>());
 }
 
@@ -173,6 +154,8 @@ static void wrap(Value root) {
 }
 
 LogicalResult resolveViews(Block &kernelBody) {
+  if (failed(stopCarryingMemrefs(kernelBody.getParentOp())))
+    return failure();
   for (BlockArgument argument : kernelBody.getArguments())
     if (isa<MemRefType>(argument.getType()))
       wrap(argument);
@@ -193,8 +176,7 @@ LogicalResult resolveViews(Block &kernelBody) {
     return WalkResult(op->emitError()
                       << op->getName()
                       << " cannot give a memref here; a memref is an argument, or a "
-                      << "subview, cast, reshape or transpose of one. Hold temporaries in vectors, "
-                      << "and choose between offsets and not between memrefs");
+                      << "subview, cast, reshape or transpose of one. Hold temporaries in vectors");
   });
   return failure(walk.wasInterrupted());
 }

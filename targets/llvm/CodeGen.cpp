@@ -5,10 +5,12 @@
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
@@ -57,6 +59,21 @@ struct BackEndErrors : llvm::DiagnosticHandler {
     return true;
   }
   Location loc;
+};
+
+/// Sinking takes time quadratic in the length of a block: 3.5 s for 20,000 instructions of PTX.
+struct SinkOnlyShortBlocks : llvm::OptPassGate {
+  explicit SinkOnlyShortBlocks(const llvm::Module &module) {
+    constexpr size_t longest = 4096;
+    for (const llvm::Function &function : module)
+      if (llvm::any_of(function, [](const llvm::BasicBlock &one) { return one.size() > longest; }))
+        skipped.insert(("function (" + function.getName() + ")").str());
+  }
+  bool isEnabled() const override { return !skipped.empty(); }
+  bool shouldRunPass(StringRef pass, StringRef subject) const override {
+    return pass != "machine-sink" || !skipped.contains(subject);
+  }
+  llvm::StringSet<> skipped;
 };
 } // namespace
 
@@ -112,6 +129,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   if (options.kind == OutputKind::LlvmIr) {
     stream << *code;
   } else {
+    SinkOnlyShortBlocks gate(*code);
+    context.setOptPassGate(gate);
     auto passes = std::make_unique<llvm::legacy::PassManager>();
     machine->addPassesToEmitFile(*passes, stream, nullptr,
                                  options.kind == OutputKind::Object

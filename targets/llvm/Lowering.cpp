@@ -18,6 +18,8 @@
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 #include <map>
 
@@ -150,6 +152,24 @@ void branchOnAssertions(ModuleOp module,
   });
 }
 
+/// Each op moves all that follows it to a new block. Going backwards keeps that from being
+/// quadratic.
+static void flattenControlFlow(ModuleOp module) {
+  RewritePatternSet patterns(module.getContext());
+  populateSCFToControlFlowConversionPatterns(patterns);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  PatternApplicator applicator(frozen);
+  applicator.applyDefaultCostModel();
+  SmallVector<Operation *> ops;
+  module.walk<WalkOrder::PreOrder, ReverseIterator>([&](Operation *op) {
+    if (isa_and_present<scf::SCFDialect>(op->getDialect()) && op->getNumRegions())
+      ops.push_back(op);
+  });
+  PatternRewriter rewriter(module.getContext());
+  for (Operation *op : ops)
+    (void)applicator.matchAndRewrite(op, rewriter); // The conversion reports one that is left.
+}
+
 LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
   MLIRContext *context = module.getContext();
   branchOnMasks(module);
@@ -158,6 +178,7 @@ LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
       kernel.removeArgAttr(number, attr::byteOffset);
   declareOwnMemory(module, family.stackSpace);
   outlineHelpers(module);
+  flattenControlFlow(module);
 
   LLVMTypeConverter types(context);
   RewritePatternSet patterns(context);
@@ -170,7 +191,6 @@ LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
            SimtLowering<simt::AtomicOp>, SimtLowering<simt::CompareExchangeOp>>(types);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   populateMathToLLVMConversionPatterns(types, patterns, false, familyBenefit - 1);
-  populateSCFToControlFlowConversionPatterns(patterns);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
   populateFuncToLLVMConversionPatterns(types, patterns);
   // Upstream's lowering of a vendor's op may leave these behind.

@@ -26,21 +26,6 @@ static spirv::TargetEnvAttr environment(MLIRContext *context) {
   return spirv::TargetEnvAttr::get(triple, spirv::getDefaultResourceLimits(context));
 }
 
-/// Mesa 22.3 narrows a signed comparison of an i32 that was extended to 64 bits with a constant,
-/// and gets the wrong answer. The constant may appear only once the driver has folded, so no such
-/// extension is left for it to see: the upper half is made with a shift.
-static void extendByHalves(spirv::SConvertOp op) {
-  Value low = op.getOperand();
-  if (!low.getType().isInteger(32) || !op.getType().isInteger(64))
-    return;
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value high = spirv::ShiftRightArithmeticOp::create(b, low, constant(b, low.getType(), 31));
-  Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
-                                                     ValueRange{low, high});
-  op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
-  op.erase();
-}
-
 static LogicalResult convert(spirv::ModuleOp module) {
   MLIRContext *context = module.getContext();
   SPIRVConversionOptions options;
@@ -71,7 +56,6 @@ static LogicalResult convert(spirv::ModuleOp module) {
   module.walk([](spirv::VariableOp variable) { variable->removeAttr(spaceAttribute); });
   if (isOpenCl(module))
     return success();
-  module.walk(extendByHalves);
   // A driver may otherwise regroup sums, and drop a conversion and its inverse.
   module.walk([&](Operation *op) {
     if (isa<spirv::FAddOp, spirv::FSubOp, spirv::FMulOp, spirv::FDivOp, spirv::GLFmaOp,
@@ -80,34 +64,6 @@ static LogicalResult convert(spirv::ModuleOp module) {
       op->setAttr("no_contraction", UnitAttr::get(context));
   });
   return success();
-}
-
-/// Debian 12's validation layer holds the sum of all kernels' shared arrays to the limit for one.
-/// Where that would fail they all use the largest, though a small kernel then takes more room.
-static void poolSharedArrays(spirv::ModuleOp module, int64_t limitBytes) {
-  auto bytesOf = [](spirv::GlobalVariableOp array) -> int64_t {
-    Type words = cast<spirv::PointerType>(array.getType()).getPointeeType();
-    return int64_t{4} * cast<spirv::ArrayType>(words).getNumElements();
-  };
-  SmallVector<spirv::GlobalVariableOp> arrays;
-  int64_t totalBytes = 0;
-  for (auto variable : module.getOps<spirv::GlobalVariableOp>())
-    if (variable.storageClass() == spirv::StorageClass::Workgroup)
-      totalBytes += bytesOf(arrays.emplace_back(variable));
-  if (totalBytes <= limitBytes)
-    return;
-  llvm::stable_sort(arrays, [&](auto x, auto y) { return bytesOf(x) < bytesOf(y); });
-  spirv::GlobalVariableOp largest = arrays.pop_back_val();
-  // A variable is serialized where it stands, and must come before its uses.
-  largest->moveBefore(&module.getBody()->front());
-  module.walk([&](spirv::AddressOfOp op) {
-    if (cast<spirv::PointerType>(op.getType()).getStorageClass() != spirv::StorageClass::Workgroup)
-      return;
-    op.setVariable(largest.getSymName());
-    op.getPointer().setType(cast<spirv::PointerType>(largest.getType()));
-  });
-  for (spirv::GlobalVariableOp array : arrays)
-    array.erase();
 }
 
 namespace {
@@ -148,8 +104,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
                                       spirv::MemoryModel::GLSL450);
     if (failed(buildEntryPoints(source, module)) || failed(convert(module)))
       return signalPassFailure();
-    if (!isOpenCl(module))
-      poolSharedArrays(module, target->chip.sharedBytes);
+    avoidDriverFaults(module, target->chip.sharedBytes);
     declareInterface(module);
   }
 };

@@ -37,6 +37,9 @@ void takeArguments(func::FuncOp kernel);
 /// Moves each kernel into `module` as an entry point.
 LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 
+/// Rewrites correct code that a known driver gets wrong, or refuses.
+void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes);
+
 /// Declares the entry points, and the capabilities that the finished module uses.
 void declareInterface(spirv::ModuleOp module);
 

@@ -4,8 +4,10 @@ import dataclasses
 import os
 import subprocess
 
+TILE = "vector<128xf32>"
 
-def kernel(body, name="k", tile="vector<128xf32>"):
+
+def kernel(body, name="k", tile=TILE):
     """`body` makes %last from %v0."""
     return f"""func.func @{name}(%x: memref<?xf32>) {{
       %pad = arith.constant 0.0 : f32
@@ -19,12 +21,23 @@ def kernel(body, name="k", tile="vector<128xf32>"):
     """
 
 
-def chain(count, name="k", tile="vector<128xf32>"):
+def chain(count, name="k", tile=TILE):
     ops = [
         f"%v{n + 1} = arith.{('addf', 'mulf')[n % 2]} %v{n}, %v{max(n - 2, 0)} : {tile}"
         for n in range(count)
     ]
     return kernel("\n".join([*ops, f"%last = arith.negf %v{count} : {tile}"]), name, tile)
+
+
+def accesses(count):
+    steps = [
+        f"""%c{n} = arith.constant {128 * n} : index
+        %r{n} = vector.transfer_read %x[%c{n}], %pad : memref<?xf32>, {TILE}
+        %v{n + 1} = arith.addf %v{n}, %r{n} : {TILE}
+        vector.transfer_write %v{n + 1}, %x[%c{n}] : {TILE}, memref<?xf32>"""
+        for n in range(count)
+    ]
+    return kernel("\n".join([*steps, f"%last = arith.negf %v{count} : {TILE}"]))
 
 
 @dataclasses.dataclass

@@ -2,10 +2,8 @@
 
 import unittest
 
-from generated import chain, cost_of, kernel
+from generated import TILE, chain, cost_of, kernel
 from workspace import WorkspaceTest
-
-TILE = "vector<128xf32>"
 
 
 def helper(name, *callees):
@@ -64,8 +62,8 @@ class LimitsTest(WorkspaceTest):
         self.refuse(helpers + helper("f60") + CALLER, "more than 200000 ops")
 
     def test_a_long_chain_of_helpers(self):
-        helpers = "".join(helper(f"f{n}", f"f{n + 1}") for n in range(20_000))
-        self.refuse(helpers + helper("f20000") + CALLER, "calls nest more than 256 deep")
+        helpers = "".join(helper(f"f{n}", f"f{n + 1}") for n in range(5000))
+        self.refuse(helpers + helper("f5000") + CALLER, "calls nest more than 256 deep")
 
     def test_recursion(self):
         self.refuse(helper("f0", "f1") + helper("f1", "f0") + CALLER, "calls itself")

@@ -88,7 +88,7 @@ class OutputsTest(WorkspaceTest):
             MATMUL,
         ]
         report = self.call(*command, *options, status=os.EX_SOFTWARE, TMPDIR=self.folder).stderr
-        (reproducer,) = self.folder.iterdir()
+        (reproducer,) = self.folder.glob("tilec-fault-*")
         self.assertIn(
             f"fault in tilec, and not in your source; please report it with {reproducer}", report
         )

@@ -87,7 +87,9 @@ def warp_cases(lanes):
         yield named(f"shuffle_{mode}", "collectives.shuffle", make, 1, 2 * lanes, MODE=mode)
 
     thread = np.arange(3 * lanes)
-    make = mapping(3 * lanes, "i32", lambda x: within(thread // 8, np.add)(x) * (thread // lanes == 1))
+    make = mapping(
+        3 * lanes, "i32", lambda x: within(thread // 8, np.add)(x) * (thread // lanes == 1)
+    )
     yield named("shuffle_in_a_branch", "collectives.one_warp", make, 1, 3 * lanes)
 
     for m, n, k, t, total in [
@@ -130,6 +132,25 @@ def memory_cases():
     yield case("any_grid_stride", "memory.strided", in_place(1001, "f32", lambda x: 2 * x), 3, 50)
 
 
+def carried_cases():
+    def rotated(x):
+        return np.roll(x.reshape(-1, 64), -5, 1).flatten()
+
+    yield case("any_swapped_shared", "carried.swapped", in_place(128, "f32", rotated, trips=5), 2)
+
+    for trips in 0, 1, 4:
+
+        def make(rng, trips=trips):
+            x, y = (rng.integers(-9, 10, n).astype(np.float32) for n in (300, 100))
+            want = [x.copy(), y.copy()]
+            for trip in range(trips):
+                want[trip % 2][16 * trip : 16 * trip + 16] *= 2
+            want[trips % 2][-7:] = len(want[trips % 2])
+            return dict(x=x, y=y, trips=trips), dict(zip("xy", want, strict=True))
+
+        yield case(f"any_walked_arguments_{trips}", "carried.walked", make)
+
+
 def program_cases():
     def squares(rng):
         blocks = rng.integers(-9, 10, (16, 2, 3)).astype(np.float32)
@@ -168,7 +189,9 @@ def state_cases():
             state ^= state >> 17
             state ^= state << 5
             draws.append((state >> 8) / 2**24)
-        return dict(x=harness.poison(2500, "f4"), seed=77), dict(x=np.hstack(draws).flatten()[:2500])
+        return dict(x=harness.poison(2500, "f4"), seed=77), dict(
+            x=np.hstack(draws).flatten()[:2500]
+        )
 
     yield case("any_random", "random.random", random)
 
@@ -178,6 +201,7 @@ CASES = [
     *warp_cases(32),
     *warp_cases(64),
     *memory_cases(),
+    *carried_cases(),
     *program_cases(),
     *state_cases(),
 ]
