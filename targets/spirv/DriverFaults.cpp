@@ -1,5 +1,7 @@
 #include "targets/spirv/Lowering.h"
 
+#include "mlir/IR/Matchers.h"
+
 namespace mlir::tile::spv {
 
 /// Mesa 22.3 narrows a signed comparison of an i32 that was extended to 64 bits with a constant,
@@ -14,6 +16,23 @@ static void extendByHalves(spirv::SConvertOp op) {
   Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
                                                      ValueRange{low, high});
   op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
+  op.erase();
+}
+
+/// NVIDIA's driver 580 computes ((x & 1) * 3 + j) * 2 >> 2 as if the bit were set. It gets a choice
+/// between 0 and 3 right.
+static void chooseByBit(spirv::IMulOp op) {
+  Operation *bit = op.getOperand1().getDefiningOp();
+  APInt factor, mask;
+  if (!isa_and_present<spirv::BitwiseAndOp, spirv::UModOp>(bit) ||
+      !matchPattern(bit->getOperand(1), m_ConstantInt(&mask)) ||
+      mask != (isa<spirv::BitwiseAndOp>(bit) ? 1 : 2) ||
+      !matchPattern(op.getOperand2(), m_ConstantInt(&factor)) || factor.isPowerOf2())
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value zero = constant(b, op.getType(), 0);
+  Value isClear = spirv::IEqualOp::create(b, op.getOperand1(), zero);
+  op.replaceAllUsesWith(spirv::SelectOp::create(b, isClear, zero, op.getOperand2()).getResult());
   op.erase();
 }
 
@@ -72,6 +91,7 @@ void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes) {
   if (isOpenCl(module))
     return module.walk(pinLoadsBeforeBarriers);
   module.walk(extendByHalves);
+  module.walk(chooseByBit);
   poolSharedArrays(module, sharedBytes);
 }
 

@@ -5,11 +5,10 @@ import pathlib
 import shutil
 
 import harness
-import jsonschema
-from workspace import EXAMPLES, ROOT, WorkspaceTest
+from check_objects import VALIDATOR
+from workspace import EXAMPLES, WorkspaceTest
 
 HERE = pathlib.Path(__file__).resolve().parent
-SCHEMA = json.loads((ROOT / "docs" / "metadata.schema.json").read_text())
 TARGETS = dict(cuda="sm_80", hip="gfx942", vulkan="vulkan1.2", opencl="opencl")
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 LANGUAGES = {"c": ["cc", "-std=c99", *STRICT], "c++": ["c++", "-std=c++11", "-x", "c++", *STRICT]}
@@ -20,7 +19,7 @@ class HostTest(WorkspaceTest):
         """Gives the kernels' metadata, which must be valid."""
         self.call("tilec", source, "-t", target, *flags, "-o", f"{name}.bin")
         metadata = json.loads((self.folder / f"{name}.json").read_text())
-        jsonschema.validate(metadata, SCHEMA)
+        VALIDATOR.validate(metadata)
         return metadata["kernels"]
 
     def needDevice(self, api):

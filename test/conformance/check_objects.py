@@ -14,11 +14,12 @@ import jsonschema
 from harness import Failure, call, skip
 
 SCHEMA = pathlib.Path(__file__).resolve().parents[2] / "docs" / "metadata.schema.json"
+VALIDATOR = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_text()))
 
 
 def check_schema(path, metadata):
     try:
-        jsonschema.validate(metadata, json.loads(SCHEMA.read_text()))
+        VALIDATOR.validate(metadata)
     except jsonschema.ValidationError as error:
         raise Failure(f"{error.json_path}: {error.message}") from error
     if hashlib.sha256(path.read_bytes()).hexdigest() != metadata["object_sha256"]:
