@@ -8,6 +8,7 @@
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "llvm/ADT/StringExtras.h"
@@ -120,11 +121,17 @@ LogicalResult Compilation::runPipeline() {
   PassManager passes(&context);
   static_cast<OpPassManager &>(passes) = std::move(*parsed);
   passes.addInstrumentation(passProgress());
+  // Verifying after each pass takes 5% of the time. It is worth that where the user
+  // has changed the pipeline, or is looking for faults.
+  const PipelineEdits &edits = options.pipeline;
+  bool verifiesEach = edits.staysPerThread || !edits.disabled.empty() ||
+                      !(edits.replacement + edits.startAfter).empty();
+  passes.enableVerifier(verifiesEach);
 
   for (size_t mark = diagnostics.mark();; diagnostics.rewind(mark)) {
     OwningOpRef<ModuleOp> attempt = module->clone();
     if (succeeded(passes.run(*attempt)))
-      return module = std::move(attempt), success();
+      return module = std::move(attempt), verifiesEach ? success() : verify(*module);
     if (!applyRetries(*attempt, *module))
       return failure();
   }
