@@ -50,7 +50,8 @@ def plot(outcome: Json) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + unit * 3 // 2}"'
         f' height="{bottom + pitch // 2}" font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="8" y="{pitch}">tilec as a share of its peer: {escape(outcome["setting"])}</text>',
+        f'<text x="8" y="{pitch}">tilec as a share of its peer:'
+        f" {escape(outcome['setting'])}</text>",
     ]
     for row, race in enumerate(races, 2):
         shares, top = ratios(race), pitch * row

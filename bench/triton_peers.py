@@ -181,7 +181,9 @@ def w4a16(x: torch.Tensor, w: torch.Tensor, scales: torch.Tensor, y: torch.Tenso
         Entrant(
             "Triton",
             f"{bn} columns, {warps} warps",
-            partial(launch, w4a16_kernel, n // bn, x, w, scales, y, n, k, m, bn, GROUP, num_warps=warps),
+            partial(
+                launch, w4a16_kernel, n // bn, x, w, scales, y, n, k, m, bn, GROUP, num_warps=warps
+            ),
         )
         for bn, warps in [(16, 2), (32, 2), (32, 4), (64, 4)]
     ]
@@ -190,7 +192,12 @@ def w4a16(x: torch.Tensor, w: torch.Tensor, scales: torch.Tensor, y: torch.Tenso
 def moe(x: torch.Tensor, w: torch.Tensor, *others: torch.Tensor) -> list[Entrant]:
     (_, k, n), blocks = w.shape, len(others[1])
     entrants = []
-    for bn, bk, stages, warps in [(128, 64, 3, 4), (128, 64, 4, 8), (256, 64, 3, 8), (256, 64, 4, 8)]:
+    for bn, bk, stages, warps in [
+        (128, 64, 3, 4),
+        (128, 64, 4, 8),
+        (256, 64, 3, 8),
+        (256, 64, 4, 8),
+    ]:
         arguments = (blocks * n // bn, x, w, *others, n, k, EXPERT_ROWS, bn, bk)
         run = partial(launch, moe_kernel, *arguments, num_stages=stages, num_warps=warps)
         entrants.append(Entrant("Triton", f"{bn}x{bk}, {stages} stages, {warps} warps", run))

@@ -106,7 +106,11 @@ WORKLOADS = {
     "attention-64": attention(64, False),
     "linear-gelu": [
         Variant("linear_gelu", "linear_gelu", tiles(bm, bn, 64), without=without)
-        for bm, bn, without in [(128, 256, ()), (128, 256, ("multicast",)), (256, 128, ("multicast",))]
+        for bm, bn, without in [
+            (128, 256, ()),
+            (128, 256, ("multicast",)),
+            (256, 128, ("multicast",)),
+        ]
     ],
     "softmax": by_rows("softmax", "softmax"),
     "rmsnorm": by_rows("norms", "rmsnorm"),

@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 
 CL = ctypes.CDLL("libOpenCL.so.1")
-Size, Pointer = ctypes.c_size_t, ctypes.c_void_p
+Size = ctypes.c_size_t
+Pointer = ctypes.c_void_p
 ANY_DEVICE, USE_HOST_MEMORY, FOR_READING = Size(0xFFFFFFFF), Size(8), Size(1)
 Arrays = dict[str, Any]
 

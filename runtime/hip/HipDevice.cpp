@@ -9,12 +9,13 @@
 namespace tilec::runtime::hip {
 namespace {
 
-#define TILEC_HIP_CALLS(X)                                                                         \
-  X(hipGetErrorString)                                                                             \
-  X(hipRuntimeGetVersion) X(hipGetDeviceCount) X(hipGetDeviceProperties) X(hipSetDevice)           \
-      X(hipFree) X(hipMemcpy) X(hipMemset) X(hipModuleLoadData) X(hipModuleUnload)                 \
-          X(hipModuleGetFunction) X(hipModuleLaunchKernel) X(hipDeviceSynchronize)                 \
-              X(hipEventCreate) X(hipEventDestroy) X(hipEventRecord) X(hipEventElapsedTime)
+// clang-format off
+#define TILEC_HIP_CALLS(X) \
+  X(hipGetErrorString) X(hipRuntimeGetVersion) X(hipGetDeviceCount) X(hipGetDeviceProperties) \
+  X(hipSetDevice) X(hipFree) X(hipMemcpy) X(hipMemset) X(hipModuleLoadData) X(hipModuleUnload) \
+  X(hipModuleGetFunction) X(hipModuleLaunchKernel) X(hipDeviceSynchronize) X(hipEventCreate) \
+  X(hipEventDestroy) X(hipEventRecord) X(hipEventElapsedTime)
+// clang-format on
 
 constexpr std::string_view withoutGpu =
     "this object needs an AMD GPU and ROCm; without them, tilec-sim runs its source on the CPU";

@@ -13,15 +13,15 @@
 namespace tilec::runtime::opencl {
 namespace {
 
-#define TILEC_OPENCL_CALLS(X)                                                                      \
-  X(clGetPlatformIDs)                                                                              \
-  X(clGetDeviceIDs)                                                                                \
-  X(clGetDeviceInfo) X(clCreateContext) X(clReleaseContext) X(clCreateCommandQueueWithProperties)  \
-      X(clReleaseCommandQueue) X(clSVMAlloc) X(clSVMFree) X(clEnqueueSVMMemcpy)                    \
-          X(clCreateProgramWithIL) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)  \
-              X(clCreateKernel) X(clReleaseKernel) X(clSetKernelArg) X(clSetKernelArgSVMPointer)   \
-                  X(clEnqueueNDRangeKernel) X(clWaitForEvents) X(clGetEventProfilingInfo)          \
-                      X(clReleaseEvent)
+// clang-format off
+#define TILEC_OPENCL_CALLS(X) \
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
+  X(clReleaseContext) X(clCreateCommandQueueWithProperties) X(clReleaseCommandQueue) \
+  X(clSVMAlloc) X(clSVMFree) X(clEnqueueSVMMemcpy) X(clCreateProgramWithIL) X(clBuildProgram) \
+  X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) \
+  X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clEnqueueNDRangeKernel) X(clWaitForEvents) \
+  X(clGetEventProfilingInfo) X(clReleaseEvent)
+// clang-format on
 
 struct Library {
   Library() {

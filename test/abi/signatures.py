@@ -93,7 +93,8 @@ class Memref:
         return [*lines, f"{x}.seen = arith.extui {x}.element : i32 to i64"]
 
     def text(self):
-        return f"pool.npy:{self.offset}:{'x'.join(map(str, self.sizes))}:{'x'.join(map(str, self.strides))}"
+        sizes, strides = ("x".join(map(str, x)) for x in (self.sizes, self.strides))
+        return f"pool.npy:{self.offset}:{sizes}:{strides}"
 
     def c(self, lines):
         extents = "".join(

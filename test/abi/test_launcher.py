@@ -122,7 +122,10 @@ class LauncherTest(HostTest):
         metadata["requirements"] |= unfit
         self.write("k.json", json.dumps(metadata))
         self.link("k")
-        body = 'kernels_status status = load(); printf("%d %s\\n", !handle, status.message); (void)stream;'
+        body = """
+          kernels_status status = load();
+          printf("%d %s\\n", !handle, status.message);
+          (void)stream;"""
         wanted = f"1 the device or its driver cannot run this code, which is for {TARGET}"
         self.assertEqual(self.runBody(API, body), [wanted])
 

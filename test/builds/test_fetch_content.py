@@ -1,6 +1,6 @@
 """FetchContent from a git URL.
 
-Building tilec a second time takes as long as all the other tests, so this plans the build and stops.
+Building tilec a second time takes as long as all the tests, so this plans the build and stops.
 With TILEC_FULL_FETCH=1 it builds, and runs the kernel.
 """
 

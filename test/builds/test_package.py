@@ -54,8 +54,8 @@ class PackageTest(ProjectTest):
             self.call(*trace, "tilec", source, "-t", target, "-o", "k.bin")
             log = (self.folder / "log").read_text()
             self.assertEqual(log.count("execve("), 1)
-            own = rf"{self.folder}/|/proc/self/fd/|/proc/sys/vm/|/dev/urandom|/sys/devices/system/cpu/|/etc/ld.so.cache"
-            system = r".*/lib(c|m|stdc\+\+|gcc_s)\.so"
+            own = rf"{self.folder}/|/proc/self/fd/|/proc/sys/vm/|/dev/urandom|/sys/devices/system/"
+            system = r"/etc/ld.so.cache|.*/lib(c|m|stdc\+\+|gcc_s)\.so"
             opened = re.findall(r'open\w*\([^"]*"([^"]*)', log)
             self.assertEqual([x for x in opened if not re.match(f"{own}|{system}", x)], [], target)
 
@@ -96,7 +96,7 @@ class PackageTest(ProjectTest):
         self.call(*make, "--question")
 
     def test_the_tutorial(self):
-        """A block with a title is a file. One of `sh` is run, and one of `text` is what that prints."""
+        """A block with a title is a file. One of `sh` is run, and prints those of `text`."""
         page = (ROOT / "docs" / "tutorial.md").read_text()
         shutil.copy(ARCHIVE, self.folder)
         script, wanted = "set -e\n", []

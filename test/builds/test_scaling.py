@@ -13,7 +13,7 @@ class ScalingTest(WorkspaceTest):
         return cost
 
     def expectLinear(self, what, make, count):
-        """A shared machine's speed wavers, so a time that is over is measured again, a few times."""
+        """A shared machine's speed wavers, so a time that is over is measured again."""
         for target in FAMILIES:
             for _ in range(4):
                 small, large = (self.cost(make(n), target) for n in (count, 10 * count))

@@ -1,4 +1,4 @@
-"""Runs a fuzzer from well-formed seeds. Further arguments are libFuzzer's, such as -max_total_time=600."""
+"""Runs a fuzzer from well-formed seeds. Further arguments are libFuzzer's."""
 
 import io
 import json

@@ -2,9 +2,7 @@
 """ptxas neither spills nor serializes a wgmma in the examples, at the sizes that are fast."""
 
 import json
-import pathlib
 import shutil
-import sys
 import unittest
 
 import harness

@@ -2,7 +2,6 @@
 """What tilec chooses for the examples, and what it says of its choices and of pins."""
 
 import re
-import sys
 import unittest
 
 import numpy as np

@@ -4,7 +4,7 @@ import re
 import unittest
 
 import numpy as np
-from workspace import ROOT, MATMUL, WorkspaceTest
+from workspace import MATMUL, ROOT, WorkspaceTest
 
 KERNELS = ROOT / "test" / "simulator" / "kernels.mlir"
 COPY_READ, COPY_WRITE, ATOMIC = "%copied =", "transfer_write %copied", "memref.atomic_rmw"
