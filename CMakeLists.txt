@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
+include(install/cmake/Unity.cmake)
 add_subdirectory(runtime)
 if(TILEC_COMPILER)
   include(install/cmake/Mlir.cmake)

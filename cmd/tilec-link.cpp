@@ -2,7 +2,9 @@
 #include "cmd/RuntimeCommand.h"
 #include "runtime/Files.h"
 #include "runtime/Object.h"
-#include "runtime/launcher/Launcher.h"
+#include "runtime/launcher/Shadows.h"
+
+#include <fmt/core.h>
 
 using namespace tilec::runtime;
 namespace fs = std::filesystem;
@@ -35,8 +37,9 @@ void link(const Options &options) {
           : fs::relative(fs::absolute(options.header), fs::absolute(options.source).parent_path())
                 .string();
   LauncherText text = generateLauncher(
-      std::move(objects), options.prefix.empty() ? prefixFor(options.header) : options.prefix,
-      included);
+      objects, options.prefix.empty() ? prefixFor(options.header) : options.prefix, included);
+  for (const std::string &message : findShadowed(objects))
+    fmt::print(stderr, "tilec-link: warning: {}\n", message);
   StagedFile header(options.header, text.header);
   std::optional<StagedFile> source;
   if (!options.source.empty())

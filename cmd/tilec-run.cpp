@@ -37,6 +37,11 @@ void printTimes(const Kernel &kernel, const Device &device, const std::vector<do
 void run(const Options &options) {
   Metadata metadata = readMetadata(options.metadata);
   std::string object = readObject(metadata, options.metadata);
+  std::filesystem::path described = options.metadata;
+  for (const Assignment &save : options.saves)
+    for (const auto &input : {described, described.parent_path() / metadata.object})
+      if (std::error_code ignored; std::filesystem::equivalent(save.text, input, ignored))
+        throw CLI::ValidationError(save.text + " would be overwritten; save to another file");
   const Kernel &kernel = selectKernel(metadata, options.kernel);
   Arguments arguments = options.bind(kernel);
 

@@ -43,9 +43,8 @@ int main(int argc, char **argv) {
   CLI::Option *object =
       app.add_option("-o,--output", output.path, "The object; - is standard output")
           ->type_name("FILE");
-  CLI::Option *metadata = app.add_option("--metadata", output.metadataPath,
-                                         "Its metadata (default: beside it, as .json)")
-                              ->type_name("FILE");
+  app.add_option("--metadata", output.metadataPath, "Its metadata (default: beside it, as .json)")
+      ->type_name("FILE");
   CLI::Option *header =
       app.add_option("--header", output.headerPath, "A C launcher for this one object")
           ->type_name("FILE");
@@ -59,7 +58,7 @@ int main(int argc, char **argv) {
   CLI::Option *check =
       app.add_option("--check", output.goldenPath, "Compare with this file, and write nothing")
           ->type_name("GOLDEN")
-          ->excludes(object, metadata, header, depfile);
+          ->excludes(object, depfile);
   app.add_flag("--update", output.updates, "Rewrite that file")->needs(check);
   app.add_option("--kernel", options.kernel, "Compile only this kernel")->type_name("NAME");
   app.add_option("--emit", emit, "What -o gets")

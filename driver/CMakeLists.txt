@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED CONFIG)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilec-driver STATIC ${sources})
 tilec_use_mlir(tilec-driver)
+tilec_unite_folders(tilec-driver)
 target_link_libraries(tilec-driver PUBLIC tilec-targets tilec-launcher CLI11::CLI11)
 # As headers only, so that the programs need no library for it.
 find_path(SPDLOG_INCLUDE_DIR spdlog/spdlog.h REQUIRED)

@@ -8,7 +8,6 @@
 #include "llvm/Support/VirtualFileSystem.h"
 
 #include <CLI/CLI.hpp>
-#include <filesystem>
 
 namespace mlir::tile {
 
@@ -63,9 +62,7 @@ struct WatchedFiles : llvm::vfs::ProxyFileSystem {
       : ProxyFileSystem(llvm::vfs::getRealFileSystem()), read(read) {}
 
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const Twine &path) override {
-    // LLVM has made it absolute, which a cache that is shared between folders cannot use.
-    std::error_code ignored;
-    read.push_back(std::filesystem::proximate(path.str(), ignored).string());
+    read.push_back(path.str());
     return ProxyFileSystem::openFileForRead(path);
   }
 

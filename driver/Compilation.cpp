@@ -24,8 +24,15 @@ const Target &targetNamed(StringRef name) {
   if (const Target *target = findTarget(name.lower()))
     return *target;
   SmallVector<StringRef> names = targetNames();
-  throw UsageError("unknown target " + name.str() + suggestionFor(name, names) +
-                   "; the targets are " + llvm::join(names, ", "));
+  std::string suggestion = suggestionFor(name, names);
+  for (const Target *target : allTargets()) {
+    SmallVector<StringRef> products;
+    llvm::SplitString(target->chip.description.split('(').second, products, ",)");
+    if (llvm::any_of(products, [&](StringRef one) { return one.trim().equals_insensitive(name); }))
+      suggestion = " (did you mean " + target->chip.name.str() + "?)";
+  }
+  throw UsageError("unknown target " + name.str() + suggestion + "; the targets are " +
+                   llvm::join(names, ", "));
 }
 
 static DialectRegistry allDialects() {

@@ -1,7 +1,6 @@
 #include "driver/Faults.h"
 
-#include "targets/llvm/CodeGen.h"
-
+#include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/PrettyStackTrace.h"
 #include "llvm/Support/Program.h"
@@ -61,8 +60,6 @@ int runGuarded(function_ref<int()> command) {
     llvm::sys::RunInterruptHandlers();
     _exit(EXIT_FAILURE);
   });
-  llvm::install_fatal_error_handler(
-      [](void *, const char *reason, bool) { throw FatalError(reason); });
   int status = 0;
   llvm::thread(std::optional(stackBytes), [&] {
     static std::array<char, handlerStackBytes> spare;

@@ -129,8 +129,13 @@ std::string forMake(StringRef path) {
 
 std::string depfileOf(const OutputOptions &options, const std::string &source) {
   std::string rule = forMake(options.path) + ":" + (isStream(source) ? "" : " " + forMake(source));
+  // Option files are named as the source is. A build that runs tilec from another folder than its
+  // own gives that by its full path, and one that is cached between folders does not.
+  std::error_code ignored;
   for (const std::string &file : options.optionFiles)
-    rule += " " + forMake(file);
+    rule += " " + forMake((fs::path(source).is_absolute() ? fs::absolute(file, ignored)
+                                                          : fs::proximate(file, ignored))
+                              .string());
   return rule + "\n";
 }
 
@@ -188,9 +193,11 @@ LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
       llvm::any_of(outputs, [](const Output &one) { return one.path == "-"; });
   (usesStandardOutput ? llvm::errs() : llvm::outs()) << compilation.explanation();
   if (!options.goldenPath.empty()) {
-    bool matches =
-        matchesGolden(options.goldenPath, *bytes, isObject ? &compilation.getTarget() : nullptr,
-                      !options.updates, context);
+    bool matches = true;
+    for (const Output &output : outputs)
+      matches &=
+          matchesGolden(output.path, output.bytes, isObject ? &compilation.getTarget() : nullptr,
+                        !options.updates, context);
     if (matches || !options.updates)
       return success(matches);
   }

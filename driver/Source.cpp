@@ -45,6 +45,8 @@ static std::unique_ptr<llvm::MemoryBuffer> readText(const std::string &path, Fil
     return emitError(file, "this source is MLIR bytecode; print it as text with mlir-opt"), nullptr;
   if (text.contains('\0'))
     return emitError(file, "this source is not text; give tilec a file of MLIR, in UTF-8"), nullptr;
+  if (text.contains('\r') && !text.contains('\n'))
+    return emitError(file, "this source's lines end in CR alone; save it with LF or CRLF"), nullptr;
   if (text.size() > maxSourceBytes)
     return emitError(file) << "this source is larger than " << (maxSourceBytes >> 20)
                            << " MiB; split it, or pass its constants as arguments",

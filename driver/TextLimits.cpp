@@ -9,6 +9,8 @@ using llvm::StringRef;
 
 /// The parser recurses on each bracket.
 constexpr int maxNesting = 256;
+/// It makes room for every result up to the one that `%x#N` names.
+constexpr uint64_t maxResults = 1 << 20;
 
 /// A comment, a string, a word, an arrow or one character.
 static StringRef firstToken(StringRef text) {
@@ -42,6 +44,10 @@ std::optional<TemplateError> findExcess(std::string_view text) {
     if (depth > maxNesting)
       return TemplateError{offset,
                            "brackets nest more than " + std::to_string(maxNesting) + " deep here"};
+
+    if (uint64_t result = 0;
+        token[0] == '#' && !token.drop_front().getAsInteger(10, result) && result > maxResults)
+      return TemplateError{offset, "no op has this many results"};
 
     bool isAlias = token[0] == '#' || token[0] == '!';
     bool startsValue = previous == "=" || previous == "->" || previous == ":";

@@ -9,6 +9,7 @@ add_library(tilec-metadata STATIC
   MetadataWriter.cpp
   Sha256.cpp
 )
+tilec_unite_folders(tilec-metadata)
 target_link_libraries(tilec-metadata PUBLIC nlohmann_json::nlohmann_json)
 
 find_package(fmt 9 REQUIRED)
@@ -47,6 +48,7 @@ add_library(tilec-launcher STATIC
   launcher/CText.cpp
   launcher/Launcher.cpp
   launcher/Plan.cpp
+  launcher/Shadows.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Support.cpp
   opencl/OpenClDevice.cpp
   vulkan/Context.cpp
@@ -57,8 +59,9 @@ add_library(tilec-launcher STATIC
   vulkan/Pipeline.cpp
   vulkan/VulkanDevice.cpp
 )
+tilec_unite_folders(tilec-launcher)
 target_include_directories(tilec-launcher SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${HIP_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})
 # libstdc++ 12 implements stable_sort with a function that it deprecates.
-set_source_files_properties(launcher/Launcher.cpp PROPERTIES COMPILE_OPTIONS -Wno-deprecated-declarations)
+target_compile_options(tilec-launcher PRIVATE -Wno-deprecated-declarations)
 target_compile_definitions(tilec-launcher PRIVATE __HIP_PLATFORM_AMD__ CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(tilec-launcher PUBLIC tilec-metadata fmt::fmt-header-only PRIVATE ${CMAKE_DL_LIBS})

@@ -21,6 +21,7 @@ constexpr auto operators = std::to_array<OperatorInfo>({
     {Offset, "offset", 0, true},
     {Address, "address", 0, true},
     {Processors, "processors"},
+    {Block, "block", 0, false, true},
     {Grid, "grid", 0, false, true},
     {Add, "add", 2},
     {Sub, "sub", 2},

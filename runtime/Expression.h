@@ -23,6 +23,7 @@ enum class Operator : uint8_t {
   Offset,     ///< The elements between its pointer and its first element.
   Address,    ///< The device address of its first element.
   Processors, ///< The device's processor count.
+  Block,      ///< The threads of a block along the axis `dimension`.
   Grid,       ///< The blocks that the caller asks for along the axis `dimension`.
   // Two integers or two floats. Integers are signed; Div rounds them towards zero.
   Add,

@@ -12,7 +12,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "parameters are copied as they lie");
 
-unsigned along(const std::vector<unsigned> &extents, size_t axis) {
+unsigned along(std::span<const unsigned> extents, size_t axis) {
   return axis < extents.size() ? extents[axis] : 1;
 }
 
@@ -101,6 +101,8 @@ private:
       return memref(leaf.argument).offset;
     case Operator::Address:
       return static_cast<int64_t>(memref(leaf.argument).firstElement);
+    case Operator::Block:
+      return int64_t{along(kernel.block, leaf.dimension)};
     case Operator::Grid:
       return int64_t{along(arguments.grid, leaf.dimension)};
     case Operator::Processors:
@@ -238,11 +240,12 @@ void checkLimits(const Kernel &kernel, const Device &device) {
            device.name(), available, remedy);
   };
   uint64_t threads = 1;
+  std::string_view fewer = kernel.takesGrid() ? "use a smaller block" : "lower tile.warps";
   for (size_t axis = 0; axis < kernel.block.size(); ++axis) {
-    require(kernel.block[axis], limits.block[axis], "threads along one axis", "lower tile.warps");
+    require(kernel.block[axis], limits.block[axis], "threads along one axis", fewer);
     threads *= kernel.block[axis];
   }
-  require(threads, limits.blockThreads, "threads in a block", "lower tile.warps");
+  require(threads, limits.blockThreads, "threads in a block", fewer);
   require(kernel.sharedBytes, limits.sharedBytes, "bytes of shared memory",
           "compile it with smaller tiles or fewer stages");
   require(parameterBytes(kernel), limits.parameterBytes, "bytes of parameters",

@@ -47,13 +47,24 @@ function(_tilec_link_api target api)
   target_link_libraries(${target} PUBLIC ${TILEC_${api}_LIBRARY})
 endfunction()
 
-# Compiles one object, and sets `metadata`.
+# As for add_library, a relative source that is not in the source folder is a generated one.
+function(_tilec_locate variable)
+  set(folder "${CMAKE_CURRENT_SOURCE_DIR}")
+  get_source_file_property(generated "${CMAKE_CURRENT_BINARY_DIR}/${${variable}}" GENERATED)
+  if(NOT EXISTS "${folder}/${${variable}}" AND (generated OR EXISTS "${CMAKE_CURRENT_BINARY_DIR}/${${variable}}"))
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+  cmake_path(ABSOLUTE_PATH ${variable} BASE_DIRECTORY "${folder}" NORMALIZE)
+  set(${variable} "${${variable}}" PARENT_SCOPE)
+endfunction()
+
+# Compiles one object, and sets `object` and `metadata`.
 function(_tilec_add_object folder source chip extension variant)
-  cmake_path(ABSOLUTE_PATH source NORMALIZE)
+  _tilec_locate(source)
   cmake_path(GET source STEM LAST_ONLY stem)
   separate_arguments(defines UNIX_COMMAND "${variant}")
   list(PREPEND defines ${arg_DEFINES})
-  list(TRANSFORM defines PREPEND -D)
+  list(TRANSFORM defines REPLACE "^(-D)?(.+)" "-D\\2")
   # Named for what makes it, so that adding or moving a source or a variant rebuilds no other.
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" OUTPUT_VARIABLE shown)
   string(SHA1 digest "${shown};${defines};${arg_OPTIONS}")
@@ -68,7 +79,7 @@ function(_tilec_add_object folder source chip extension variant)
     DEPFILE "${base}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling kernels ${description}"
-    VERBATIM
+    COMMAND_EXPAND_LISTS VERBATIM
   )
   set(metadata "${base}.json" PARENT_SCOPE)
   set(object "${base}.${extension}" PARENT_SCOPE)
@@ -80,7 +91,7 @@ function(tilec_add_kernels target)
   if(NOT DEFINED arg_PREFIX)
     string(MAKE_C_IDENTIFIER ${target} arg_PREFIX)
   endif()
-  if(NOT DEFINED arg_VARIANTS)
+  if("${arg_VARIANTS}" STREQUAL "")
     set(arg_VARIANTS " ")
   endif()
   string(TOLOWER "${arg_TARGETS}" chips)
@@ -115,6 +126,7 @@ function(tilec_add_kernels target)
   if(C IN_LIST languages)
     set(language c)
   endif()
+  file(GLOB stale_headers "${folder}/include/*.h")
   foreach(api IN LISTS apis)
     set(prefix ${arg_PREFIX})
     if(NOT apis STREQUAL api)
@@ -132,25 +144,33 @@ function(tilec_add_kernels target)
     target_sources(${target} PRIVATE "${folder}/${prefix}.${language}")
     set_property(TARGET ${target} APPEND PROPERTY TILEC_METADATA ${${api}_metadata})
     _tilec_link_api(${target} ${api})
+    list(REMOVE_ITEM stale_headers "${folder}/include/${prefix}.h")
   endforeach()
+  if(stale_headers)
+    file(REMOVE ${stale_headers})
+  endif()
 endfunction()
 
 function(tilec_add_golden_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;TARGET;GOLDEN" "DEFINES;OPTIONS")
   _tilec_check_arguments(tilec_add_golden_test SOURCE TARGET GOLDEN)
-  list(TRANSFORM arg_DEFINES PREPEND -D)
+  list(TRANSFORM arg_DEFINES REPLACE "^(-D)?(.+)" "-D\\2")
+  _tilec_locate(arg_SOURCE)
   cmake_path(ABSOLUTE_PATH arg_GOLDEN)
   cmake_path(GET arg_GOLDEN PARENT_PATH folder)
   set(command Tilec::tilec "${arg_SOURCE}" -t ${arg_TARGET} ${arg_DEFINES} ${arg_OPTIONS} --check "${arg_GOLDEN}")
-  add_test(NAME "${name}" COMMAND ${command} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  add_test(NAME "${name}" COMMAND ${command} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMAND_EXPAND_LISTS)
+  # CTest would hide the warning, and the test would guard another kernel than was meant.
+  set_tests_properties("${name}" PROPERTIES FAIL_REGULAR_EXPRESSION "warning: -D[^ ]* is not used")
 
   string(SHA1 digest "${CMAKE_CURRENT_BINARY_DIR};${name}")
   add_custom_target(update-golden-${digest}
     COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
     COMMAND ${command} --update
+    DEPENDS "${arg_SOURCE}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Updating ${arg_GOLDEN}"
-    VERBATIM
+    COMMAND_EXPAND_LISTS VERBATIM
   )
   if(NOT TARGET update-goldens)
     add_custom_target(update-goldens)

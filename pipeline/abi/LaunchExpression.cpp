@@ -4,6 +4,7 @@
 #include "pipeline/Target.h"
 #include "pipeline/dialect/Annotations.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -140,6 +141,9 @@ private:
           return Expression::of(Stride, argumentName(op.getArgument()), op.getDim());
         })
         .Case([](OffsetOp op) { return Expression::of(Offset, argumentName(op.getArgument())); })
+        .Case([](gpu::BlockDimOp op) {
+          return Expression::of(Operator::Block, "", unsigned(op.getDimension()));
+        })
         .Case([](CapacityOp op) {
           return node(Mul, node(Processors),
                       integer(residentBlocksOf(op->getParentOfType<func::FuncOp>())));

@@ -329,7 +329,9 @@ private:
 
 struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
   void runOnOperation() override {
-    llvm::StringSet<> symbols;
+    // Assemblers and drivers give these a meaning of their own.
+    llvm::StringSet<> symbols{"WARP_SZ", "free",   "malloc", "memcpy",
+                              "memmove", "memset", "printf", "vprintf"};
     for (func::FuncOp kernel : getOperation().getOps<func::FuncOp>())
       if (failed(lower(kernel, symbolFor(kernel.getName(), symbols))))
         return signalPassFailure();

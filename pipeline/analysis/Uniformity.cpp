@@ -17,7 +17,7 @@ static bool isThreadBlind(Operation *op) {
          (!isa<simt::AtomicOp, simt::CompareExchangeOp, simt::PrivateMemoryOp, memref::AtomicRMWOp,
                memref::GenericAtomicRMWOp>(op) &&
           llvm::is_contained(
-              {"affine", "arith", "index", "math", "memref", "scf", "simt", "tile", "vector"},
+              {"affine", "arith", "index", "math", "memref", "scf", "simt", "tile", "ub", "vector"},
               op->getName().getDialectNamespace()));
 }
 
@@ -52,8 +52,16 @@ void Uniformity::passOn(OpOperand &use) {
                            ? ValueRange()
                            : ValueRange(loop.getBody()->getArguments().take_front()));
   }
-  if (isa<scf::IfOp>(op) && user != op)
+  if (isa<scf::IfOp, scf::IndexSwitchOp>(op) && user != op)
     return markVarying(op->getResult(use.getOperandNumber()));
+  if (auto repeat = dyn_cast<scf::WhileOp>(op)) {
+    unsigned number = use.getOperandNumber();
+    if (!isa<scf::ConditionOp>(user))
+      return markVarying(repeat.getBeforeArguments()[number]);
+    return number
+               ? markVarying({repeat.getResult(number - 1), repeat.getAfterArguments()[number - 1]})
+               : markVarying(repeat.getResults());
+  }
   markVarying(op->getResults());
   for (Region &region : op->getRegions())
     markVarying(region.getArguments());

@@ -4,6 +4,7 @@
 #include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/analysis/UnrolledSize.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/distribute/IndexChecks.h"
 #include "pipeline/distribute/Words.h"
@@ -259,35 +260,6 @@ LogicalResult Distributor::checkOperands(Operation *op) {
 }
 
 namespace {
-/// Every op is repeated for each register, and LLVM's time and memory follow the total.
-static LogicalResult checkUnrolledSize(func::FuncOp kernel, BlockShape block) {
-  constexpr int64_t mostOps = 500'000;
-  auto registersOf = [&](Value x) {
-    return isTile(x) ? llvm::divideCeilSigned(shapeOf(x).elements(), int64_t{block.threads()}) : 1;
-  };
-  int64_t total = 0, largest = 0;
-  Operation *worst = kernel;
-  kernel.walk([&](Operation *op) {
-    int64_t ops = 1;
-    for (Value x : llvm::concat<Value>(ValueRange(op->getOperands()), ValueRange(op->getResults())))
-      ops = std::max(ops, registersOf(x));
-    // A thread picks from its own registers by comparing with each.
-    if (auto take = dyn_cast<TakeOp>(op);
-        take && llvm::any_of(sourcesOf(take.getPlaces()), llvm::IsaPred<BlockArgument>))
-      ops = registersOf(take) * registersOf(take.getSource());
-    total += ops;
-    if (ops > largest)
-      largest = ops, worst = op;
-  });
-  if (total <= mostOps)
-    return success();
-  return (kernel.emitError() << "this kernel unrolls to about " << total
-                             << " ops in each thread, and the limit is " << mostOps
-                             << "; loop over smaller tiles")
-             .attachNote(worst->getLoc())
-         << "this op alone makes " << largest;
-}
-
 struct DistributePass : impl::DistributeBase<DistributePass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();

@@ -1,6 +1,7 @@
 // Checks what later passes take for granted, while the source is still as the user wrote it.
 #include "pipeline/Passes.h"
 #include "pipeline/Target.h"
+#include "pipeline/abi/LaunchExpression.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/import/MemorySpaces.h"
 
@@ -147,6 +148,8 @@ static LogicalResult checkType(Location loc, Type type) {
     auto [strides, offset] = memref.getStridesAndOffset();
     if (llvm::any_of(strides, [](int64_t s) { return s < 0 && ShapedType::isStatic(s); }))
       return emitError(loc) << type << " has a negative stride; reverse the indices instead";
+    if (isa<VectorType>(memref.getElementType()))
+      return emitError(loc) << type << " holds vectors; make their sizes dimensions of the memref";
     type = memref.getElementType();
   } else if (auto tile = dyn_cast<VectorType>(type)) {
     if (tile.isScalable())
@@ -225,12 +228,16 @@ static LogicalResult checkSignature(func::FuncOp function) {
       return failure();
     if (auto memref = dyn_cast<MemRefType>(argument.getType());
         memref && isKernel(function) && spaceOf(memref) != Space::Global)
-      return emitError(
-          argument.getLoc(),
-          "a kernel's argument lies in global memory; for workgroup memory, use a hidden argument");
+      return emitError(argument.getLoc())
+             << "a kernel's argument lies in global memory, and this one in "
+             << memref.getMemorySpace()
+             << (spaceOf(memref) == Space::Shared ? "; use a hidden argument"
+                                                  : "; remove that space");
     if (isKernel(function) && !isScalar(argument.getType()) && !isa<MemRefType>(argument.getType()))
-      return emitError(argument.getLoc(), "a kernel's arguments are scalars and memrefs; if this "
-                                          "function is a helper, mark it private");
+      return emitError(argument.getLoc())
+             << "a kernel's arguments are scalars and memrefs, and " << argumentName(argument)
+             << " is a " << argument.getType()
+             << (isThreadKernel(function) ? "" : "; if this function is a helper, mark it private");
   }
   if (isKernel(function) && function.getNumResults())
     return function.emitError("a kernel returns nothing; write the result to a memref, or mark "

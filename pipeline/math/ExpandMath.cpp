@@ -2,6 +2,8 @@
 // ctpop and ctlz of i32; and exp2, log2 and rsqrt of f32 where they may be approximate.
 #include "pipeline/Passes.h"
 #include "pipeline/Rule.h"
+#include "pipeline/analysis/UnrolledSize.h"
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/math/Functions.h"
 #include "pipeline/math/NarrowFloats.h"
 
@@ -166,6 +168,21 @@ static LogicalResult checkLeftOver(Operation *op) {
                          << getElementTypeOrSelf(op->getResult(0)) << "; compute it in f32";
 }
 
+/// The ops that `patterns` make of a copy of `op`, constants apart.
+static int64_t expandedSize(Operation *op, const FrozenRewritePatternSet &patterns) {
+  OpBuilder b(op->getContext());
+  OwningOpRef<func::FuncOp> scratch = func::FuncOp::create(
+      op->getLoc(), "scratch", b.getFunctionType(op->getOperandTypes(), op->getResultTypes()));
+  b.setInsertionPointToEnd(scratch->addEntryBlock());
+  Operation *copy = b.clone(*op);
+  copy->setOperands(scratch->getArguments());
+  func::ReturnOp::create(b, op->getLoc(), copy->getResults());
+  (void)applyPatternsGreedily(*scratch, patterns);
+  return std::max<int64_t>(
+      1, llvm::count_if(scratch->front().without_terminator(),
+                        [](Operation &one) { return !one.hasTrait<OpTrait::ConstantLike>(); }));
+}
+
 namespace {
 struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
   void runOnOperation() override {
@@ -180,8 +197,21 @@ struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
     arith::populateCeilFloorDivExpandOpsPatterns(classes);
     populateFunctions(rest);
     populateNarrowFloatExpansions(rest, target->chip);
-    for (RewritePatternSet *patterns : {&classes, &rest})
-      if (failed(applyPatternsGreedily(kernel, std::move(*patterns))))
+    const FrozenRewritePatternSet steps[] = {std::move(classes), std::move(rest)};
+    // A kernel that will be too large is refused before the time is spent.
+    DenseMap<std::pair<OperationName, Type>, int64_t> sizes;
+    auto growth = [&](Operation *op) {
+      if (!isa_and_present<math::MathDialect>(op->getDialect()))
+        return int64_t{1};
+      int64_t &size = sizes[{op->getName(), getElementTypeOrSelf(op->getOperand(0))}];
+      return size ? size : size = expandedSize(op, steps[1]);
+    };
+    if (kernel->hasAttr(attr::warps) || isThreadKernel(kernel))
+      if (FailureOr<BlockShape> block = blockOf(kernel);
+          failed(block) || failed(checkUnrolledSize(kernel, *block, growth)))
+        return signalPassFailure();
+    for (const FrozenRewritePatternSet &patterns : steps)
+      if (failed(applyPatternsGreedily(kernel, patterns)))
         return kernel.emitError("expanding this kernel's math does not end"), signalPassFailure();
     if (kernel.walk([](Operation *op) { return WalkResult(checkLeftOver(op)); }).wasInterrupted())
       signalPassFailure();

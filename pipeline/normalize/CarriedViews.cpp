@@ -11,6 +11,7 @@
 
 #include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/SCF/Transforms/Patterns.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
@@ -20,6 +21,9 @@
 namespace mlir::tile {
 
 using Cast = UnrealizedConversionCastOp;
+
+/// Of poison, which stands for a memref on a path that does not use it.
+constexpr int64_t noRoot = -1;
 
 static bool isMemref(Value value) { return isa<MemRefType>(value.getType()); }
 
@@ -84,6 +88,7 @@ static std::set<int64_t> valuesOf(Value number) {
           sources.push_back(source->get());
     return WalkContinuation::advanceTo(sources);
   });
+  values.erase(noRoot);
   return values;
 }
 
@@ -101,6 +106,8 @@ static LogicalResult receive(Cast cast, ArrayRef<Value> roots, const DominanceIn
                      .build(b, type);
     choice = choice ? arith::SelectOp::create(b, b.eq(numbers[0], number), view, choice) : view;
   }
+  if (!choice)
+    return cast.emitError("this memref is poison on every path");
   cast.getResult(0).replaceAllUsesWith(choice);
   cast.erase();
   return success();
@@ -172,13 +179,23 @@ LogicalResult stopCarryingMemrefs(Operation *kernel) {
     return failure();
 
   llvm::SetVector<Value> roots;
-  SmallVector<Cast> received;
   kernel->walk([&](Cast cast) {
     ArithBuilder b(cast);
     if (isMemref(cast.getResult(0)))
-      received.push_back(cast);
+      return;
+    if (cast.getOperand(0).getDefiningOp<ub::PoisonOp>())
+      cast->replaceAllUsesWith(SmallVector<Value>(cast.getNumResults(), b.index(noRoot)));
     else
       cast.getResult(0).replaceAllUsesWith(numberOfRoot(b, cast.getOperand(0), roots));
+  });
+  kernel->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (isa<Cast, ub::PoisonOp>(op) && op->use_empty())
+      op->erase();
+  });
+  SmallVector<Cast> received;
+  kernel->walk([&](Cast cast) {
+    if (isMemref(cast.getResult(0)))
+      received.push_back(cast);
   });
   DominanceInfo dominance(kernel);
   for (Cast cast : received)

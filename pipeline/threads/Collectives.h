@@ -3,6 +3,7 @@
 
 #include "pipeline/Builder.h"
 #include "pipeline/Target.h"
+#include "pipeline/analysis/Uniformity.h"
 
 namespace mlir::tile {
 
@@ -21,6 +22,14 @@ Value sharedScratch(func::FuncOp kernel, Location loc, int64_t count, Type eleme
 
 /// Whether all of a block's threads reach `op` if any does.
 bool isReachedByAll(Operation *op);
+
+/// Moves each reduction that is not `uniform` out of the branches that only some threads take. The
+/// others give it the identity.
+void gatherForReductions(func::FuncOp kernel);
+
+/// Moves a shuffle or a reduction to where all threads reach it. It may fail partway, and the
+/// kernel still means the same.
+LogicalResult bringAllThreads(Operation *op, std::optional<Uniformity> &uniformity);
 
 /// Replaces each shuffle with an exchange through shared memory, in which all threads take part.
 LogicalResult shuffleInMemory(func::FuncOp kernel, const ThreadPlace &place, const Chip &chip);

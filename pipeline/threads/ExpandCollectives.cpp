@@ -29,6 +29,9 @@ ThreadPlace::ThreadPlace(func::FuncOp kernel, const Chip &chip) {
   warps = b.divUnsigned(b.add(threads, chip.warpSize - 1), chip.warpSize);
   mostThreads = block[0] ? threadsOf(kernel) : chip.maxThreads;
   warpsAreWhole = block[0] && mostThreads % chip.warpSize == 0;
+  if (!block[0])
+    RequireOp::create(b, b.ltUnsigned(b.sub(threads, 1), mostThreads),
+                      "a block must have from 1 to " + std::to_string(mostThreads) + " threads");
 }
 
 Value sharedScratch(func::FuncOp kernel, Location loc, int64_t count, Type element) {
@@ -187,6 +190,7 @@ struct ExpandCollectivesPass : impl::ExpandCollectivesBase<ExpandCollectivesPass
       return signalPassFailure();
     if (!isThreadKernel(kernel))
       return;
+    gatherForReductions(kernel);
     SmallVector<Operation *> ops;
     kernel.walk([&](Operation *op) { ops.push_back(op); });
     ThreadPlace place(kernel, target->chip);

@@ -28,6 +28,32 @@ static void fixDynamicMemory(gpu::LaunchOp launch) {
     launch.walk([&](gpu::DynamicSharedMemoryOp op) { setInteger(op, attr::sharedBytes, *bytes); });
 }
 
+/// An object states its cluster. `check-source` refuses the 0 that stands for one that is not
+/// constant.
+static LogicalResult takeCluster(gpu::GPUFuncOp kernel, Operation *launch,
+                                 gpu::KernelDim3 cluster) {
+  SmallVector<int32_t> blocks;
+  for (Value extent : {cluster.x, cluster.y, cluster.z})
+    blocks.push_back(int32_t(getConstantIntValue(extent).value_or(0)));
+  if (std::optional<ArrayRef<int32_t>> known = kernel.getKnownClusterSize())
+    return *known == ArrayRef(blocks) || llvm::is_contained(blocks, 0)
+               ? success()
+               : launch->emitError("this kernel has another cluster elsewhere; give each a kernel");
+  kernel.setKnownClusterSize(blocks);
+  return success();
+}
+
+static LogicalResult takeClusters(ModuleOp module) {
+  SymbolTableCollection symbols;
+  auto take = [&](gpu::LaunchFuncOp launch) -> WalkResult {
+    auto kernel = symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(launch, launch.getKernel());
+    return kernel && launch.hasClusterSize()
+               ? takeCluster(kernel, launch, launch.getClusterSizeOperandValues())
+               : success();
+  };
+  return failure(module.walk(take).wasInterrupted());
+}
+
 static LogicalResult outline(gpu::LaunchOp launch, SymbolTable &symbols,
                              function_ref<StringRef(Value)> nameOf) {
   auto isKnown = [](Operation *op) {
@@ -49,14 +75,9 @@ static LogicalResult outline(gpu::LaunchOp launch, SymbolTable &symbols,
   gpu::GPUFuncOp kernel = outlineKernelFunc(launch, name, operands);
   nameArguments(kernel, operands, nameOf);
   symbols.insert(kernel);
-  if (!launch.hasClusterSize())
-    return success();
-  gpu::KernelDim3 cluster = *launch.getClusterSizeOperandValues();
-  SmallVector<int32_t> blocks;
-  for (Value extent : {cluster.x, cluster.y, cluster.z})
-    blocks.push_back(int32_t(getConstantIntValue(extent).value_or(0)));
-  kernel.setKnownClusterSize(blocks);
-  return success();
+  return launch.hasClusterSize()
+             ? takeCluster(kernel, launch, *launch.getClusterSizeOperandValues())
+             : success();
 }
 
 /// Moves a gpu.module's symbols to the top. One whose name is taken there gets the module's before
@@ -134,10 +155,14 @@ static LogicalResult becomeFunction(gpu::GPUFuncOp kernel) {
   b.setInsertionPointToStart(&kernel.front());
   for (auto [space, attributions] : {std::pair(Space::Shared, kernel.getWorkgroupAttributions()),
                                      std::pair(Space::Private, kernel.getPrivateAttributions())})
-    for (BlockArgument memory : attributions) {
-      auto own = MemoryOp::create(b, memory.getLoc(), memory.getType(), space,
-                                  stringifySpace(space), widestAccess, Value(), nullptr, nullptr);
-      memory.replaceAllUsesWith(own);
+    for (auto [number, memory] : llvm::enumerate(attributions)) {
+      auto asked = dyn_cast_if_present<IntegerAttr>(
+          space == Space::Shared ? kernel.getWorkgroupAttributionAttr(number, "llvm.align")
+                                 : kernel.getPrivateAttributionAttr(number, "llvm.align"));
+      auto own = MemoryOp::create(
+          b, memory.getLoc(), memory.getType(), space, stringifySpace(space),
+          std::max(widestAccess, asked ? asked.getInt() : 0), Value(), nullptr, nullptr);
+      Value(memory).replaceAllUsesWith(own);
       if (failed(own.verify()))
         return failure();
     }
@@ -154,14 +179,14 @@ static LogicalResult becomeFunction(gpu::GPUFuncOp kernel) {
 }
 
 /// Branches between blocks become scf.if and scf.while.
-static LogicalResult structure(func::FuncOp function) {
-  if (function.getBlocks().size() < 2)
-    return success();
-  IRRewriter rewriter(function);
-  (void)eraseUnreachableBlocks(rewriter, function.getBody());
+static WalkResult structure(Operation *op) {
+  if (!isa<func::FuncOp, scf::ExecuteRegionOp>(op) || op->getRegion(0).getBlocks().size() < 2)
+    return WalkResult::advance();
+  IRRewriter rewriter(op);
+  (void)eraseUnreachableBlocks(rewriter, op->getRegion(0));
   ControlFlowToSCFTransformation toScf;
-  DominanceInfo dominance(function);
-  return transformCFGToSCF(function.getBody(), toScf, dominance);
+  DominanceInfo dominance(op);
+  return LogicalResult(transformCFGToSCF(op->getRegion(0), toScf, dominance));
 }
 
 LogicalResult importThreadKernels(ModuleOp module, function_ref<StringRef(Value)> nameOf) {
@@ -182,6 +207,8 @@ LogicalResult importThreadKernels(ModuleOp module, function_ref<StringRef(Value)
   module.getContext()
       ->loadDialect<arith::ArithDialect, scf::SCFDialect, ub::UBDialect, func::FuncDialect>();
 
+  if (failed(takeClusters(module)))
+    return failure();
   SymbolTable symbols(module);
   for (gpu::LaunchOp launch : launches)
     if (failed(outline(launch, symbols, nameOf)))
@@ -201,8 +228,7 @@ LogicalResult importThreadKernels(ModuleOp module, function_ref<StringRef(Value)
     if (failed(becomeFunction(kernel)))
       return failure();
   module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
-  return success(llvm::all_of(module.getOps<func::FuncOp>(),
-                              [](func::FuncOp one) { return succeeded(structure(one)); }));
+  return failure(module.walk(structure).wasInterrupted());
 }
 
 } // namespace mlir::tile

@@ -2,6 +2,7 @@
 // chip's own instructions if those serve all of a kernel's products. Otherwise each lane holds
 // whole rows of A and columns of B, and multiplies them by itself.
 
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/distribute/Distributor.h"
 #include "pipeline/threads/Collectives.h"
 
@@ -17,9 +18,9 @@ Type signless(Type type) {
                           : type;
 }
 
-class Expander {
+class MatrixExpander {
 public:
-  Expander(func::FuncOp kernel, const ThreadPlace &place, const Target &target)
+  MatrixExpander(func::FuncOp kernel, const ThreadPlace &place, const Target &target)
       : kernel(kernel), place(place), target(target), b(kernel) {
     // Eight lanes take rows, and the others take columns.
     for (int64_t bit = 1; bit < target.chip.warpSize; bit *= 2) {
@@ -49,6 +50,8 @@ public:
           }))
         return emitError(value.getLoc(),
                          "the sizes of a gpu.mma_matrix must be powers of two, up to 256");
+    if (!ops.empty() && failed(requireWholeWarps(ops[0])))
+      return failure();
     chooseInstructions(products);
     for (auto [value, type] : types)
       value.setType(VectorType::get(int64_t(layoutOf(value).registers().size()),
@@ -68,6 +71,17 @@ public:
   }
 
 private:
+  LogicalResult requireWholeWarps(Operation *user) {
+    std::string rule = llvm::formatv("gpu.subgroup_mma needs whole subgroups, so on {0} a block's "
+                                     "threads must be a multiple of {1}",
+                                     target.chip.name, target.chip.warpSize);
+    if (threadsOf(kernel))
+      return place.warpsAreWhole ? success() : user->emitError(rule);
+    b.setInsertionPointAfterValue(place.threads);
+    RequireOp::create(b, b.eq(b.remUnsigned(place.threads, target.chip.warpSize), 0), rule);
+    return success();
+  }
+
   void note(Value value) {
     if (auto type = dyn_cast<MMAMatrixType>(value.getType()))
       types[value] = type;
@@ -235,7 +249,7 @@ private:
 } // namespace
 
 LogicalResult expandMatrices(func::FuncOp kernel, const ThreadPlace &place, const Target &target) {
-  return Expander(kernel, place, target).run();
+  return MatrixExpander(kernel, place, target).run();
 }
 
 } // namespace mlir::tile

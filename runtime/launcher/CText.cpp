@@ -32,7 +32,7 @@ std::string claim(std::string name, std::set<std::string> &taken, std::string_vi
       return tried;
 }
 
-std::string quoted(std::string_view text) {
+std::string literalOf(std::string_view text) {
   // A star could end or start a comment, and a question mark a trigraph. PREFIX is replaced later.
   std::string literal = "\"";
   for (size_t at = 0; at < text.size(); ++at) {
@@ -97,8 +97,9 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
   }
   if (expression.op == Processors)
     return {"handle->device.processors"};
-  if (expression.op == Grid)
-    return {fmt::format("(int64_t)grid.{}", "xyz"[std::min(expression.dimension, 2U)])};
+  if (expression.op == Grid || expression.op == Block)
+    return {fmt::format("(int64_t){}.{}", expression.op == Grid ? "grid" : "launch->block",
+                        "xyz"[std::min(expression.dimension, 2U)])};
   if (expression.op == Value) {
     const ElementType &type = ElementType::named(scalar(argument).type);
     if (type.isFloat() && type.bits < 32)

@@ -17,7 +17,7 @@ std::string letters(std::string_view text);
 std::string claim(std::string name, std::set<std::string> &taken, std::string_view suffix = "");
 
 /// In ASCII. It can stand in a comment too.
-std::string quoted(std::string_view text);
+std::string literalOf(std::string_view text);
 
 /// A kernel's arguments as the parameters of a C function.
 class Scope {

@@ -126,7 +126,7 @@ public:
                         "PREFIX_unload(PREFIX_handle handle);\n",
                         linkage, api.loadParameters);
     for (const Entry &entry : entries) {
-      text += fmt::format("\n/* Launches {}. */\n{};\n", c::quoted(first(entry).name),
+      text += fmt::format("\n/* Launches {}. */\n{};\n", c::literalOf(first(entry).name),
                           signatureOf(entry));
       if (unsigned bytes = bufferBytesOf(entry))
         text += fmt::format("enum {{ PREFIX_{}_buffer_bytes = {} }};\n", entry.name, bytes);
@@ -261,12 +261,12 @@ private:
       data +=
           fmt::format("\n}};\nstatic const char *const PREFIX_tilec_features_{}[] = {{", number);
       for (const std::string &feature : metadata.requirements.features)
-        data += c::quoted(feature) + ", ";
+        data += c::literalOf(feature) + ", ";
       data += "NULL};\n\n";
       ApiVersion version = ApiVersion::parse(metadata.requirements.apiVersion);
       rows += fmt::format(
           "  {{PREFIX_tilec_words_{0}, {1}, {2}, {3}, {4}, PREFIX_tilec_features_{0}}},\n", number,
-          bytes.size(), c::quoted(metadata.requirements.architecture), version.major,
+          bytes.size(), c::literalOf(metadata.requirements.architecture), version.major,
           version.minor);
       targets.insert(metadata.target);
     }
@@ -274,8 +274,8 @@ private:
         "{}static const PREFIX_tilec_object PREFIX_tilec_objects[] = {{\n{}}};\n\nstatic const "
         "char PREFIX_tilec_none_fits[] = {};\n\n",
         data, rows,
-        c::quoted(fmt::format("the device or its driver cannot run this code, which is for {}",
-                              fmt::join(targets, ", "))));
+        c::literalOf(fmt::format("the device or its driver cannot run this code, which is for {}",
+                                 fmt::join(targets, ", "))));
   }
 
   std::string variantTable() const {
@@ -288,7 +288,7 @@ private:
         data += fmt::format("{{{}, {}}}, ", parameter.byteOffset, parameter.byteSize);
       data += "{0, 0}};\n";
       rows += fmt::format("  {{{}, {}, {{{}}}, {}, PREFIX_tilec_parameters_{}, {}, {}, {:d}}},\n",
-                          variants[number].object, c::quoted(kernel.symbol),
+                          variants[number].object, c::literalOf(kernel.symbol),
                           fmt::join(kernel.block, ", "), kernel.sharedBytes, number,
                           kernel.parameters.size(), kernel.parameterBytes(),
                           kernel.parameterBufferBytes != 0);
@@ -334,7 +334,7 @@ private:
         "PREFIX_tilec_check_handle(handle);\n  if (status.code)\n    return status;\n"
         "  status = PREFIX_tilec_say(PREFIX_unfit, {});\n{}  return status;\n}}\n",
         plans, signatureOf(entry),
-        c::quoted(first(entry).name + ": no object has this kernel for this device"), tries);
+        c::literalOf(first(entry).name + ": no object has this kernel for this device"), tries);
     if (needsPreparing(entry))
       text += fmt::format("\n{} {{\n  PREFIX_status status = "
                           "PREFIX_tilec_check_handle(handle);\n{}  return status;\n}}\n",

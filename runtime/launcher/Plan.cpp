@@ -44,7 +44,7 @@ private:
 
   void refuseIf(const std::string &condition, const std::string &message) {
     line("if ({})\n    return PREFIX_tilec_say(PREFIX_refused, {});", condition,
-         quoted(kernel.name + ": " + message));
+         literalOf(kernel.name + ": " + message));
   }
 
   /// A stride that no two elements lie apart by may be anything, and becomes what the type says.

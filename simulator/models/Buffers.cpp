@@ -41,14 +41,14 @@ void forEachWord(Op op, Call &call, Type type,
   count(call, false, base + uniform + offset, bytes, inside);
 }
 
-void load(ROCDL::RawPtrBufferLoadOp op, Call &call) {
+void loadBuffer(ROCDL::RawPtrBufferLoadOp op, Call &call) {
   std::fill_n(call.result(), sizeOf(op.getType()), std::byte{0});
   forEachWord(op, call, op.getType(), [&](uint32_t at, std::byte *place, uint32_t size) {
     std::memcpy(call.result() + at, place, size);
   });
 }
 
-void store(ROCDL::RawPtrBufferStoreOp op, Call &call) {
+void storeBuffer(ROCDL::RawPtrBufferStoreOp op, Call &call) {
   forEachWord(op, call, op.getVdata().getType(), [&](uint32_t at, std::byte *place, uint32_t size) {
     std::memcpy(place, call.operand(op.getVdata()) + at, size);
   });
@@ -56,6 +56,8 @@ void store(ROCDL::RawPtrBufferStoreOp op, Call &call) {
 
 } // namespace
 
-Model findBufferModel(Operation *op) { return chooseModel(op, makeDescriptor, load, store); }
+Model findBufferModel(Operation *op) {
+  return chooseModel(op, makeDescriptor, loadBuffer, storeBuffer);
+}
 
 } // namespace mlir::tile::sim

@@ -6,7 +6,7 @@
 
 namespace mlir::tile::sim {
 namespace {
-constexpr unsigned waveSize = 64;
+constexpr unsigned mfmaLanes = 64;
 
 /// One square product. A lane holds a run of k from one row of A and from one column of B. Of the
 /// result it holds runs of four rows, in one column.
@@ -14,11 +14,11 @@ struct Mfma {
   void operator()(Call &call) const {
     for (unsigned modifier = 3; modifier < call.op->getNumOperands(); ++modifier)
       requireModelled(call, !read<uint64_t>(call.operand(modifier)), "broadcasts");
-    call.thread.together(waveSize, [&](ArrayRef<Call *> lanes) { multiply(lanes); });
+    call.thread.together(mfmaLanes, [&](ArrayRef<Call *> lanes) { multiply(lanes); });
   }
 
   void multiply(ArrayRef<Call *> lanes) const {
-    unsigned groups = waveSize / size, run = depth / groups;
+    unsigned groups = mfmaLanes / size, run = depth / groups;
     Product product(size, size, depth);
     for (auto [lane, own] : llvm::enumerate(lanes))
       for (unsigned i = 0; i < run; ++i) {
@@ -57,7 +57,7 @@ Model findMfmaModel(Operation *op) {
             ElementReader(element), !element.isInteger()};
   // The forms that multiply several blocks at once hold more than this.
   bool isSingle =
-      sizeOf(op->getOperand(0).getType()) * waveSize == mfma.size * mfma.depth * mfma.reader.bytes;
+      sizeOf(op->getOperand(0).getType()) * mfmaLanes == mfma.size * mfma.depth * mfma.reader.bytes;
   return isSingle ? Model(mfma) : nullptr;
 }
 

@@ -87,7 +87,7 @@ std::vector<Piece> piecesOf(Call &call, const Access &access, Value descriptor,
   return pieces;
 }
 
-void load(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
+void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
   requireModelled(call, op.getMode() == NVVM::TMALoadMode::TILE, "this mode");
   if (op.getPredicate() && !call[op.getPredicate()])
     return;
@@ -149,7 +149,7 @@ struct Stores : State {
   std::deque<Store> inFlight;
 };
 
-void store(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op, Call &call) {
+void storeTensor(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op, Call &call) {
   requireModelled(call, op.getMode() == NVVM::TMAStoreMode::TILE, "this mode");
   if (op.getPredicate() && !call[op.getPredicate()])
     return;
@@ -164,16 +164,18 @@ void store(NVVM::CpAsyncBulkTensorSharedCTAToGlobalOp op, Call &call) {
        piecesOf(call, access, op.getTmaDescriptor(), op.getCoordinates(), call[op.getSrcMem()])});
 }
 
-void commit(NVVM::CpAsyncBulkCommitGroupOp, Call &call) { ++call.thread.state<Stores>().open.time; }
+void commitStores(NVVM::CpAsyncBulkCommitGroupOp, Call &call) {
+  ++call.thread.state<Stores>().open.time;
+}
 
-void wait(NVVM::CpAsyncBulkWaitGroupOp op, Call &call) {
+void awaitStores(NVVM::CpAsyncBulkWaitGroupOp op, Call &call) {
   Stores &stores = call.thread.state<Stores>();
   auto done = uint32_t(std::max<int64_t>(0, int64_t{stores.open.time} - 1 - op.getGroup()));
   stores.complete(done, op.getRead().value_or(false));
   call.thread.clock.advanceTo({stores.open.actor, done});
 }
 
-void fence(NVVM::FenceProxyOp op, Call &call) {
+void fenceProxies(NVVM::FenceProxyOp op, Call &call) {
   using enum NVVM::ProxyKind;
   requireModelled(call, op.getKind() == async_shared || op.getKind() == async, "this proxy");
   call.thread.fenceProxies();
@@ -181,7 +183,7 @@ void fence(NVVM::FenceProxyOp op, Call &call) {
 } // namespace
 
 Model findTensorCopyModel(Operation *op) {
-  return chooseModel(op, load, store, commit, wait, fence);
+  return chooseModel(op, loadTensor, storeTensor, commitStores, awaitStores, fenceProxies);
 }
 
 } // namespace mlir::tile::sim

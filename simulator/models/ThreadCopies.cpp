@@ -35,9 +35,11 @@ void copy(NVVM::CpAsyncOp op, Call &call) {
        readSize ? thread.touch(false, source, readSize, size, false) : nullptr});
 }
 
-void commit(NVVM::CpAsyncCommitGroupOp, Call &call) { ++call.thread.state<Copies>().open.time; }
+void commitCopies(NVVM::CpAsyncCommitGroupOp, Call &call) {
+  ++call.thread.state<Copies>().open.time;
+}
 
-void wait(NVVM::CpAsyncWaitGroupOp op, Call &call) {
+void awaitCopies(NVVM::CpAsyncWaitGroupOp op, Call &call) {
   Copies &copies = call.thread.state<Copies>();
   auto done = uint32_t(std::max<int64_t>(0, int64_t{copies.open.time} - 1 - op.getN()));
   for (; !copies.inFlight.empty() && copies.inFlight[0].group <= done;
@@ -51,6 +53,8 @@ void wait(NVVM::CpAsyncWaitGroupOp op, Call &call) {
 
 } // namespace
 
-Model findThreadCopyModel(Operation *op) { return chooseModel(op, copy, commit, wait); }
+Model findThreadCopyModel(Operation *op) {
+  return chooseModel(op, copy, commitCopies, awaitCopies);
+}
 
 } // namespace mlir::tile::sim

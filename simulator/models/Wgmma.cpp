@@ -168,19 +168,19 @@ void wgmma(hopper::WgmmaOp op, Call &call) {
   });
 }
 
-void fence(hopper::FenceOp op, Call &call) {
+void fenceProducts(hopper::FenceOp op, Call &call) {
   call.thread.state<Products>().fenced = true;
   for (unsigned i = 0; i < op.getNumResults(); ++i)
     call.give(read<uint32_t>(call.operand(i)), i);
 }
 
-void commit(NVVM::WgmmaGroupSyncAlignedOp, Call &call) {
+void commitProducts(NVVM::WgmmaGroupSyncAlignedOp, Call &call) {
   Products &products = call.thread.state<Products>();
   ++products.open.time;
   products.fenced = false;
 }
 
-void wait(hopper::WaitOp op, Call &call) {
+void awaitProducts(hopper::WaitOp op, Call &call) {
   Products &products = call.thread.state<Products>();
   auto done = uint32_t(std::max<int64_t>(0, int64_t{products.open.time} - 1 - op.getPending()));
   call.thread.clock.advanceTo({leaderOf(call.thread).open.actor, done});
@@ -190,6 +190,8 @@ void wait(hopper::WaitOp op, Call &call) {
 
 } // namespace
 
-Model findWgmmaModel(Operation *op) { return chooseModel(op, wgmma, fence, commit, wait); }
+Model findWgmmaModel(Operation *op) {
+  return chooseModel(op, wgmma, fenceProducts, commitProducts, awaitProducts);
+}
 
 } // namespace mlir::tile::sim

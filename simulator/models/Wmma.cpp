@@ -7,7 +7,7 @@
 
 namespace mlir::tile::sim {
 
-constexpr unsigned waveSize = 32, size = 16;
+constexpr unsigned wmmaLanes = 32, size = 16;
 
 /// A lane holds part of one row of A, of one column of B and of one column of the result. On RDNA 3
 /// that part of an operand is all of it, in both halves of the wave.
@@ -50,7 +50,7 @@ Model findWmmaModel(Operation *op) {
   if (!element)
     return nullptr;
   return [reader = ElementReader(element), isFloat = !element.isInteger()](Call &call) {
-    call.thread.together(waveSize,
+    call.thread.together(wmmaLanes,
                          [&](ArrayRef<Call *> lanes) { multiply(lanes, reader, isFloat); });
   };
 }

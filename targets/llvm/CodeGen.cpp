@@ -82,6 +82,18 @@ struct SinkOnlyShortBlocks : llvm::OptPassGate {
 };
 } // namespace
 
+/// What LLVM's messages call an op that an author may have written. Empty for any other.
+static std::string nameInBackEnd(Operation *op) {
+  StringRef name = op->getName().stripDialect();
+  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
+    return call.getIntrin().str();
+  if (isa<LLVM::InlineAsmOp>(op))
+    return "inline asm";
+  if (!isa<LLVM::LLVMDialect>(op->getDialect()))
+    return name.str();
+  return name.consume_front("intr.") ? "= f" + name.str() : "";
+}
+
 /// A thread kernel may ask for an instruction that the chip lacks, which only the back end knows.
 static bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
   Operation *culprit = nullptr;
@@ -89,16 +101,37 @@ static bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
   for (auto kernel : module.getOps<LLVM::LLVMFuncOp>())
     if (kernel->hasAttr(attr::threads))
       kernel.walk([&](Operation *op) {
-        auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
-        bool isVendors = call || !isa<LLVM::LLVMDialect>(op->getDialect());
-        StringRef name = call ? call.getIntrin() : op->getName().stripDialect();
-        if (isVendors && name.size() > longest && reason.contains(name))
+        if (std::string name = nameInBackEnd(op); name.size() > longest && reason.contains(name))
           culprit = op, longest = name.size();
       });
-  if (culprit)
+  if (isa_and_present<LLVM::InlineAsmOp>(culprit))
+    culprit->emitError(reason);
+  else if (culprit)
     culprit->emitError() << chip << " has no instruction for this op, which needs "
-                         << culprit->getName() << "; compile for a chip that has";
+                         << culprit->getName() << "; compile for a chip that has"
+                         << (isa<LLVM::LLVMDialect>(culprit->getDialect()) ? ", or use math" : "");
   return culprit;
+}
+
+/// LLVM has no way back from a fatal error. One that the author caused unwinds through its frames,
+/// and any other aborts, as a fault in tilec.
+static LogicalResult runBackEnd(llvm::legacy::PassManager &passes, llvm::Module &code,
+                                ModuleOp module, StringRef chip) {
+  struct Blamed {};
+  auto handle = [&](StringRef reason) {
+    if (blameAuthor(module, reason, chip))
+      throw Blamed();
+    llvm::errs() << "LLVM cannot go on: " << reason << "\n";
+    std::abort();
+  };
+  llvm::ScopedFatalErrorHandler handler(
+      [](void *own, const char *reason, bool) { (*static_cast<decltype(handle) *>(own))(reason); },
+      &handle);
+  try {
+    return passes.run(code), success();
+  } catch (const Blamed &) {
+    return failure();
+  }
 }
 
 FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
@@ -141,14 +174,10 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
                                  options.kind == OutputKind::Object
                                      ? llvm::CodeGenFileType::ObjectFile
                                      : llvm::CodeGenFileType::AssemblyFile);
-    try {
-      passes->run(*code);
-    } catch (const FatalError &error) {
+    if (failed(runBackEnd(*passes, *code, module, backEnd.cpu))) {
       // Their state is halfway through a pass, and unsafe to destroy.
       llvm::BuryPointer(std::move(passes)), llvm::BuryPointer(std::move(code)),
           llvm::BuryPointer(std::move(owner));
-      if (!blameAuthor(module, error.what(), backEnd.cpu))
-        throw;
       return failure();
     }
   }

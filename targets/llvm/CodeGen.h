@@ -7,11 +7,6 @@
 
 namespace mlir::tile {
 
-/// What a program's handler of LLVM's fatal errors throws. LLVM's own frames are not cleaned up.
-struct FatalError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 struct BackEnd {
   StringRef triple, cpu, features;
   /// If given, runs the optimizer, with steps of its own around it.

@@ -1,3 +1,4 @@
+#include "pipeline/Builder.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/IR/Matchers.h"
@@ -85,6 +86,37 @@ static void pinLoadsBeforeBarriers(Block *block) {
                              spirv::MemoryAccess::Volatile);
     }
   }
+}
+
+/// The upper half of an unsigned product, from the products of the operands' halves.
+static Value upperProduct(ArithBuilder &b, Value x, Value y, int64_t half) {
+  auto low = [&](Value whole) { return b.bitAnd(whole, llvm::maskTrailingOnes<uint64_t>(half)); };
+  auto high = [&](Value whole) { return b.shiftRightUnsigned(whole, half); };
+  Value xLow = low(x), xHigh = high(x), yLow = low(y), yHigh = high(y);
+  Value carried = high(b.mul(xLow, yLow));
+  Value first = b.add(b.mul(xHigh, yLow), carried), rest = low(first);
+  Value second = b.add(b.mul(xLow, yHigh), rest);
+  Value sum = b.mul(xHigh, yHigh);
+  sum = b.add(sum, high(first));
+  return b.add(sum, high(second));
+}
+
+void expandExtendedArithmetic(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!isa<arith::AddUIExtendedOp, arith::MulUIExtendedOp, arith::MulSIExtendedOp>(op))
+      return;
+    ArithBuilder b(op);
+    Value x = op->getOperand(0), y = op->getOperand(1);
+    int64_t bits = x.getType().isIndex() ? 64 : x.getType().getIntOrFloatBitWidth();
+    bool adds = isa<arith::AddUIExtendedOp>(op);
+    Value lower = adds ? b.add(x, y) : b.mul(x, y);
+    Value upper = adds ? b.ltUnsigned(lower, x) : upperProduct(b, x, y, bits / 2);
+    if (isa<arith::MulSIExtendedOp>(op))
+      for (auto [sign, other] : {std::pair(x, y), std::pair(y, x)})
+        upper = b.sub(upper, b.bitAnd(b.shiftRight(sign, bits - 1), other));
+    op->replaceAllUsesWith(ValueRange{lower, upper});
+    op->erase();
+  });
 }
 
 void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes) {

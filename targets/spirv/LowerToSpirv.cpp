@@ -94,14 +94,16 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     branchOnMasks(source);
     holdNarrowFloatsAsIntegers(source);
     widenSubByteArithmetic(source);
+    bool forOpenCl = target->requirements(source).api == "opencl";
+    if (forOpenCl)
+      expandExtendedArithmetic(source);
     auto b = OpBuilder::atBlockEnd(source.getBody());
     auto module =
-        target->requirements(source).api == "opencl"
-            ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,
-                                      spirv::MemoryModel::OpenCL)
-            : spirv::ModuleOp::create(b, source.getLoc(),
-                                      spirv::AddressingModel::PhysicalStorageBuffer64,
-                                      spirv::MemoryModel::GLSL450);
+        forOpenCl ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,
+                                            spirv::MemoryModel::OpenCL)
+                  : spirv::ModuleOp::create(b, source.getLoc(),
+                                            spirv::AddressingModel::PhysicalStorageBuffer64,
+                                            spirv::MemoryModel::GLSL450);
     if (failed(buildEntryPoints(source, module)) || failed(convert(module)))
       return signalPassFailure();
     avoidDriverFaults(module, target->chip.sharedBytes);

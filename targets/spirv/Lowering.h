@@ -37,6 +37,8 @@ void takeArguments(func::FuncOp kernel);
 /// Moves each kernel into `module` as an entry point.
 LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 
+/// PoCL has no instruction that gives a carry or a product's upper half.
+void expandExtendedArithmetic(Operation *root);
 /// Rewrites correct code that a known driver gets wrong, or refuses.
 void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes);
 

@@ -16,7 +16,13 @@ MEMORY = ROOT / "test" / "threads" / "kernels" / "memory.mlir"
 
 class LauncherTest(HostTest):
     def link(self, *names):
-        self.call("tilec-link", *(f"{name}.json" for name in names), "-o", "kernels.h")
+        return self.call("tilec-link", *(f"{x}.json" for x in names), "-o", "kernels.h").stderr
+
+    def test_a_variant_that_cannot_be_reached_draws_a_warning(self):
+        for name, bytes_ in dict(wide=16, narrow=8).items():
+            self.compile(MARKS, TARGET, f"-DALIGN={bytes_}", name=name)
+        self.assertEqual(self.link("wide", "narrow"), "")
+        self.assertIn("warning: 'mark' in wide.bin will not run", self.link("narrow", "wide"))
 
     def test_the_first_variant_that_takes_the_arguments_runs_or_none_does(self):
         self.compile(MARKS, TARGET, "-DALIGN=16", "-DMOST=8", "-DMARK=1", name="fast")
@@ -74,7 +80,7 @@ class LauncherTest(HostTest):
         skip = 48 * 1024 - 256 if API == "cuda" else 20000
         prepare = "TRY(kernels_dynamic_prepare(handle, block));" * (API == "vulkan")
         body = f"""
-          const kernels_dim3 grid = {{1, 1, 1}}, block = {{64, 1, 1}};
+          const kernels_dim3 grid = {{1, 1, 1}}, block = {{64, 1, 1}}, none = {{0, 1, 1}};
           float x[64] = {{7}};
           kernels_f32_1d all;
           TRY(load());
@@ -83,10 +89,12 @@ class LauncherTest(HostTest):
           TRY(kernels_dynamic(handle, stream, grid, block, all, {skip}, {skip} + 256));
           download(x, all.data, sizeof x);
           printf("%g %g\\n", x[0], x[63]);
-          puts(kernels_dynamic(handle, stream, grid, block, all, 0, 1 << 20).message);"""
-        result, refusal = self.runBody(API, body)
+          puts(kernels_dynamic(handle, stream, grid, block, all, 0, 1 << 20).message);
+          puts(kernels_dynamic(handle, stream, grid, none, all, 0, 256).message);"""
+        result, refusal, empty = self.runBody(API, body)
         self.assertEqual(result, "0 7")
         self.assertRegex(refusal, "^dynamic: .*shared memory")
+        self.assertEqual(empty, "dynamic: a block must have from 1 to 1024 threads")
 
     def test_matmul_behind_an_aligned_one(self):
         """On Hopper, the first has tensor maps, clusters and more than 48 KiB."""

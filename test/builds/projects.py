@@ -22,4 +22,5 @@ class ProjectTest(WorkspaceTest):
         ):
             shutil.copy(EXAMPLES / source, project)
         (project / "options").write_text("--line-info\n")
+        (project / "settings.toml").write_text("verbose = false\n")
         return project

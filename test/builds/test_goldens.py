@@ -39,6 +39,17 @@ class GoldensTest(WorkspaceTest):
                 self.write("golden", contents)
                 self.assertIn("the output differs", self.check(target, SCALE, status=1).stderr)
 
+    def test_metadata_is_compared_if_it_is_named(self):
+        self.check("sm_80", SCALE, "--metadata=k.json", "--update")
+        guarded = SCALE.replace(
+            "  scf.forall", '%no = arith.constant false\ncf.assert %no, "never"\nscf.forall'
+        )
+        self.check("sm_80", guarded)
+        report = self.check("sm_80", guarded, "--metadata=k.json", status=1).stderr
+        self.assertRegex(
+            report, r'(?s)^k.json: error: the output differs.*\n\+ +"message": "never"'
+        )
+
     def test_a_checkout_may_change_line_ends(self):
         self.check("sm_80", SCALE, "--update")
         self.write("golden", (self.folder / "golden").read_bytes().replace(b"\n", b"\r\n"))

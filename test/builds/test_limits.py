@@ -56,6 +56,11 @@ class LimitsTest(WorkspaceTest):
 
     def test_unrolled_code(self):
         self.refuse(chain(20_000, tile="vector<262144xf32>"), "500000")
+        sines = "".join(f"%v{n + 1} = math.sin %v{n} : {TILE}\n" for n in range(5000))
+        self.refuse(kernel(f"{sines}%last = arith.negf %v5000 : {TILE}"), "500000")
+
+    def test_a_result_that_no_op_has(self):
+        self.refuse(kernel(f"%last = arith.negf %v#2000000000 : {TILE}"), "this many results")
 
     def test_helpers_that_double(self):
         helpers = "".join(helper(f"f{n}", f"f{n + 1}", f"f{n + 1}") for n in range(60))

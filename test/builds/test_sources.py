@@ -49,14 +49,17 @@ class SourcesTest(WorkspaceTest):
             (SOFTMAX.encode("utf-16"), "is UTF-16"),
             (b"\xfe\xff" + SOFTMAX.encode("utf-16-be"), "is UTF-16"),
             (SOFTMAX.encode("utf-16-le"), "is not text"),
+            (SOFTMAX.replace("\n", "\r"), "lines end in CR alone"),
             ((self.folder / "k.mlirbc").read_bytes(), "is MLIR bytecode"),
         ]:
             done = self.call("tilec", self.write("k.mlir", contents), "-t", "sm_80", status=1)
-            self.assertIn(f"k.mlir: error: this source {name}", done.stderr)
+            self.assertRegex(done.stderr, f"k.mlir: error: this source.*{name}")
 
     def test_targets_ignore_case_and_near_misses_get_a_suggestion(self):
         self.assertEqual(*(self.objectOf("k.mlir", SOFTMAX, name) for name in ("SM_90A", "sm_90a")))
-        for typed, meant in dict(sm_90="sm_90a", sm80="sm_80", vulkan="vulkan1.2").items():
+        for typed, meant in dict(
+            sm_90="sm_90a", sm80="sm_80", vulkan="vulkan1.2", H100="sm_90a"
+        ).items():
             done = self.call("tilec", "k.mlir", "-t", typed, status=2)
             self.assertIn(f"did you mean {meant}?", done.stderr)
 

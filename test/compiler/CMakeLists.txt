@@ -18,6 +18,7 @@ add_executable(layout-tests
 )
 set_target_properties(layout-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 tilec_use_mlir(layout-tests)
+tilec_unite_folders(layout-tests)
 tilec_limit_back_ends(layout-tests)
 target_link_libraries(layout-tests PRIVATE tilec-targets GTest::gtest_main)
 gtest_discover_tests(layout-tests TEST_PREFIX layout. DISCOVERY_MODE PRE_TEST)

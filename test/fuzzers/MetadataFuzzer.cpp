@@ -1,6 +1,6 @@
-// What is accepted can be written and read again, and gives a launcher or an Error.
+// What is accepted can be written and read again, and gives a launch's C or an Error.
 #include "runtime/Error.h"
-#include "runtime/launcher/Launcher.h"
+#include "runtime/launcher/Plan.h"
 
 #include <cassert>
 #include <nlohmann/json.hpp>
@@ -14,7 +14,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
   try {
     Metadata metadata = metadataFromJson(json);
     assert(toJson(metadataFromJson(toJson(metadata))) == toJson(metadata));
-    generateLauncher({{metadata, "code"}}, "kernels");
+    for (const Kernel &kernel : metadata.kernels)
+      c::planOf(kernel, /*isOpaque=*/false);
   } catch (const Error &) {
     return 0;
   }

@@ -45,7 +45,7 @@ def evaluate(target, body, elements, columns):
         arrays = {f"a{n}": column for n, column in enumerate(padded)}
         arrays["out"] = harness.poison(padded[0].shape, padded[0].dtype)
         case = harness.Case("apply", kernel, "apply", make=None)
-        if target.startswith("vulkan"):
+        if target.startswith(("vulkan", "opencl")):
             harness.compile_case(case, target, folder)
             command = ["tilec-run", folder / "apply.json"]
         else:

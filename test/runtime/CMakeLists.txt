@@ -19,6 +19,7 @@ add_executable(runtime-tests
   increment.spv
 )
 set_target_properties(runtime-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+tilec_unite_folders(runtime-tests)
 # Optimising GoogleTest's macros only slows the build, for tests that take milliseconds.
 target_compile_options(runtime-tests PRIVATE -O0)
 target_compile_definitions(runtime-tests PRIVATE

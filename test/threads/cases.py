@@ -60,6 +60,12 @@ def block_reductions():
     make = mapping(70, "i32", within(np.zeros(70), np.bitwise_xor))
     yield case("any_all_by_region", "collectives.by_region", make, 1, 70)
 
+    def some(x):
+        near = within(np.arange(len(x)) // 8, np.minimum)(np.where(x > 0, x, 99)) * (x > 0)
+        return (near + near.sum()) * (x > 0)
+
+    yield case("any_some_threads", "collectives.some", mapping(104, "i32", some), 1, 104)
+
 
 def warp_cases(lanes):
     def named(name, *rest, **defines):
@@ -137,6 +143,13 @@ def carried_cases():
         return np.roll(x.reshape(-1, 64), -5, 1).flatten()
 
     yield case("any_swapped_shared", "carried.swapped", in_place(128, "f32", rotated, trips=5), 2)
+
+    def jumping(_):
+        i, zeros = np.arange(32), np.zeros(32, np.int32)
+        gain = 3 * (i ^ 1)
+        return dict(x=zeros, y=zeros), dict(x=gain * (i % 2), y=gain * (1 - i % 2))
+
+    yield case("warp32_jumping", "carried.jumping", jumping, 1, 32)
 
     for trips in 0, 1, 4:
 

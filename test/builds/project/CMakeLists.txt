@@ -10,7 +10,9 @@ else()
   find_package(Tilec 0.1 REQUIRED)
 endif()
 
-tilec_add_kernels(kernels SOURCES scale.mlir softmax.mlir TARGETS vulkan1.2 OPTIONS @options)
+tilec_add_kernels(kernels SOURCES scale.mlir softmax.mlir TARGETS vulkan1.2
+  OPTIONS @options --config settings.toml $<$<CONFIG:Debug>:-v>
+)
 tilec_add_kernels(products SOURCES matmul.mlir TARGETS gfx942 gfx1100 opencl
   DEFINES BK=16 VARIANTS ALIGN=16 "ALIGN=2 BM=32"
 )

@@ -25,7 +25,60 @@
 // RUN: tilec %s -t sm_80 --kernel large -o /dev/null
 // RUN: %exits 1 tilec %s -t gfx942 --kernel large -o - 2>&1 | FileCheck %s --check-prefix=LARGE
 
+// RUN: tilec %s -t sm_90a --kernel paired -o %t.ptx && FileCheck %s --check-prefix=PAIRED < %t.ptx
+// PAIRED: .reqnctapercluster 2, 1, 1
+// RUN: tilec %s -t sm_90a --kernel paired --stop-after allocate-shared | FileCheck %s --check-prefix=ALIGNED
+// ALIGNED-COUNT-2: tile.memory shared {{.*}} align 1024 at {{0|1024}} :
+
+// RUN: %exits 1 tilec %s -t gfx942 --kernel half -o - 2>&1 | FileCheck %s --check-prefix=HALF
+// RUN: %exits 1 tilec %s -t sm_80 --kernel exponential -o - 2>&1 | FileCheck %s --check-prefix=EXP
+// RUN: tilec %s -t sm_80 --kernel printf -o - 2>&1 | FileCheck %s --check-prefix=UNEVEN
+
+module attributes {gpu.container_module} {
+func.func @host(%x: memref<index>) {
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  gpu.launch_func @kernels::@paired clusters in (%c2, %c1, %c1) blocks in (%c2, %c1, %c1)
+      threads in (%c1, %c1, %c1) args(%x : memref<index>)
+  return
+}
+
 gpu.module @kernels {
+  gpu.func @paired(%x: memref<index>) workgroup(%a: memref<index, 3> {llvm.align = 1024},
+                                                %b: memref<index, 3> {llvm.align = 1024}) kernel {
+    %rank = gpu.cluster_block_id x
+    memref.store %rank, %a[] : memref<index, 3>
+    memref.store %rank, %b[] : memref<index, 3>
+    memref.store %rank, %x[] : memref<index>
+    gpu.return
+  }
+
+  gpu.func @half(%x: f16) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    // HALF: :[[@LINE+1]]:10: error: {{.*}} on gfx942 a block's threads must be a multiple of 64
+    %m = gpu.subgroup_mma_constant_matrix %x : !gpu.mma_matrix<16x16xf16, "COp">
+    gpu.return
+  }
+
+  gpu.func @exponential(%x: f32, %y: memref<f32>) kernel {
+    // EXP: :[[@LINE+1]]:10: error: sm_80 has no instruction for this op, which needs llvm.intr.exp
+    %e = llvm.intr.exp(%x) : (f32) -> f32
+    memref.store %e, %y[] : memref<f32>
+    gpu.return
+  }
+
+  gpu.func @printf(%x: f32, %y: memref<f32>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %i = gpu.thread_id x
+    scf.for %j = %c0 to %i step %c1 {
+      // UNEVEN-DAG: :[[@LINE+2]]:14: warning: this reduction is right only if all of a subgroup's threads
+      // UNEVEN-DAG: .entry printf_(
+      %sum = gpu.subgroup_reduce add %x : (f32) -> f32
+      memref.store %sum, %y[] : memref<f32>
+    }
+    gpu.return
+  }
+
   gpu.func @talks(%limit: index) kernel {
     %i = gpu.thread_id x
     %fits = arith.cmpi ult, %i, %limit : index
@@ -71,4 +124,5 @@ gpu.module @kernels {
     memref.store %value, %x[] : memref<f32>
     gpu.return
   }
+}
 }

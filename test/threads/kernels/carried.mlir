@@ -66,3 +66,31 @@ func.func private @skip(%all: !rest) -> !rest {
   %rest = memref.subview %all[16] [%left] [1] : !rest to !rest
   return %rest : !rest
 }
+
+// In branches between blocks, a thread adds its neighbour's number three times: to x if odd, else to y.
+gpu.module @branches {
+  gpu.func @jumping(%x: memref<?xi32>, %y: memref<?xi32>) kernel {
+    %zero = arith.constant 0 : i32
+    %one = arith.constant 1 : i32
+    %three = arith.constant 3 : i32
+    %lanes = arith.constant 32 : i32
+    %i = gpu.thread_id x
+    %own = arith.index_cast %i : index to i32
+    %odd = arith.trunci %own : i32 to i1
+    cf.cond_br %odd, ^head(%x, %zero : memref<?xi32>, i32), ^even
+  ^even:
+    cf.br ^head(%y, %zero : memref<?xi32>, i32)
+  ^head(%chosen: memref<?xi32>, %trip: i32):
+    %more = arith.cmpi slt, %trip, %three : i32
+    cf.cond_br %more, ^body, ^end
+  ^body:
+    %other, %valid = gpu.shuffle xor %own, %one, %lanes : i32
+    %old = memref.load %chosen[%i] : memref<?xi32>
+    %new = arith.addi %old, %other : i32
+    memref.store %new, %chosen[%i] : memref<?xi32>
+    %next = arith.addi %trip, %one : i32
+    cf.br ^head(%chosen, %next : memref<?xi32>, i32)
+  ^end:
+    gpu.return
+  }
+}

@@ -49,6 +49,24 @@ gpu.module @kernels {
     gpu.return
   }
 
+  // Only the threads whose elements are positive take part. The others give 0.
+  gpu.func @some(%x: memref<?xi32>, %y: memref<?xi32>) kernel {
+    %zero = arith.constant 0 : i32
+    %i = gpu.global_id x
+    %own = memref.load %x[%i] : memref<?xi32>
+    %positive = arith.cmpi sgt, %own, %zero : i32
+    %result = scf.if %positive -> i32 {
+      %near = gpu.subgroup_reduce minsi %own cluster(size = 8) : (i32) -> i32
+      %all = gpu.all_reduce add %near {} : (i32) -> i32
+      %both = arith.addi %near, %all : i32
+      scf.yield %both : i32
+    } else {
+      scf.yield %zero : i32
+    }
+    memref.store %result, %y[%i] : memref<?xi32>
+    gpu.return
+  }
+
   // Only the second warp sums its elements, with a loop of shuffles.
   gpu.func @one_warp(%x: memref<?xi32>, %y: memref<?xi32>) kernel {
     %c1 = arith.constant 1 : index
