@@ -54,6 +54,12 @@ void Uniformity::passOn(OpOperand &use) {
   }
   if (isa<scf::IfOp, scf::IndexSwitchOp>(op) && user != op)
     return markVarying(op->getResult(use.getOperandNumber()));
+  if (auto branch = dyn_cast<scf::IfOp>(op)) {
+    for (auto [number, result] : llvm::enumerate(branch.getResults()))
+      if (branch.thenYield().getOperand(number) != branch.elseYield().getOperand(number))
+        markVarying(result);
+    return;
+  }
   if (auto repeat = dyn_cast<scf::WhileOp>(op)) {
     unsigned number = use.getOperandNumber();
     if (!isa<scf::ConditionOp>(user))

@@ -1,5 +1,6 @@
 #include "targets/llvm/CodeGen.h"
-#include "pipeline/dialect/Annotations.h"
+
+#include "targets/llvm/Blame.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
@@ -52,7 +53,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 namespace {
 /// Without a handler, LLVM prints an error and exits.
 struct BackEndErrors : llvm::DiagnosticHandler {
-  explicit BackEndErrors(Location loc) : loc(loc) {}
+  BackEndErrors(ModuleOp module, StringRef chip) : module(module), chip(chip) {}
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
     if (info.getSeverity() != llvm::DS_Error)
       return true;
@@ -60,10 +61,12 @@ struct BackEndErrors : llvm::DiagnosticHandler {
     llvm::raw_string_ostream stream(text);
     llvm::DiagnosticPrinterRawOStream printer(stream);
     info.print(printer);
-    emitError(loc) << "LLVM cannot compile this: " << text;
+    if (!blameAuthor(module, text, chip))
+      module.emitError() << "LLVM cannot compile this: " << text;
     return true;
   }
-  Location loc;
+  ModuleOp module;
+  StringRef chip;
 };
 
 /// Sinking takes time quadratic in the length of a block: 3.5 s for 20,000 instructions of PTX.
@@ -82,44 +85,13 @@ struct SinkOnlyShortBlocks : llvm::OptPassGate {
 };
 } // namespace
 
-/// What LLVM's messages call an op that an author may have written. Empty for any other.
-static std::string nameInBackEnd(Operation *op) {
-  StringRef name = op->getName().stripDialect();
-  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op))
-    return call.getIntrin().str();
-  if (isa<LLVM::InlineAsmOp>(op))
-    return "inline asm";
-  if (!isa<LLVM::LLVMDialect>(op->getDialect()))
-    return name.str();
-  return name.consume_front("intr.") ? "= f" + name.str() : "";
-}
-
-/// A thread kernel may ask for an instruction that the chip lacks, which only the back end knows.
-static bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
-  Operation *culprit = nullptr;
-  size_t longest = 0;
-  for (auto kernel : module.getOps<LLVM::LLVMFuncOp>())
-    if (kernel->hasAttr(attr::threads))
-      kernel.walk([&](Operation *op) {
-        if (std::string name = nameInBackEnd(op); name.size() > longest && reason.contains(name))
-          culprit = op, longest = name.size();
-      });
-  if (isa_and_present<LLVM::InlineAsmOp>(culprit))
-    culprit->emitError(reason);
-  else if (culprit)
-    culprit->emitError() << chip << " has no instruction for this op, which needs "
-                         << culprit->getName() << "; compile for a chip that has"
-                         << (isa<LLVM::LLVMDialect>(culprit->getDialect()) ? ", or use math" : "");
-  return culprit;
-}
-
-/// LLVM has no way back from a fatal error. One that the author caused unwinds through its frames,
+/// LLVM has no way back from a fatal error. One that has been explained unwinds through its frames,
 /// and any other aborts, as a fault in tilec.
 static LogicalResult runBackEnd(llvm::legacy::PassManager &passes, llvm::Module &code,
                                 ModuleOp module, StringRef chip) {
   struct Blamed {};
   auto handle = [&](StringRef reason) {
-    if (blameAuthor(module, reason, chip))
+    if (code.getContext().getDiagHandlerPtr()->HasErrors || blameAuthor(module, reason, chip))
       throw Blamed();
     llvm::errs() << "LLVM cannot go on: " << reason << "\n";
     std::abort();
@@ -155,7 +127,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
     return failure();
   auto owner = std::make_unique<llvm::LLVMContext>();
   llvm::LLVMContext &context = *owner;
-  context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module.getLoc()));
+  context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module, backEnd.cpu));
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
   if (!code)
     return failure();
