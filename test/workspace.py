@@ -52,6 +52,12 @@ class WorkspaceTest(unittest.TestCase):
         self.assertNotIn("Validation Error", done.stdout)  # Vulkan's layer leaves the status alone.
         return done
 
+    def trace(self, *words, **options):
+        """Calls a program under strace, which some containers forbid."""
+        if subprocess.run(["strace", "true"], capture_output=True, check=False).returncode:
+            self.skipTest("strace cannot run here")
+        return self.call("strace", "-f", "-o", "trace.log", *words, **options)
+
     def assertSays(self, text, source, place, pattern):
         """Finds `pattern` said of the line of `source` that holds `place`. Gives its numbers."""
         line = rf"(?m){source.name}:{line_of(source, place)}:(?:\d+:)? {pattern}$"

@@ -235,7 +235,7 @@ static LogicalResult checkSignature(func::FuncOp function) {
                                                   : "; remove that space");
     if (isKernel(function) && !isScalar(argument.getType()) && !isa<MemRefType>(argument.getType()))
       return emitError(argument.getLoc())
-             << "a kernel's arguments are scalars and memrefs, and " << argumentName(argument)
+             << "a kernel's arguments are scalars and memrefs, and %" << argumentName(argument)
              << " is a " << argument.getType()
              << (isThreadKernel(function) ? "" : "; if this function is a helper, mark it private");
   }

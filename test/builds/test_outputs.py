@@ -54,9 +54,7 @@ class OutputsTest(WorkspaceTest):
             for number in 1, 2, 3:
                 self.call(*command(128))
                 fault = f"--inject={call}:signal=KILL:when={number}"
-                self.call(
-                    "strace", "-f", "-o/dev/null", fault, *command(256), status=-signal.SIGKILL
-                )
+                self.trace(fault, *command(256), status=-signal.SIGKILL)
                 self.assertWhole([old, new])
                 # So a build system, which looks at the object, will run the command again.
                 self.assertEqual(self.files()["k.ptx"], old["k.ptx"])
@@ -79,15 +77,8 @@ class OutputsTest(WorkspaceTest):
 
     def test_a_fault_of_its_own_leaves_a_reproducer(self):
         options = ["-t", "gfx942", "-DBM=128", "-DBN=128"]
-        command = [
-            "strace",
-            "-f",
-            "-o/dev/null",
-            "--inject=write:signal=ABRT:when=1",
-            "tilec",
-            MATMUL,
-        ]
-        report = self.call(*command, *options, status=os.EX_SOFTWARE, TMPDIR=self.folder).stderr
+        command = ["--inject=write:signal=ABRT:when=1", "tilec", MATMUL]
+        report = self.trace(*command, *options, status=os.EX_SOFTWARE, TMPDIR=self.folder).stderr
         (reproducer,) = self.folder.glob("tilec-fault-*")
         self.assertIn(
             f"fault in tilec, and not in your source; please report it with {reproducer}", report

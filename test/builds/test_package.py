@@ -50,9 +50,9 @@ class PackageTest(ProjectTest):
     def test_tilec_opens_only_its_inputs_and_the_c_and_cpp_libraries(self):
         source = shutil.copy(EXAMPLES / "matmul.mlir", self.folder)
         for target in FAMILIES:
-            trace = ["strace", "-f", "-z", "-o", "log", "--trace=open,openat,execve"]
-            self.call(*trace, "tilec", source, "-t", target, "-o", "k.bin")
-            log = (self.folder / "log").read_text()
+            only = ["-z", "--trace=open,openat,execve"]
+            self.trace(*only, "tilec", source, "-t", target, TMPDIR=self.folder)
+            log = (self.folder / "trace.log").read_text()
             self.assertEqual(log.count("execve("), 1)
             own = rf"{self.folder}/|/proc/self/fd/|/proc/sys/vm/|/dev/urandom|/sys/devices/system/"
             system = r"/etc/ld.so.cache|.*/lib(c|m|stdc\+\+|gcc_s)\.so"

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import pathlib
 import subprocess
 import sys
@@ -46,4 +47,6 @@ if __name__ == "__main__":
         for number, seed in enumerate(SEEDS[fuzzer.name]()):
             pathlib.Path(corpus, str(number)).write_bytes(seed)
         limits = ["-timeout=10", "-rss_limit_mb=2048", "-verbosity=0"]
-        sys.exit(subprocess.run([fuzzer, corpus, *limits, *options], check=False).returncode)
+        # Looking for leaks needs ptrace, which some containers forbid.
+        environment = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+        sys.exit(subprocess.call([fuzzer, corpus, *limits, *options], env=environment))
