@@ -36,7 +36,8 @@ std::optional<TemplateError> findExcess(std::string_view text) {
   StringRef token, previous;
   for (StringRef rest = text; !(rest = rest.drop_front(token.size()).ltrim()).empty();) {
     size_t offset = rest.data() - text.data();
-    if ((token = firstToken(rest)).starts_with("//"))
+    token = firstToken(rest);
+    if (token.starts_with("//"))
       continue;
     if (token.size() == 1)
       depth = std::max(0, depth + StringRef("([{<").contains(token) -
@@ -55,7 +56,9 @@ std::optional<TemplateError> findExcess(std::string_view text) {
       defined = &fullLengths[token];
     else if (!depth && !startsValue && (llvm::isAlpha(token[0]) || token[0] == '"'))
       defined = nullptr;
-    else if (defined && (*defined += token.size() + fullLengths.lookup(token)) > maxSourceBytes)
+    else if (defined)
+      *defined += token.size() + fullLengths.lookup(token);
+    if (defined && *defined > maxSourceBytes)
       return TemplateError{offset, "this alias stands for more than " +
                                        std::to_string(maxSourceBytes >> 20) + " MiB of text"};
     previous = token;

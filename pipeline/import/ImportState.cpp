@@ -68,9 +68,9 @@ private:
 
   Value addMemory(Space space, StringRef name, MemRefType type, int64_t alignment = 0,
                   DenseI8ArrayAttr contents = {}) {
-    Value length;
-    if (type.getRank() == 1 && type.isDynamicDim(0) &&
-        !(length = addArgument(name, "hidden", b.getIndexType())))
+    bool hasLength = type.getRank() == 1 && type.isDynamicDim(0);
+    Value length = hasLength ? addArgument(name, "hidden", b.getIndexType()) : Value();
+    if (hasLength && !length)
       return {};
     auto memory = MemoryOp::create(b, type, space, name, std::max(alignment, usualAlignment),
                                    length, contents, nullptr);
