@@ -1,6 +1,8 @@
 #include "pipeline/Builder.h"
 #include "targets/spirv/Lowering.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::tile::spv {
@@ -116,6 +118,17 @@ void expandExtendedArithmetic(Operation *root) {
         upper = b.sub(upper, b.bitAnd(b.shiftRight(sign, bits - 1), other));
     op->replaceAllUsesWith(ValueRange{lower, upper});
     op->erase();
+  });
+}
+
+void closeWithBarriers(Operation *root) {
+  root->walk([](Block *block) {
+    auto isBarrier = [](gpu::BarrierOp) { return WalkResult::interrupt(); };
+    if (!isa<scf::SCFDialect>(block->getParentOp()->getDialect()) ||
+        !block->walk(isBarrier).wasInterrupted())
+      return;
+    ArithBuilder b(block->getTerminator());
+    gpu::BarrierOp::create(b);
   });
 }
 

@@ -95,8 +95,10 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     holdNarrowFloatsAsIntegers(source);
     widenSubByteArithmetic(source);
     bool forOpenCl = target->requirements(source).api == "opencl";
-    if (forOpenCl)
+    if (forOpenCl) {
       expandExtendedArithmetic(source);
+      closeWithBarriers(source);
+    }
     auto b = OpBuilder::atBlockEnd(source.getBody());
     auto module =
         forOpenCl ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,

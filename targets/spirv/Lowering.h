@@ -39,6 +39,9 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 
 /// PoCL has no instruction that gives a carry or a product's upper half.
 void expandExtendedArithmetic(Operation *root);
+/// PoCL 7.1 loses stores that only some threads make at the end of a loop with a barrier in it. So
+/// each region that has a barrier also ends with one.
+void closeWithBarriers(Operation *root);
 /// Rewrites correct code that a known driver gets wrong, or refuses.
 void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes);
 

@@ -313,6 +313,11 @@ def skip(reason):
     sys.exit(77)  # CTest's SKIP_RETURN_CODE for these tests
 
 
+def skip_without_opencl(targets):
+    if "opencl" in targets and not has_device("opencl"):
+        skip("there is no device for opencl")
+
+
 def main(cases):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

@@ -9,7 +9,7 @@ import re
 import sys
 
 import numpy as np
-from evaluate import Failure, evaluate
+from evaluate import Failure, evaluate, harness
 from formats import FORMATS, Real
 from functions import FUNCTIONS
 
@@ -77,6 +77,8 @@ def main():
     options = parser.parse_args()
     if options.points < 8 or options.points % 8:
         parser.error("--points must be a positive multiple of 8")
+
+    harness.skip_without_opencl(options.targets)
 
     bounds = published_bounds()
     if odd := {name for name, _ in bounds} ^ {function.name for function in FUNCTIONS}:

@@ -131,6 +131,7 @@ def parse_options():
     options = parser.parse_args()
     if options.shrink and not options.keep:
         parser.error("--shrink needs --keep")
+    stock.harness.skip_without_opencl(options.targets)
     return options
 
 

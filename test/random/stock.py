@@ -14,6 +14,7 @@ import numpy as np
 from programs import SECONDS, Failure, call
 
 sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "conformance"))
+import harness  # noqa: F401
 from harness import BF16_ROUNDING, STOCK_PASSES
 
 # Kernels are called without wrappers, and their divisions that round need expanding.
