@@ -11,6 +11,7 @@
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Transforms/Scalar/LICM.h"
 
 namespace mlir::tile {
 namespace {
@@ -72,6 +73,9 @@ public:
 
   FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override {
     initialize();
+    // Looking for scalars to promote compares each pair of a loop's accesses. With LLVM's cap of
+    // 250, that is 11% of the time for attention, and finds none.
+    llvm::SetLicmMssaNoAccForPromotionCap = 16;
     FailureOr<std::string> code =
         generateCode(module, {"amdgcn-amd-amdhsa", chip.name, "", amd::keepImmediates}, options);
     return succeeded(code) && options.kind == OutputKind::Object

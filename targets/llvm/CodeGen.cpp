@@ -16,7 +16,6 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/Scalar/LICM.h"
 
 namespace mlir::tile {
 
@@ -30,10 +29,6 @@ static LogicalResult attachLineInfo(ModuleOp module, const llvm::Triple &triple)
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
-  // Looking for scalars to promote compares each pair of a loop's accesses. With LLVM's cap of 250,
-  // that is 11% of the time for attention on gfx942, and finds none. The back end's passes read
-  // this too.
-  llvm::SetLicmMssaNoAccForPromotionCap = 16;
   // The pipeline has chosen what to unroll, and how wide each access is.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopVectorization = tuning.LoopInterleaving = false;

@@ -26,6 +26,16 @@ static spirv::TargetEnvAttr environment(MLIRContext *context) {
   return spirv::TargetEnvAttr::get(triple, spirv::getDefaultResourceLimits(context));
 }
 
+/// The serializer names the wrong predecessor for a loop that stands in another's header.
+static void emptyHeader(spirv::LoopOp loop) {
+  Block *header = loop.getHeaderBlock();
+  if (header->getOps<spirv::LoopOp>().empty())
+    return;
+  Block *rest = header->splitBlock(header->begin());
+  auto b = OpBuilder::atBlockEnd(header);
+  spirv::BranchOp::create(b, loop.getLoc(), rest);
+}
+
 static LogicalResult convert(spirv::ModuleOp module) {
   MLIRContext *context = module.getContext();
   SPIRVConversionOptions options;
@@ -53,6 +63,7 @@ static LogicalResult convert(spirv::ModuleOp module) {
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
+  module.walk(emptyHeader);
   module.walk([](spirv::VariableOp variable) { variable->removeAttr(spaceAttribute); });
   if (isOpenCl(module))
     return success();

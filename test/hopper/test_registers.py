@@ -17,6 +17,7 @@ class Registers(WorkspaceTest):
             self.call("tilec", EXAMPLES / example, "-t", "sm_90a", *flags, "-o", "kernel.ptx")
             path = self.folder / "kernel.ptx"
             self.assertIn("wgmma.mma_async", path.read_text())
+            self.assertNotIn(".local", path.read_text())
             check_ptx(path, json.loads(path.with_suffix(".json").read_text()))
 
     def test_matmul(self):

@@ -3,7 +3,7 @@
 import math
 
 from .casts import convert, to_number
-from .elements import I8, I16, I32, I64, INDEX, INTEGERS, Element
+from .elements import BYTE_FLOATS, I8, I16, I32, I64, INDEX, INTEGERS, Element
 from .kernel import SIZES, hull, is_small, listed, type_of
 from .operands import broadcast, fresh, operand, partner, reshape, some_tile
 from .transfers import some_index, write
@@ -74,9 +74,10 @@ def interleave(k):
 
 def deinterleave(k):
     x = some_tile(k, 1)
-    if x.shape[-1] % 2:
+    # Stock MLIR cannot deinterleave rows of f8, or indices.
+    if x.shape[-1] % 2 or (x.element in BYTE_FLOATS and len(x.shape) > 1):
         return x
-    x = convert(k, x, I64) if x.element is INDEX else x  # which stock MLIR cannot deinterleave
+    x = convert(k, x, I64) if x.element is INDEX else x
     shape = (*x.shape[:-1], x.shape[-1] // 2)
     even, odd = (k.value(shape, x.element, x.low, x.high) for _ in range(2))
     k.line(f"{even}, {odd} = vector.deinterleave {x} : {x.type} -> {even.type}")
