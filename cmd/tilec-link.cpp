@@ -22,7 +22,7 @@ void link(const Options &options) {
   for (const std::string &path : options.metadata) {
     Metadata metadata = readMetadata(path);
     objects.push_back({metadata, readObject(metadata, path)});
-    inputs.insert(inputs.end(), {path, fs::path(path).parent_path() / metadata.object});
+    inputs.insert(inputs.end(), {path, objectPathOf(metadata, path)});
   }
   for (const std::string &output : {options.header, options.source}) {
     for (const fs::path &other : inputs)

@@ -39,7 +39,7 @@ void run(const Options &options) {
   std::string object = readObject(metadata, options.metadata);
   std::filesystem::path described = options.metadata;
   for (const Assignment &save : options.saves)
-    for (const auto &input : {described, described.parent_path() / metadata.object})
+    for (const auto &input : {described, objectPathOf(metadata, described)})
       if (std::error_code ignored; std::filesystem::equivalent(save.text, input, ignored))
         throw CLI::ValidationError(save.text + " would be overwritten; save to another file");
   const Kernel &kernel = selectKernel(metadata, options.kernel);

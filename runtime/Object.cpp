@@ -36,8 +36,13 @@ Metadata readMetadata(const std::filesystem::path &path) {
   return concerning(path.string(), [&] { return metadataFromJson(parseJson(text)); });
 }
 
+std::filesystem::path objectPathOf(const Metadata &metadata,
+                                   const std::filesystem::path &metadataPath) {
+  return metadataPath.parent_path() / metadata.object;
+}
+
 std::string readObject(const Metadata &metadata, const std::filesystem::path &metadataPath) {
-  std::filesystem::path path = metadataPath.parent_path() / metadata.object;
+  std::filesystem::path path = objectPathOf(metadata, metadataPath);
   std::string object = concerning(metadataPath.string(), [&] { return readFile(path); });
   if (std::string digest = sha256Hex(object); digest != metadata.objectSha256)
     fail("{} is not the object that {} describes: its SHA-256 is {}, not {}; compile it again",

@@ -9,6 +9,10 @@ namespace tilec::runtime {
 
 Metadata readMetadata(const std::filesystem::path &path);
 
+/// Where the object lies that `metadata`, read from `metadataPath`, was written for.
+std::filesystem::path objectPathOf(const Metadata &metadata,
+                                   const std::filesystem::path &metadataPath);
+
 /// The bytes of the object that `metadata`, read from `metadataPath`, was written for.
 std::string readObject(const Metadata &metadata, const std::filesystem::path &metadataPath);
 

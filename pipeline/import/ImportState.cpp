@@ -5,13 +5,14 @@
 #include "pipeline/abi/LaunchExpression.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/import/MemorySpaces.h"
+#include "pipeline/layout/SharedLayout.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_IMPORTSTATE
 #include "pipeline/Passes.h.inc"
 
-/// The widest access, and the period of the widest swizzle.
-constexpr int64_t usualAlignment = 16, dynamicAlignment = 1024;
+/// The period of the widest swizzle.
+constexpr int64_t dynamicAlignment = 1024;
 /// NVIDIA's constant bank.
 constexpr int64_t mostConstantBytes = 65536;
 
@@ -72,8 +73,9 @@ private:
     Value length = hasLength ? addArgument(name, "hidden", b.getIndexType()) : Value();
     if (hasLength && !length)
       return {};
-    auto memory = MemoryOp::create(b, type, space, name, std::max(alignment, usualAlignment),
-                                   length, contents, nullptr);
+    auto memory =
+        MemoryOp::create(b, type, space, name, std::max<int64_t>(alignment, maxAccessBytes), length,
+                         contents, nullptr);
     return succeeded(memory.verify()) ? memory : Value();
   }
 

@@ -118,6 +118,8 @@ void gatherForReductions(func::FuncOp kernel) {
     if (isa<gpu::AllReduceOp, gpu::SubgroupReduceOp>(op) && !op->hasAttr("uniform"))
       reductions.push_back(op);
   });
+  if (reductions.empty())
+    return;
   std::optional<Uniformity> uniformity(kernel);
   for (Operation *op : reductions)
     if (kindOf(op) ? failed(bringAllThreads(op, uniformity)) : !isReachedByAll(op, *uniformity))

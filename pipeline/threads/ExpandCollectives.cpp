@@ -5,6 +5,7 @@
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/distribute/Words.h"
+#include "pipeline/layout/SharedLayout.h"
 #include "pipeline/threads/Collectives.h"
 
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -37,7 +38,8 @@ ThreadPlace::ThreadPlace(func::FuncOp kernel, const Chip &chip) {
 Value sharedScratch(func::FuncOp kernel, Location loc, int64_t count, Type element) {
   auto b = OpBuilder::atBlockBegin(&kernel.front());
   auto type = MemRefType::get(count, element, AffineMap(), b.getI64IntegerAttr(simt::sharedSpace));
-  return MemoryOp::create(b, loc, type, Space::Shared, "scratch", 16, Value(), nullptr, nullptr);
+  return MemoryOp::create(b, loc, type, Space::Shared, "scratch", maxAccessBytes, Value(), nullptr,
+                          nullptr);
 }
 
 namespace {

@@ -1,6 +1,7 @@
 #include "pipeline/threads/ImportThreads.h"
 
 #include "pipeline/dialect/Annotations.h"
+#include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/Conversion/ControlFlowToSCF/ControlFlowToSCF.h"
 #include "mlir/Dialect/GPU/Utils/GPUUtils.h"
@@ -10,8 +11,6 @@
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
-
-constexpr int64_t widestAccess = 16;
 
 static void nameArguments(gpu::GPUFuncOp kernel, ValueRange originals,
                           function_ref<StringRef(Value)> nameOf) {
@@ -161,7 +160,7 @@ static LogicalResult becomeFunction(gpu::GPUFuncOp kernel) {
                                  : kernel.getPrivateAttributionAttr(number, "llvm.align"));
       auto own = MemoryOp::create(
           b, memory.getLoc(), memory.getType(), space, stringifySpace(space),
-          std::max(widestAccess, asked ? asked.getInt() : 0), Value(), nullptr, nullptr);
+          std::max<int64_t>(maxAccessBytes, asked ? asked.getInt() : 0), Value(), nullptr, nullptr);
       Value(memory).replaceAllUsesWith(own);
       if (failed(own.verify()))
         return failure();
