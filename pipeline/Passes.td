@@ -222,6 +222,9 @@ def SplitLoops : KernelPass<"split-loops"> {
 
 def InferLayouts : KernelPass<"infer-layouts"> {
   let summary = "Puts a layout on every tile, and a conversion where two meet";
+  let description = [{
+    Each conversion goes where it costs least, or gives way to a second copy of a cheap computation.
+  }];
 }
 
 def ExposeScratch : KernelPass<"expose-scratch"> {

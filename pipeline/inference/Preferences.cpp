@@ -125,13 +125,13 @@ LogicalResult Preferences::anchor(Operation *op) {
 LogicalResult Preferences::anchorProduct(Operation *op) {
   auto tileOf = [&](unsigned operand) { return tileTypeOf(op->getOperand(operand)); };
   const MatrixInstruction *instruction = instructionOf(op, *target);
-  if (!instruction)
+  if (!instruction) {
+    auto names =
+        llvm::map_range(target->chip.matrixInstructions, [](const auto &one) { return one.name; });
     return op->emitError() << "this product names no instruction of " << target->chip.name
-                           << "; it has "
-                           << llvm::join(llvm::map_range(target->chip.matrixInstructions,
-                                                         [](const auto &one) { return one.name; }),
-                                         ", ")
+                           << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
                            << ", and for a tile.mma with no name stage-operands chooses";
+  }
   int64_t depth = tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
                                                    chainedProducts.contains(op->getBlock()));

@@ -14,6 +14,7 @@ add_executable(layout-tests
   layout/LayoutTest.cpp
   layout/LinearMapTest.cpp
   layout/MatrixLayoutTest.cpp
+  layout/MinimumCutTest.cpp
   layout/SharedLayoutTest.cpp
 )
 set_target_properties(layout-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -99,11 +99,11 @@ class ChoicesTest(WorkspaceTest):
         self.call("tilec", PINS, "-t", "sm_80", *stop, "-o", "pins.mlir")
         text = self.call("tilec-opt", "--draw-layouts", "pins.mlir", "-o", "drawn.mlir").stdout
         titles = re.findall(r"vector<8x8xf32>: coalesced in runs of 1 along dimension (\d)", text)
-        self.assertEqual(titles, ["1", "0"])
+        self.assertEqual(titles, ["0", "1"])
         cells = [(row, column) for row in range(8) for column in range(8)]
         by_rows = [f"{row // 4}:{row % 4 * 8 + column}" for row, column in cells]
         by_columns = [f"0:{column % 4 * 8 + row}" for row, column in cells]
-        self.assertEqual(re.findall(r"\d+:\d+", text), by_rows + by_columns)
+        self.assertEqual(re.findall(r"\d+:\d+", text), by_columns + by_rows)
 
     def test_the_page_of_ops_is_current(self):
         page = (ROOT / "docs" / "ops.md").read_text()

@@ -20,8 +20,8 @@ def some_float(k):
 
 
 def flat(k, x):
-    """Stock MLIR lowers ctlz, cttz, absi, the classes and the extended ops up to rank 1 only."""
-    return reshape(k, x, (math.prod(x.shape),)) if len(x.shape or ()) > 1 else x
+    """Stock MLIR lowers ctlz, cttz, absi, the classes and the extended ops at rank 1 only."""
+    return x if x.shape is None or len(x.shape) == 1 else reshape(k, x, (math.prod(x.shape),))
 
 
 def shaped_as(k, x, model):

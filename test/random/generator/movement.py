@@ -129,10 +129,12 @@ def extract(k):
 
 def insert(k):
     x = some_tile(k)
-    if len(x.shape) > 1:  # stock MLIR crashes on a read whose only use is to be inserted into
-        write(k, x)
     position, shape = some_position(k, x)
     part = operand(k, shape, x.element)
+    # Where this is a read's only use, stock MLIR crashes on x, and drops the padding of the part.
+    for tile in x, part:
+        if len(tile.shape or ()) > 1:
+            write(k, tile)
     text = f"vector.insert {part}, {x}[{position}] : {part.type} into TYPE"
     return moved(k, text, x.shape, x, part)
 
