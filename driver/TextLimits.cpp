@@ -11,6 +11,8 @@ using llvm::StringRef;
 constexpr int maxNesting = 256;
 /// It makes room for every result up to the one that `%x#N` names.
 constexpr uint64_t maxResults = 1 << 20;
+/// It reads this many in a second.
+constexpr size_t maxOps = 100'000;
 
 /// A comment, a string, a word, an arrow or one character.
 static StringRef firstToken(StringRef text) {
@@ -28,10 +30,18 @@ static StringRef firstToken(StringRef text) {
   return text.take_front(length);
 }
 
+/// An attribute's name may have a dot too, but is followed by its value.
+static bool namesOp(StringRef token, StringRef next) {
+  if (token.starts_with('"'))
+    return next == "(";
+  return token == "call" || (token.contains('.') && llvm::isAlpha(token[0]) && next != "=");
+}
+
 std::optional<TemplateError> findExcess(std::string_view text) {
   // A message that mentions a type prints it in full, and each alias can double that.
   llvm::StringMap<size_t> fullLengths;
   size_t *defined = nullptr;
+  size_t ops = 0;
   int depth = 0;
   StringRef token, previous;
   for (StringRef rest = text; !(rest = rest.drop_front(token.size()).ltrim()).empty();) {
@@ -46,6 +56,9 @@ std::optional<TemplateError> findExcess(std::string_view text) {
       return TemplateError{offset,
                            "brackets nest more than " + std::to_string(maxNesting) + " deep here"};
 
+    if ((ops += namesOp(previous, token)) > maxOps)
+      return TemplateError{offset, "this source has more than " + std::to_string(maxOps) +
+                                       " ops; split it, or use a loop for what repeats"};
     if (uint64_t result = 0;
         token[0] == '#' && !token.drop_front().getAsInteger(10, result) && result > maxResults)
       return TemplateError{offset, "no op has this many results"};

@@ -1,6 +1,7 @@
 // The target-independent passes: see Passes.td.
 #pragma once
 
+#include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
 #include "pipeline/dialect/Tile.h"
 
@@ -12,6 +13,18 @@
 #include "mlir/Pass/Pass.h"
 
 namespace mlir::tile {
+
+/// The base of a pass that has nothing to do in a thread kernel.
+class TileKernelPass : public OperationPass<func::FuncOp> {
+protected:
+  using OperationPass::OperationPass;
+
+  virtual void runOnTileKernel() = 0;
+  void runOnOperation() final {
+    if (!isThreadKernel(getOperation()))
+      runOnTileKernel();
+  }
+};
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

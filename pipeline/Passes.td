@@ -6,6 +6,11 @@ class KernelPass<string name> : Pass<name, "func::FuncOp"> {
                            "vector::VectorDialect"];
 }
 
+// One that passes over thread kernels.
+class TileKernelPass<string name> : KernelPass<name> {
+  let baseClass = "TileKernelPass";
+}
+
 //===----------------------------------------------------------------------===//
 // Import
 //===----------------------------------------------------------------------===//
@@ -39,7 +44,7 @@ def ImportState : Pass<"import-state", "ModuleOp"> {
   let dependentDialects = ["TileDialect", "arith::ArithDialect"];
 }
 
-def ImportGrid : KernelPass<"import-grid"> {
+def ImportGrid : TileKernelPass<"import-grid"> {
   let summary = "Turns the grid and its preconditions into tile ops";
   let description = [{
     ```mlir
@@ -106,11 +111,11 @@ def MapGrid : KernelPass<"map-grid"> {
 // Stage
 //===----------------------------------------------------------------------===//
 
-def ChooseWarps : KernelPass<"choose-warps"> {
+def ChooseWarps : TileKernelPass<"choose-warps"> {
   let summary = "Sets tile.warps, where the user did not, from the sizes of the kernel's tiles";
 }
 
-def StageOperands : KernelPass<"stage-operands"> {
+def StageOperands : TileKernelPass<"stage-operands"> {
   let summary = "Chooses each product's instruction, and puts its operands in shared buffers";
   let description = [{
     ```mlir
@@ -188,7 +193,7 @@ def TakeTurns : KernelPass<"take-turns"> {
 // Pipeline
 //===----------------------------------------------------------------------===//
 
-def PipelineLoops : KernelPass<"pipeline-loops"> {
+def PipelineLoops : TileKernelPass<"pipeline-loops"> {
   let summary = "Runs the early stages of a loop's body some iterations before the last one";
   let description = [{
     With N buffers, a prologue issues the loads of the first N - 1 iterations, and iteration i issues
@@ -204,7 +209,7 @@ def SettleProducts : KernelPass<"settle-products"> {
   }];
 }
 
-def SplitLoops : KernelPass<"split-loops"> {
+def SplitLoops : TileKernelPass<"split-loops"> {
   let summary = "Gives a loop's first steps a copy of it with no bounds, masks or guards";
   let description = [{
     ```mlir
@@ -220,14 +225,14 @@ def SplitLoops : KernelPass<"split-loops"> {
 // Infer layouts
 //===----------------------------------------------------------------------===//
 
-def InferLayouts : KernelPass<"infer-layouts"> {
+def InferLayouts : TileKernelPass<"infer-layouts"> {
   let summary = "Puts a layout on every tile, and a conversion where two meet";
   let description = [{
     Each conversion goes where it costs least, or gives way to a second copy of a cheap computation.
   }];
 }
 
-def ExposeScratch : KernelPass<"expose-scratch"> {
+def ExposeScratch : TileKernelPass<"expose-scratch"> {
   let summary = "Gives a shared buffer to each conversion and reduction that crosses warps";
   let description = [{
     ```mlir
@@ -250,7 +255,7 @@ def AllocateShared : KernelPass<"allocate-shared"> {
   let summary = "Places shared buffers by their lifetimes, and checks that they fit the chip";
 }
 
-def InsertBarriers : KernelPass<"insert-barriers"> {
+def InsertBarriers : TileKernelPass<"insert-barriers"> {
   let summary = "Puts a barrier between accesses that different threads may make to one place";
 }
 

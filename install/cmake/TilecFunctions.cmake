@@ -58,6 +58,20 @@ function(_tilec_locate variable)
   set(${variable} "${${variable}}" PARENT_SCOPE)
 endfunction()
 
+# A custom command that writes `main`, and `second` too. Further arguments are add_custom_command's.
+function(_tilec_add_command main second command)
+  set(rule OUTPUT "${main}" COMMAND ${command} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
+  if(NOT CMAKE_GENERATOR MATCHES "Unix Makefiles")
+    add_custom_command(${rule} BYPRODUCTS "${second}")
+    return()
+  endif()
+  # Make would not notice that a second output has been deleted.
+  add_custom_command(${rule})
+  add_custom_command(OUTPUT "${second}" COMMAND test -e "${second}" || ${command} DEPENDS "${main}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMENT "" COMMAND_EXPAND_LISTS VERBATIM
+  )
+endfunction()
+
 # Compiles one object, and sets `object` and `metadata`.
 function(_tilec_add_object folder source chip extension variant)
   _tilec_locate(source)
@@ -72,14 +86,14 @@ function(_tilec_add_object folder source chip extension variant)
   string(MAKE_C_IDENTIFIER "${stem}" stem)
   set(base "${folder}/${stem}-${digest}.${chip}")
   string(STRIP "${shown} for ${chip} ${variant}" description)
-  add_custom_command(OUTPUT "${base}.${extension}" "${base}.json"
-    COMMAND Tilec::tilec "${source}" -t ${chip} ${defines} ${arg_OPTIONS}
-            -o "${base}.${extension}" --depfile "${base}.d"
+  set(command $<TARGET_FILE:Tilec::tilec> "${source}" -t ${chip} ${defines} ${arg_OPTIONS}
+    -o "${base}.${extension}" --depfile "${base}.d"
+  )
+  _tilec_add_command("${base}.${extension}" "${base}.json" "${command}"
     DEPENDS "${source}" Tilec::tilec
     DEPFILE "${base}.d"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Compiling kernels ${description}"
-    COMMAND_EXPAND_LISTS VERBATIM
   )
   set(metadata "${base}.json" PARENT_SCOPE)
   set(object "${base}.${extension}" PARENT_SCOPE)
@@ -133,18 +147,19 @@ function(tilec_add_kernels target)
       string(APPEND prefix _${api})
     endif()
     # The header changes only with the kernels' signatures, so an edit to a body rebuilds no caller.
-    add_custom_command(OUTPUT "${folder}/${prefix}.${language}"
-      BYPRODUCTS "${folder}/include/${prefix}.h"
-      COMMAND Tilec::tilec-link ${${api}_metadata} --prefix ${prefix}
-              -o "${folder}/include/${prefix}.h" --source "${folder}/${prefix}.${language}"
+    set(header "${folder}/include/${prefix}.h")
+    set(code "${folder}/${prefix}.${language}")
+    set(command $<TARGET_FILE:Tilec::tilec-link> ${${api}_metadata} --prefix ${prefix}
+      -o "${header}" --source "${code}"
+    )
+    _tilec_add_command("${code}" "${header}" "${command}"
       DEPENDS ${${api}_objects} ${${api}_metadata} Tilec::tilec-link
       COMMENT "Linking the launcher ${prefix}"
-      VERBATIM
     )
-    target_sources(${target} PRIVATE "${folder}/${prefix}.${language}")
+    target_sources(${target} PRIVATE "${code}" "${header}")
     set_property(TARGET ${target} APPEND PROPERTY TILEC_METADATA ${${api}_metadata})
     _tilec_link_api(${target} ${api})
-    list(REMOVE_ITEM stale_headers "${folder}/include/${prefix}.h")
+    list(REMOVE_ITEM stale_headers "${header}")
   endforeach()
   if(stale_headers)
     file(REMOVE ${stale_headers})

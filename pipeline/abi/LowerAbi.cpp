@@ -1,15 +1,13 @@
 // Each parameter is added to the entry point and to the metadata in one call, so the two agree.
 #include "pipeline/Builder.h"
 #include "pipeline/Passes.h"
+#include "pipeline/abi/DescribeLaunch.h"
 #include "pipeline/abi/KernelRecord.h"
-#include "pipeline/abi/LaunchExpression.h"
-#include "pipeline/abi/OwnMemory.h"
 #include "pipeline/dialect/Annotations.h"
 
 #include "mlir/IR/Iterators.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/ScopedPrinter.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_LOWERABI
@@ -19,64 +17,6 @@ using runtime::ParameterKind;
 
 constexpr unsigned tensorMapBytes = 128, tensorMapAlignment = 64;
 
-static FailureOr<runtime::Expression> expressionFor(Value value, Operation *user, StringRef what) {
-  Value culprit;
-  if (std::optional<runtime::Expression> tree = launchExpression(value, culprit))
-    return *tree;
-  InFlightDiagnostic error = user->emitError()
-                             << "the launcher computes " << what
-                             << ", so it may depend only on scalar arguments and sizes";
-  error.attachNote(culprit.getLoc()) << "it depends on this";
-  return failure();
-}
-
-/// Notes whether anything reads, or writes, through `pointer`.
-static void noteEffects(Value pointer, runtime::MemrefShape &shape) {
-  for (Operation *user : pointer.getUsers()) {
-    if (auto map = dyn_cast<TensorMapOp>(user)) {
-      (map.getWritten() ? shape.written : shape.read) |= !map.use_empty();
-    } else if (isPure(user) && llvm::any_of(user->getResultTypes(),
-                                            llvm::IsaPred<LLVM::LLVMPointerType, MemRefType>)) {
-      noteEffects(user->getResult(0), shape);
-    } else if (!isa<MemRefType>(pointer.getType()) && !isa<simt::LowBitsOp>(user)) {
-      bool reads = hasEffect<MemoryEffects::Read>(user, pointer),
-           writes = hasEffect<MemoryEffects::Write>(user, pointer);
-      // An op that declares neither has taken the pointer somewhere that cannot be followed.
-      shape.read |= reads || !writes;
-      shape.written |= writes || !reads;
-    }
-  }
-}
-
-static runtime::Origin originOf(BlockArgument argument) {
-  auto origin = cast<func::FuncOp>(argument.getOwner()->getParentOp())
-                    .getArgAttrOfType<StringAttr>(argument.getArgNumber(), attr::origin);
-  return !origin             ? runtime::Origin::Source
-         : origin == "state" ? runtime::Origin::State
-                             : runtime::Origin::Hidden;
-}
-
-static runtime::Argument describe(BlockArgument argument) {
-  runtime::Argument described{argumentName(argument),
-                              llvm::to_string(getElementTypeOrSelf(argument))};
-  described.origin = originOf(argument);
-  auto type = dyn_cast<MemRefType>(argument.getType());
-  if (!type)
-    return described;
-  auto extent = [](int64_t x) {
-    return ShapedType::isStatic(x) ? runtime::Extent(x) : std::nullopt;
-  };
-  auto [strides, offset] = type.getStridesAndOffset();
-  runtime::MemrefShape &shape = described.memref.emplace();
-  llvm::append_range(shape.sizes, llvm::map_range(type.getShape(), extent));
-  llvm::append_range(shape.strides, llvm::map_range(strides, extent));
-  shape.offset = extent(offset);
-  shape.contiguous = type.getLayout().isIdentity();
-  shape.alignBytes = alignmentOf(argument);
-  noteEffects(argument, shape);
-  return described;
-}
-
 namespace {
 class Signature {
 public:
@@ -84,32 +24,15 @@ public:
       : kernel(kernel), metadata(metadata), sourceArguments(kernel.getNumArguments()),
         b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())) {}
 
-  /// Reads off the IR all that the launcher computes, while it still speaks of the arguments.
-  LogicalResult describeLaunch() {
-    for (BlockArgument argument : kernel.getArguments()) {
-      metadata.arguments.push_back(describe(argument));
-      llvm::append_range(metadata.preconditions,
-                         runtime::impliedPreconditions(metadata.arguments.back()));
-    }
-    if (failed(describeSharedMemory()))
-      return failure();
-    for (auto [axis, blocks] : llvm::enumerate(metadata.grid))
-      blocks = runtime::Expression::of(runtime::Operator::Grid, "", axis);
-    if (!isThreadKernel(kernel) && kernel.getOps<LaunchOp>().empty())
-      return kernel.emitError("this kernel has no tile.launch; run map-grid before this pass");
-    return failure(kernel.walk([&](Operation *op) { return WalkResult(describeLaunch(op)); })
-                       .wasInterrupted());
-  }
-
   /// Gives the bytes that the parameters take.
-  unsigned lower() {
+  unsigned lower(TensorMaps &tensorMaps) {
     b.setInsertionPointToStart(&kernel.front());
     inState = true;
     lowerArguments(runtime::Origin::State);
     inState = false;
     lowerState();
     lowerArguments(runtime::Origin::Source);
-    lowerTensorMaps();
+    lowerTensorMaps(tensorMaps);
     lowerArguments(runtime::Origin::Hidden);
     kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
       if (isa<LaunchOp, RequireOp>(op) || isOpTriviallyDead(op))
@@ -128,23 +51,6 @@ public:
   }
 
 private:
-  LogicalResult describeSharedMemory() {
-    const Chip &chip = targetOf(kernel)->chip;
-    FailureOr<Value> total = placeOwnMemory(kernel);
-    if (failed(total))
-      return failure();
-    metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
-    if (*total && !chip.sizesSharedAtLaunch)
-      metadata.sharedBytes = chip.sharedBytes;
-    if (chip.declaresShared && (!*total || !chip.sizesSharedAtLaunch))
-      return setInteger(kernel, attr::declaredBytes, metadata.sharedBytes), success();
-    FailureOr<runtime::Expression> tree = expressionFor(
-        *total ? *total : b.index(metadata.sharedBytes), kernel, "the shared memory's size");
-    if (succeeded(tree))
-      metadata.dynamicSharedBytes = *tree;
-    return tree;
-  }
-
   void lowerArguments(runtime::Origin origin) {
     for (auto [number, argument] : llvm::enumerate(metadata.arguments))
       if (argument.origin == origin)
@@ -179,51 +85,6 @@ private:
                                     : addParameter(field.parameter, field.standIn.getType(0));
       field.standIn.replaceAllUsesWith(ValueRange(value));
     }
-  }
-
-  LogicalResult describeLaunch(Operation *op) {
-    std::vector<runtime::Expression> trees;
-    auto translate = [&](ValueRange values, StringRef what) {
-      for (Value value : values) {
-        FailureOr<runtime::Expression> tree = expressionFor(value, op, what);
-        if (failed(tree))
-          return false;
-        trees.push_back(*tree);
-      }
-      return true;
-    };
-    if (auto launch = dyn_cast<LaunchOp>(op)) {
-      if (!translate(launch.getOperands(), "the grid"))
-        return failure();
-      llvm::move(trees, metadata.grid.begin());
-    } else if (auto require = dyn_cast<RequireOp>(op)) {
-      if (!translate(require.getCondition(), "this condition"))
-        return failure();
-      auto isSame = [&](const runtime::Precondition &other) { return other.condition == trees[0]; };
-      if (llvm::none_of(metadata.preconditions, isSame))
-        metadata.preconditions.push_back({trees[0], require.getMessage().str()});
-    } else if (auto map = dyn_cast<TensorMapOp>(op)) {
-      auto view = map.getView().getDefiningOp<ViewOp>();
-      if (!translate(view->getOperands().drop_front(), "this tensor's shape"))
-        return failure();
-      tensorMaps.push_back({map, recipeFor(map, view, trees)});
-    }
-    return success();
-  }
-
-  /// `trees` are the view's offset, sizes and strides.
-  static runtime::Parameter recipeFor(TensorMapOp map, ViewOp view,
-                                      ArrayRef<runtime::Expression> trees) {
-    using runtime::Expression, runtime::Operator;
-    std::string name = argumentName(view.getArgument());
-    size_t rank = view.getSizes().size();
-    runtime::TensorMapRecipe recipe{
-        Expression::of(Operator::Add, {Expression::of(Operator::Offset, name), trees[0]}),
-        trees.slice(1, rank).vec(),
-        trees.take_back(rank).vec(),
-        {map.getBox().begin(), map.getBox().end()},
-        unsigned(map.getSwizzle())};
-    return {.kind = ParameterKind::TensorMap, .argument = name, .tensorMap = recipe};
   }
 
   Value addParameter(runtime::Parameter parameter, Type type) {
@@ -300,7 +161,7 @@ private:
         user->getResult(0).replaceAllUsesWith(value);
   }
 
-  void lowerTensorMaps() {
+  void lowerTensorMaps(TensorMaps &tensorMaps) {
     for (auto &[op, parameter] : tensorMaps) {
       auto same = llvm::find_if(metadata.parameters, [&](const runtime::Parameter &other) {
         return other.argument == parameter.argument && other.tensorMap == parameter.tensorMap;
@@ -324,7 +185,6 @@ private:
   };
   std::vector<Field> fields;
   bool inState = false;
-  SmallVector<std::pair<TensorMapOp, runtime::Parameter>, 0> tensorMaps;
 };
 
 struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
@@ -358,11 +218,12 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
       for (auto loop : loops.getAsRange<DenseI64ArrayAttr>())
         metadata.loops.push_back({unsigned(loop[0]), unsigned(loop[1])});
 
-    Signature signature(kernel, metadata);
-    if (failed(signature.describeLaunch()))
+    FailureOr<TensorMaps> tensorMaps = describeLaunch(kernel, metadata);
+    if (failed(tensorMaps))
       return failure();
+    Signature signature(kernel, metadata);
     const Chip &chip = targetOf(kernel)->chip;
-    if (unsigned bytes = signature.lower();
+    if (unsigned bytes = signature.lower(*tensorMaps);
         bytes > chip.maxParameterBytes && chip.buffersParameters)
       metadata.parameterBufferBytes = llvm::alignTo(bytes, 4);
     else if (bytes > chip.maxParameterBytes)

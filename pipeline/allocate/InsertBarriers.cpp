@@ -198,9 +198,7 @@ static Summary protect(Operation *op) {
 
 namespace {
 struct InsertBarriersPass : impl::InsertBarriersBase<InsertBarriersPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     WalkResult placed = getOperation().walk([](Operation *op) -> WalkResult {
       if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
         return op->emitError("this buffer has no place; run allocate-shared before this pass");

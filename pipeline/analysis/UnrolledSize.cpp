@@ -1,7 +1,7 @@
 #include "pipeline/analysis/UnrolledSize.h"
 
 #include "pipeline/analysis/Dependences.h"
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/dialect/Annotations.h"
 
 namespace mlir::tile {
 
@@ -23,7 +23,7 @@ LogicalResult checkUnrolledSize(func::FuncOp kernel, BlockShape block,
       ops = registersOf(take) * registersOf(take.getSource());
     ops *= growth ? growth(op) : 1;
     total += ops;
-    if (ops > largest)
+    if (ops > largest && sourcePosition(op->getLoc()))
       largest = ops, worst = op;
   });
   if (total <= mostOps)

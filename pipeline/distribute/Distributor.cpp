@@ -81,14 +81,6 @@ Value Distributor::sharedAddress(Value byteOffset) {
   return simt::AddressOp::create(b, sharedMemory, b.i32(0), byteOffset, 0);
 }
 
-/// Moves a scalar of any type by moving each of its words as an i32.
-static Value byWords(ArithBuilder &b, Value value, function_ref<Value(Value)> move) {
-  SmallVector<Value> words = toWords(b, value);
-  for (Value &word : words)
-    word = b.convert(move(b.convertUnsigned(word, b.getI32Type())), word.getType());
-  return fromWords(b, words, value.getType())[0];
-}
-
 Value Distributor::shuffle(Value value, Value lane, gpu::ShuffleMode mode) {
   return byWords(b, value, [&](Value word) {
     return gpu::ShuffleOp::create(b, word, lane, b.i32(target.chip.warpSize), mode)

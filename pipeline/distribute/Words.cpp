@@ -9,6 +9,13 @@ namespace mlir::tile {
 
 constexpr unsigned wordBytes = 4;
 
+Value byWords(ArithBuilder &b, Value value, function_ref<Value(Value)> move) {
+  SmallVector<Value> words = toWords(b, value);
+  for (Value &word : words)
+    word = b.convert(move(b.convertUnsigned(word, b.getI32Type())), word.getType());
+  return fromWords(b, words, value.getType())[0];
+}
+
 Value bundle(OpBuilder &b, Location loc, ValueRange scalars) {
   if (scalars.size() == 1)
     return scalars[0];

@@ -9,6 +9,8 @@ namespace mlir::tile {
 SmallVector<Value> toWords(ArithBuilder &b, ValueRange elements);
 SmallVector<Value> fromWords(ArithBuilder &b, ValueRange words, Type element);
 SmallVector<Type> wordTypes(Type element, unsigned count);
+/// Moves a scalar of any type by moving each of its words as an i32.
+Value byWords(ArithBuilder &b, Value value, function_ref<Value(Value)> move);
 
 /// One value of LLVM's vector type, or of the scalar's own if there is just one.
 Value bundle(OpBuilder &b, Location loc, ValueRange scalars);

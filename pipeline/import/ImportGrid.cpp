@@ -61,9 +61,7 @@ static LogicalResult importGrid(scf::ForallOp forall) {
 
 namespace {
 struct ImportGridPass : impl::ImportGridBase<ImportGridPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
     FailureOr<scf::ForallOp> grid = findGrid(kernel);
     if (failed(grid) || failed(importGrid(*grid)))

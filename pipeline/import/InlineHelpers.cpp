@@ -9,8 +9,9 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_INLINEHELPERS
 #include "pipeline/Passes.h.inc"
 
-/// Helpers that each call the next twice grow without bound.
-constexpr size_t maxInlinedOps = 200'000, maxCallDepth = 256;
+/// Helpers that each call the next twice grow without bound. This many ops reach the limits of the
+/// later passes in about a second.
+constexpr size_t maxInlinedOps = 50'000, maxCallDepth = 256;
 
 namespace {
 class Inliner {
@@ -20,10 +21,15 @@ public:
   /// Leaves `kernel` with no calls but those for the state and hidden arguments.
   LogicalResult flatten(func::FuncOp kernel) {
     FailureOr<Size> size = measure(kernel, 0);
-    if (succeeded(size))
-      for (func::CallOp call : callsIn(kernel))
-        replace(call);
-    return size;
+    if (failed(size))
+      return failure();
+    if ((totalOps += size->ops) > maxInlinedOps)
+      return kernel.emitError() << "with their helpers, the kernels up to this one have "
+                                << totalOps << " ops, and the limit is " << maxInlinedOps
+                                << "; split the source, or use a loop for what repeats";
+    for (func::CallOp call : callsIn(kernel))
+      replace(call);
+    return success();
   }
 
 private:
@@ -120,6 +126,7 @@ private:
   SymbolTable symbols;
   DenseSet<Operation *> active;
   DenseMap<Operation *, Size> sizes;
+  size_t totalOps = 0;
 };
 
 struct InlineHelpersPass : impl::InlineHelpersBase<InlineHelpersPass> {

@@ -112,9 +112,7 @@ private:
 };
 
 struct ExposeScratchPass : impl::ExposeScratchBase<ExposeScratchPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     FailureOr<BlockShape> block = blockOf(getOperation());
     if (failed(block))
       return signalPassFailure();

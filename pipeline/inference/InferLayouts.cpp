@@ -38,9 +38,7 @@ static LogicalResult checkPins(Assignment &assignment, const Preferences &prefer
 
 namespace {
 struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))

@@ -37,13 +37,18 @@ static DenseSet<Step *> fixedSteps(Assignment &assignment, const Preferences &pr
 }
 
 namespace {
+/// The layouts that have spread through each tile. To start there would repeat a move.
+using Tried = DenseMap<Value, SmallVector<Layout, 1>>;
+
 class Move {
 public:
-  Move(Assignment &assignment, const Costs &costs, const DenseSet<Step *> &fixed)
-      : assignment(assignment), costs(costs), fixed(fixed) {}
+  Move(Assignment &assignment, const Costs &costs, const DenseSet<Step *> &fixed, Tried &tried)
+      : assignment(assignment), costs(costs), fixed(fixed), tried(tried) {}
 
   /// Whether spreading `layout` from `tile` changed anything.
   bool spread(Value tile, const Layout &layout) && {
+    if (llvm::is_contained(tried[tile], layout))
+      return false;
     offerAround(tile, layout);
     for (size_t next = 0; next < offers.size(); ++next) {
       auto [step, offer] = offers.begin()[next];
@@ -85,6 +90,8 @@ private:
   void offerAround(Value tile, const Layout &layout) {
     if (isSplat(tile) || !tiles.insert(tile))
       return;
+    if (offers.size() < mostOffers / 2)
+      tried[tile].push_back(layout);
     // A reduction's layout does not follow from its result's, nor a broadcast's from its source's.
     if (Step *maker = assignment.makerOf(tile); !maker->op || !leadingOperand(maker->op))
       offer(maker, layout);
@@ -162,6 +169,7 @@ private:
   Assignment &assignment;
   const Costs &costs;
   const DenseSet<Step *> &fixed;
+  Tried &tried;
   llvm::MapVector<Step *, Offer> offers;
   SetVector<Value> tiles;
   MinimumCut cut;
@@ -170,20 +178,23 @@ private:
 
 void moveConversions(Assignment &assignment, const Preferences &preferences, const Costs &costs) {
   DenseSet<Step *> fixed = fixedSteps(assignment, preferences);
+  Tried tried;
   auto improve = [&](Step &step, Value tile) {
     Layout made = assignment.made(step);
     return llvm::any_of(assignment.requestsFor(tile), [&](const Request &request) {
       Costs::Bridge bridge = costs.bridge(tile, made, request.layout);
       return bridge.cost && bridge.converts &&
-             (Move(assignment, costs, fixed).spread(tile, request.layout) ||
-              Move(assignment, costs, fixed).spread(tile, made));
+             (Move(assignment, costs, fixed, tried).spread(tile, request.layout) ||
+              Move(assignment, costs, fixed, tried).spread(tile, made));
     });
   };
   bool changed = true;
-  for (unsigned sweep = 0; sweep < mostSweeps && std::exchange(changed, false); ++sweep)
+  for (unsigned sweep = 0; sweep < mostSweeps && std::exchange(changed, false); ++sweep) {
+    tried.clear();
     for (Step &step : assignment.steps())
       for (Value tile : step.results)
         changed |= improve(step, tile);
+  }
 }
 
 } // namespace mlir::tile

@@ -6,14 +6,20 @@
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
 
+#include <bit>
+
 namespace mlir::tile {
+
+static std::pair<ArrayRef<int64_t>, int> kindOf(AccessOpInterface access) {
+  return {access.getTileType().getShape(), contiguousDim(access).value_or(-1)};
+}
 
 FailureOr<Preferences> Preferences::find(func::FuncOp kernel, BlockShape block,
                                          const Target &target) {
   Preferences found(block, target);
   kernel.walk([&](Operation *op) {
-    if (isa<LoadOp, StoreOp>(op))
-      found.accesses.push_back(cast<AccessOpInterface>(op));
+    if (auto access = dyn_cast<AccessOpInterface>(op); isa<LoadOp, StoreOp>(op))
+      found.alignedRuns[kindOf(access)] |= alignedRun(access);
     if (!isa<MmaOp, MmaAsyncOp>(op))
       return;
     for (Value source : sourcesOf(op->getOperand(0)))
@@ -83,17 +89,12 @@ Layout Preferences::coalesced(AccessOpInterface access) const {
                             landsTransposed(access->getResult(0), seen))
     return inSquares(access, block);
   // Tiles of one shape are likely to meet, so all take the longest run that any of them can use.
-  Layout best = coalescedLayout(access, block, alignedRun(access));
-  unsigned longest = alignedRun(access);
-  for (AccessOpInterface other : accesses) {
-    if (other.getTileType().getShape() != access.getTileType().getShape() ||
-        contiguousDim(other) != contiguousDim(access) || alignedRun(other) <= longest)
-      continue;
-    if (Layout wider = coalescedLayout(access, block, alignedRun(other));
-        isCoalesced(access, wider))
-      best = wider, longest = alignedRun(other);
-  }
-  return best;
+  unsigned own = alignedRun(access), runs = alignedRuns.lookup(kindOf(access));
+  for (unsigned run = std::bit_floor(runs); run > own; run /= 2)
+    if (Layout wider = coalescedLayout(access, block, run);
+        runs & run && isCoalesced(access, wider))
+      return wider;
+  return coalescedLayout(access, block, own);
 }
 
 LogicalResult Preferences::anchor(Operation *op) {

@@ -46,7 +46,8 @@ private:
   BlockShape block;
   const Target *target;
   DenseMap<Value, Preference> preferences;
-  SmallVector<AccessOpInterface> accesses;
+  /// The runs, each a bit, of the accesses that have one shape and contiguous dimension.
+  DenseMap<std::pair<ArrayRef<int64_t>, int>, unsigned> alignedRuns;
   DenseSet<Block *> chainedProducts;
   bool changed = false;
 };

@@ -47,9 +47,7 @@ static void drawStages(const Plan &plan) {
 
 namespace {
 struct PipelineLoopsPass : impl::PipelineLoopsBase<PipelineLoopsPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))

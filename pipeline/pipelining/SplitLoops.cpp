@@ -146,9 +146,7 @@ static LogicalResult dropMask(Op op, PatternRewriter &rewriter) {
 
 namespace {
 struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     SmallVector<scf::ForOp> loops;
     getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
     // Only the innermost of a nest is split, or each level would double the code.

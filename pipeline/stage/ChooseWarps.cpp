@@ -18,9 +18,7 @@ constexpr int64_t usualMostWarps = 8;
 
 namespace {
 struct ChooseWarpsPass : impl::ChooseWarpsBase<ChooseWarpsPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
     const Target *target = targetOf(kernel);
     if (!target)

@@ -255,9 +255,7 @@ private:
 };
 
 struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
-  void runOnOperation() override {
-    if (isThreadKernel(getOperation()))
-      return;
+  void runOnTileKernel() override {
     FailureOr<BlockShape> block = blockOf(getOperation());
     if (failed(block))
       return signalPassFailure();

@@ -84,16 +84,13 @@ private:
     if (isTile(value))
       elements = vector::ToElementsOp::create(b, value).getResults();
     Value valid;
-    for (Value &element : elements) {
-      SmallVector<Value> words = toWords(b, element);
-      for (Value &word : words) {
-        auto moved = gpu::ShuffleOp::create(b, b.convertUnsigned(word, b.getI32Type()),
-                                            b.convert(offset, b.getI32Type()), width, mode);
-        word = b.convert(moved.getShuffleResult(), word.getType());
+    for (Value &element : elements)
+      element = byWords(b, element, [&](Value word) {
+        auto moved =
+            gpu::ShuffleOp::create(b, word, b.convert(offset, b.getI32Type()), width, mode);
         valid = moved.getValid();
-      }
-      element = fromWords(b, words, element.getType())[0];
-    }
+        return moved.getShuffleResult();
+      });
     return {isTile(value) ? vector::FromElementsOp::create(b, value.getType(), elements)
                           : elements[0],
             valid};

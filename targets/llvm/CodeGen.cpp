@@ -1,17 +1,16 @@
 #include "targets/llvm/CodeGen.h"
 
 #include "targets/llvm/Blame.h"
+#include "targets/llvm/SlowPasses.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/OptBisect.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
@@ -32,11 +31,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   // The pipeline has chosen what to unroll, and how wide each access is.
   llvm::PipelineTuningOptions tuning;
   tuning.LoopUnrolling = tuning.LoopVectorization = tuning.LoopInterleaving = false;
+  SlowPasses slow(module);
+  llvm::PassInstrumentationCallbacks callbacks;
+  slow.guardOptimizer(callbacks);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine, tuning);
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);
   builder.registerFunctionAnalyses(functions);
@@ -62,21 +64,6 @@ struct BackEndErrors : llvm::DiagnosticHandler {
   }
   ModuleOp module;
   StringRef chip;
-};
-
-/// Sinking takes time quadratic in the length of a block: 3.5 s for 20,000 instructions of PTX.
-struct SinkOnlyShortBlocks : llvm::OptPassGate {
-  explicit SinkOnlyShortBlocks(const llvm::Module &module) {
-    constexpr size_t longest = 4096;
-    for (const llvm::Function &function : module)
-      if (llvm::any_of(function, [](const llvm::BasicBlock &one) { return one.size() > longest; }))
-        skipped.insert(("function (" + function.getName() + ")").str());
-  }
-  bool isEnabled() const override { return !skipped.empty(); }
-  bool shouldRunPass(StringRef pass, StringRef subject) const override {
-    return pass != "machine-sink" || !skipped.contains(subject);
-  }
-  llvm::StringSet<> skipped;
 };
 } // namespace
 
@@ -134,7 +121,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   if (options.kind == OutputKind::LlvmIr) {
     stream << *code;
   } else {
-    SinkOnlyShortBlocks gate(*code);
+    SlowPasses gate(*code);
     context.setOptPassGate(gate);
     auto passes = std::make_unique<llvm::legacy::PassManager>();
     machine->addPassesToEmitFile(*passes, stream, nullptr,

@@ -3,11 +3,12 @@
 #include "pipeline/Builder.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/dialect/Simt.h"
+#include "pipeline/layout/SharedLayout.h"
 
 namespace mlir::tile {
 
 /// The widest swizzle repeats after this many bytes, counted from address 0.
-constexpr unsigned sharedAlignment = 1024, widestAccess = 16;
+constexpr unsigned sharedAlignment = 1024;
 
 static Value addressOfGlobal(ArithBuilder &b, SymbolTable &symbols, const Twine &name,
                              int64_t bytes, Attribute contents, unsigned space) {
@@ -19,7 +20,7 @@ static Value addressOfGlobal(ArithBuilder &b, SymbolTable &symbols, const Twine 
     global = LLVM::GlobalOp::create(
         nowhere, b.getLoc(), LLVM::LLVMArrayType::get(b.getI8Type(), bytes), isConstant,
         bytes || isConstant ? LLVM::Linkage::Internal : LLVM::Linkage::External, name.str(),
-        contents, isConstant ? widestAccess : sharedAlignment, space);
+        contents, isConstant ? maxAccessBytes : sharedAlignment, space);
     symbols.insert(global, symbols.getOp()->getRegion(0).front().begin());
   }
   return LLVM::AddressOfOp::create(b, global);
@@ -45,7 +46,7 @@ void declareOwnMemory(ModuleOp module, unsigned stackSpace) {
       } else if (auto own = dyn_cast<simt::PrivateMemoryOp>(op)) {
         pointer = LLVM::AllocaOp::create(b, LLVM::LLVMPointerType::get(b.getContext(), stackSpace),
                                          LLVM::LLVMArrayType::get(b.getI8Type(), own.getBytes()),
-                                         b.i32(1), widestAccess);
+                                         b.i32(1), maxAccessBytes);
         pointer = b.createOrFold<LLVM::AddrSpaceCastOp>(own.getType(), pointer);
       }
       if (pointer) {

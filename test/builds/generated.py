@@ -40,6 +40,26 @@ def accesses(count):
     return kernel("\n".join([*steps, f"%last = arith.negf %v{count} : {TILE}"]))
 
 
+def exponentials(count):
+    ops = [f"%v{n + 1} = math.exp %v{n} : {TILE}" for n in range(count)]
+    return kernel("\n".join([*ops, f"%last = arith.negf %v{count} : {TILE}"]))
+
+
+def loops(count):
+    start = """%c0 = arith.constant 0 : index
+        %step = arith.constant 128 : index
+        %size = memref.dim %x, %c0 : memref<?xf32>"""
+    sums = [
+        f"""%v{n + 1} = scf.for %j = %c0 to %size step %step iter_args(%old = %v{n}) -> {TILE} {{
+          %term = vector.transfer_read %x[%j], %pad : memref<?xf32>, {TILE}
+          %new = arith.addf %old, %term : {TILE}
+          scf.yield %new : {TILE}
+        }}"""
+        for n in range(count)
+    ]
+    return kernel("\n".join([start, *sums, f"%last = arith.negf %v{count} : {TILE}"]))
+
+
 @dataclasses.dataclass
 class Cost:
     status: int

@@ -50,12 +50,17 @@ class LimitsTest(WorkspaceTest):
             f"!t0 = f32\n{types}func.func @k(%x: !t60) {{ return }}", "stands for more than 8 MiB"
         )
 
+    def test_ops(self):
+        self.refuse(kernel("gpu.barrier\n" * 650_000), "more than 100000 ops")
+        self.refuse(chain(99_000), "the limit is 50000")
+        self.refuse("".join(chain(10_000, f"k{n}") for n in range(6)), "the limit is 50000")
+
     def test_tile_size(self):
         self.refuse(chain(1, tile="vector<262145xf32>"), "262144")
         self.refuse(chain(1, tile="vector<4611686018427387904xf32>"), "262144")
 
     def test_unrolled_code(self):
-        self.refuse(chain(20_000, tile="vector<262144xf32>"), "500000")
+        self.refuse(chain(49_000, tile="vector<262144xf32>"), "500000")
         sines = "".join(f"%v{n + 1} = math.sin %v{n} : {TILE}\n" for n in range(5000))
         self.refuse(kernel(f"{sines}%last = arith.negf %v5000 : {TILE}"), "500000")
 
@@ -64,7 +69,7 @@ class LimitsTest(WorkspaceTest):
 
     def test_helpers_that_double(self):
         helpers = "".join(helper(f"f{n}", f"f{n + 1}", f"f{n + 1}") for n in range(60))
-        self.refuse(helpers + helper("f60") + CALLER, "more than 200000 ops")
+        self.refuse(helpers + helper("f60") + CALLER, "more than 50000 ops")
 
     def test_a_long_chain_of_helpers(self):
         helpers = "".join(helper(f"f{n}", f"f{n + 1}") for n in range(5000))

@@ -80,6 +80,14 @@ class PackageTest(ProjectTest):
                 done = self.call("ctest", "--test-dir", "build", "-V", cwd=project, status=8)
                 self.assertRegex(done.stdout, r"\+.*OpFAdd")
 
+                folder = project / "build" / "kernels.tilec"
+                for pattern in "include/*.h", "*.c", "scale-*.spv", "scale-*.json":
+                    (deleted,) = folder.glob(pattern)
+                    deleted.unlink()
+                    self.build(project)
+                    self.assertTrue(deleted.exists(), pattern)
+                    self.assertEqual(self.build(project), [], pattern)
+
                 (project / "options").write_text("")
                 self.assertEqual(sum(".mlir for" in line for line in self.build(project)), 2)
                 self.assertEqual(self.build(project), [])

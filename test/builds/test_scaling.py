@@ -2,7 +2,7 @@
 
 import unittest
 
-from generated import accesses, chain, cost_of
+from generated import accesses, chain, cost_of, exponentials, loops
 from workspace import FAMILIES, WorkspaceTest
 
 
@@ -30,6 +30,8 @@ class ScalingTest(WorkspaceTest):
     def test_ops(self):
         self.expectLinear("arithmetic", chain, 500)
         self.expectLinear("accesses", accesses, 10)
+        self.expectLinear("exponentials", exponentials, 10)
+        self.expectLinear("loops", loops, 5)
 
 
 if __name__ == "__main__":

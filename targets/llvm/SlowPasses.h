@@ -1,0 +1,29 @@
+// Some of LLVM's passes take time quadratic in one feature of a function. Each of those is left out
+// of a function that has far more of that feature than real kernels do. None changes a result.
+#pragma once
+
+#include "llvm/ADT/StringMap.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
+#include "llvm/IR/PassInstrumentation.h"
+
+namespace mlir::tile {
+
+/// As a context's gate it guards the back end.
+class SlowPasses : public llvm::OptPassGate {
+public:
+  explicit SlowPasses(const llvm::Module &module);
+
+  void guardOptimizer(llvm::PassInstrumentationCallbacks &callbacks) const;
+
+  bool isEnabled() const override { return !skipped.empty(); }
+  bool shouldRunPass(llvm::StringRef pass, llvm::StringRef subject) const override;
+
+private:
+  bool skips(llvm::StringRef pass, llvm::StringRef function) const;
+
+  /// By the function's name.
+  llvm::StringMap<llvm::SmallVector<llvm::StringRef>> skipped;
+};
+
+} // namespace mlir::tile
