@@ -1,9 +1,8 @@
-foreach(part goldens limits outputs sources)
+foreach(part goldens limits outputs scaling sources)
   add_python_test(builds.${part} test_${part}.py)
 endforeach()
-# It compares times.
-add_python_test(builds.scaling test_scaling.py)
-set_tests_properties(builds.scaling PROPERTIES RUN_SERIAL ON)
+# These measure times.
+set_tests_properties(builds.limits builds.scaling PROPERTIES RUN_SERIAL ON)
 
 if(PROJECT_IS_TOP_LEVEL AND TILEC_STATIC)
   set(packages ${CMAKE_CURRENT_BINARY_DIR}/packages)
