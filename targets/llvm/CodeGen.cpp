@@ -9,6 +9,8 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -25,6 +27,15 @@ static LogicalResult attachLineInfo(ModuleOp module, const llvm::Triple &triple)
   PassManager passes(module.getContext());
   passes.addPass(LLVM::createDIScopeForLLVMFuncOpPass({kind}));
   return passes.run(module);
+}
+
+/// A variable is sure to become a register only if its alloca stands in the entry block. All have
+/// constant sizes, and none is in a loop.
+static void hoistVariables(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &one : llvm::make_early_inc_range(llvm::instructions(function)))
+      if (isa<llvm::AllocaInst>(one) && !one.getParent()->isEntryBlock())
+        one.moveBefore(function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -113,6 +124,7 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
   if (!code)
     return failure();
+  hoistVariables(*code);
   auto runOptimizer = [&] { optimize(*code, *machine); };
   backEnd.aroundOptimizer ? backEnd.aroundOptimizer(*code, runOptimizer) : runOptimizer();
 

@@ -60,12 +60,9 @@ LogicalResult distributeOp(QueueOp op, Distributor &d) {
   // slot.
   SmallVector<Value> variables(type.getBlocks() ? 3 : 1);
   Type word = b.getIntegerType(!type.getBlocks() && type.getSlots() > 32 ? 64 : 32);
-  // Only those of the entry block are sure to become registers.
-  ArithBuilder entry(op.getLoc(),
-                     OpBuilder::atBlockBegin(&op->getParentOfType<func::FuncOp>().front()));
   for (Value &variable : variables) {
-    variable = LLVM::AllocaOp::create(entry, LLVM::LLVMPointerType::get(b.getContext()), word,
-                                      entry.i32(1));
+    variable =
+        LLVM::AllocaOp::create(b, LLVM::LLVMPointerType::get(b.getContext()), word, b.i32(1));
     LLVM::StoreOp::create(b, b.constant(word, 0), variable);
   }
   d.setHandle(op, variables);

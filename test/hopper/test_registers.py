@@ -11,9 +11,9 @@ from workspace import EXAMPLES, WorkspaceTest
 
 
 class Registers(WorkspaceTest):
-    def check(self, example, **defines):
-        with self.subTest(**defines):
-            flags = (f"-D{name}={value}" for name, value in defines.items())
+    def check(self, example, *options, **defines):
+        with self.subTest(options, **defines):
+            flags = [*options, *(f"-D{name}={value}" for name, value in defines.items())]
             self.call("tilec", EXAMPLES / example, "-t", "sm_90a", *flags, "-o", "kernel.ptx")
             path = self.folder / "kernel.ptx"
             self.assertIn("wgmma.mma_async", path.read_text())
@@ -23,6 +23,7 @@ class Registers(WorkspaceTest):
     def test_matmul(self):
         for columns in 128, 256:
             self.check("matmul.mlir", BM=128, BN=columns, BK=64)
+        self.check("matmul.mlir", "--disable-pass=specialize-warps", BM=64, BN=128, BK=128)
 
     def test_attention(self):
         for causal in "false", "true":
