@@ -46,7 +46,10 @@ add_library(tilec-launcher STATIC
   cuda/Driver.cpp
   hip/HipDevice.cpp
   launcher/CText.cpp
+  launcher/Declarations.cpp
+  launcher/Definitions.cpp
   launcher/Launcher.cpp
+  launcher/Library.cpp
   launcher/Plan.cpp
   launcher/Shadows.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Support.cpp

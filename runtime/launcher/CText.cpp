@@ -162,4 +162,12 @@ std::string Scope::integer(const Expression &expression) const {
   return result.text;
 }
 
+std::string replaced(std::string_view text, std::string_view word, std::string_view with) {
+  std::string result;
+  for (size_t at = 0; (at = text.find(word)) != std::string_view::npos;
+       text.remove_prefix(at + word.size()))
+    result.append(text.substr(0, at)).append(with);
+  return result.append(text);
+}
+
 } // namespace tilec::runtime::c

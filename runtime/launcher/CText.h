@@ -46,4 +46,7 @@ private:
   std::map<std::string, std::string> names;
 };
 
+/// `text`, with `with` in place of each `word`.
+std::string replaced(std::string_view text, std::string_view word, std::string_view with);
+
 } // namespace tilec::runtime::c
