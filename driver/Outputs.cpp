@@ -41,12 +41,16 @@ std::error_code writeTo(llvm::raw_fd_ostream &stream, StringRef bytes) {
   return error;
 }
 
+LogicalResult cannotWrite(StringRef path, std::error_code error, MLIRContext *context) {
+  return emitError(FileLineColLoc::get(context, path == "-" ? "<stdout>" : path, 0, 0))
+         << "cannot write this file: " << error.message()
+         << (error == std::errc::no_such_file_or_directory ? "; create its folder first" : "");
+}
+
 /// Fills a temporary file beside each output, and renames them only once all are complete.
 LogicalResult writeAll(ArrayRef<Output> outputs, MLIRContext *context) {
-  auto report = [&](const Output &output, std::error_code error) -> LogicalResult {
-    return emitError(FileLineColLoc::get(context, output.path, 0, 0))
-           << "cannot write this file: " << error.message()
-           << (error == std::errc::no_such_file_or_directory ? "; create its folder first" : "");
+  auto report = [&](const Output &output, std::error_code error) {
+    return cannotWrite(output.path, error, context);
   };
   SmallVector<std::pair<const Output *, TempFile>> pending;
   llvm::scope_exit discard([&] {
@@ -191,7 +195,9 @@ LogicalResult writeOutputs(Compilation &compilation, const std::string &source,
     outputs.push_back({options.depfilePath, depfileOf(options, source)});
   bool usesStandardOutput =
       llvm::any_of(outputs, [](const Output &one) { return one.path == "-"; });
-  (usesStandardOutput ? llvm::errs() : llvm::outs()) << compilation.explanation();
+  if (std::error_code error =
+          writeTo(usesStandardOutput ? llvm::errs() : llvm::outs(), compilation.explanation()))
+    return cannotWrite("-", error, context);
   if (!options.goldenPath.empty()) {
     bool matches = true;
     for (const Output &output : outputs)

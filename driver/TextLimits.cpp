@@ -2,30 +2,36 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 
 using llvm::StringRef;
 
-/// The parser recurses on each bracket.
+/// The parser recurses on each bracket, and on each term of an affine expression.
 constexpr int maxNesting = 256;
-/// It makes room for every result up to the one that `%x#N` names.
+constexpr size_t maxAffineTokens = 10'000;
+/// It makes room for every result up to the one that each `%x#N` names.
 constexpr uint64_t maxResults = 1 << 20;
 /// It reads this many in a second.
 constexpr size_t maxOps = 100'000;
+/// It takes time cubic in a number's length. This is enough to write any f64 exactly.
+constexpr size_t maxDigits = 1100;
 
-/// A comment, a string, a word, an arrow or one character.
+/// A comment, a string, a word or name, an arrow, a comparison or one character.
 static StringRef firstToken(StringRef text) {
   if (text.starts_with("//"))
-    return text.take_until([](char c) { return c == '\n'; });
-  size_t length = text.starts_with("->") ? 2 : 1;
+    return text.take_until([](char c) { return c == '\n' || c == '\r'; });
+  if (llvm::is_contained({"->", "<=", ">="}, text.take_front(2)))
+    return text.take_front(2);
+  size_t length = 1;
   if (text[0] == '"') {
     while (length < text.size() && !StringRef("\"\n").contains(text[length]))
       length += text[length] == '\\' ? 2 : 1;
     return text.take_front(length + 1);
   }
   auto isInWord = [](char c) { return llvm::isAlnum(c) || StringRef("_$.").contains(c); };
-  if (isInWord(text[0]) || text[0] == '#' || text[0] == '!')
+  if (isInWord(text[0]) || StringRef("#!%@^").contains(text[0]))
     length += text.drop_front().take_while(isInWord).size();
   return text.take_front(length);
 }
@@ -34,35 +40,66 @@ static StringRef firstToken(StringRef text) {
 static bool namesOp(StringRef token, StringRef next) {
   if (token.starts_with('"'))
     return next == "(";
-  return token == "call" || (token.contains('.') && llvm::isAlpha(token[0]) && next != "=");
+  return next != "=" &&
+         (token.contains('.') ? llvm::isAlpha(token[0])
+                              : llvm::is_contained({"module", "call", "call_indirect", "constant",
+                                                    "return", "unrealized_conversion_cast"},
+                                                   token));
 }
 
-std::optional<TemplateError> findExcess(std::string_view text) {
-  // A message that mentions a type prints it in full, and each alias can double that.
-  llvm::StringMap<size_t> fullLengths;
-  size_t *defined = nullptr;
-  size_t ops = 0;
-  int depth = 0;
-  StringRef token, previous;
-  for (StringRef rest = text; !(rest = rest.drop_front(token.size()).ltrim()).empty();) {
-    size_t offset = rest.data() - text.data();
-    token = firstToken(rest);
-    if (token.starts_with("//"))
-      continue;
-    if (token.size() == 1)
-      depth = std::max(0, depth + StringRef("([{<").contains(token) -
-                              StringRef(")]}>").contains(token));
+namespace {
+/// Each check takes the next token, and gives what it exceeds.
+class Census {
+public:
+  std::optional<std::string> take(StringRef next) {
+    previous = std::exchange(token, next);
+    for (auto check : {&Census::nesting, &Census::counts, &Census::numbers, &Census::aliases})
+      if (std::optional<std::string> excess = (this->*check)())
+        return excess;
+    return std::nullopt;
+  }
+
+private:
+  std::optional<std::string> nesting() {
+    // The end of `vector<4xf32>=` is no comparison.
+    if (token.size() == 1 || (token == ">=" && !affineDepth))
+      depth = std::max(0, depth + StringRef("([{<").contains(token[0]) -
+                              StringRef(")]}>").contains(token[0]));
     if (depth > maxNesting)
-      return TemplateError{offset,
-                           "brackets nest more than " + std::to_string(maxNesting) + " deep here"};
+      return llvm::formatv("brackets nest more than {0} deep here", maxNesting);
+    if (previous == "affine_map" || previous == "affine_set" || (token == "[" && isAffineOp))
+      affineDepth = affineDepth ? affineDepth : depth;
+    if (depth < affineDepth)
+      affineDepth = 0, affineTokens = 0;
+    if (affineDepth && ++affineTokens > maxAffineTokens)
+      return llvm::formatv("this affine expression has more than {0} parts", maxAffineTokens);
+    return std::nullopt;
+  }
 
-    if ((ops += namesOp(previous, token)) > maxOps)
-      return TemplateError{offset, "this source has more than " + std::to_string(maxOps) +
-                                       " ops; split it, or use a loop for what repeats"};
-    if (uint64_t result = 0;
-        token[0] == '#' && !token.drop_front().getAsInteger(10, result) && result > maxResults)
-      return TemplateError{offset, "no op has this many results"};
+  std::optional<std::string> counts() {
+    if (namesOp(previous, token))
+      ++ops, isAffineOp = previous.starts_with("affine.");
+    if (ops > maxOps)
+      return llvm::formatv(
+          "this source has more than {0} ops; split it, or use a loop for what repeats", maxOps);
+    if (uint64_t number = 0; token[0] == '#' && !token.drop_front().getAsInteger(10, number)) {
+      uint64_t &highest = highestResults[previous];
+      results += std::min(std::max(highest, number) - highest, maxResults + 1);
+      highest = std::max(highest, number);
+    }
+    if (results > maxResults)
+      return "no op has this many results";
+    return std::nullopt;
+  }
 
+  std::optional<std::string> numbers() {
+    if (llvm::isDigit(token[0]) && token.size() > maxDigits)
+      return llvm::formatv("this number is longer than {0} characters", maxDigits);
+    return std::nullopt;
+  }
+
+  /// A message that mentions a type prints it in full, and each alias can double that.
+  std::optional<std::string> aliases() {
     bool isAlias = token[0] == '#' || token[0] == '!';
     bool startsValue = previous == "=" || previous == "->" || previous == ":";
     if (!depth && isAlias && !startsValue)
@@ -72,10 +109,28 @@ std::optional<TemplateError> findExcess(std::string_view text) {
     else if (defined)
       *defined += token.size() + fullLengths.lookup(token);
     if (defined && *defined > maxSourceBytes)
-      return TemplateError{offset, "this alias stands for more than " +
-                                       std::to_string(maxSourceBytes >> 20) + " MiB of text"};
-    previous = token;
+      return llvm::formatv("this alias stands for more than {0} MiB of text", maxSourceBytes >> 20);
+    return std::nullopt;
   }
+
+  StringRef token, previous;
+  int depth = 0, affineDepth = 0;
+  size_t ops = 0, affineTokens = 0;
+  bool isAffineOp = false;
+  uint64_t results = 0;
+  llvm::StringMap<uint64_t> highestResults;
+  llvm::StringMap<size_t> fullLengths;
+  size_t *defined = nullptr;
+};
+} // namespace
+
+std::optional<TemplateError> findExcess(std::string_view text) {
+  Census census;
+  StringRef token;
+  for (StringRef rest = text; !(rest = rest.drop_front(token.size()).ltrim()).empty();)
+    if (token = firstToken(rest); !token.starts_with("//"))
+      if (std::optional<std::string> excess = census.take(token))
+        return TemplateError{size_t(rest.data() - text.data()), *excess};
   return std::nullopt;
 }
 

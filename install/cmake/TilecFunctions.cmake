@@ -47,52 +47,88 @@ function(_tilec_link_api target api)
   target_link_libraries(${target} PUBLIC ${TILEC_${api}_LIBRARY})
 endfunction()
 
-# As for add_library, a relative source that is not in the source folder is a generated one.
+# Makes a source's path absolute. As for add_library, one that is not in the source folder is generated.
 function(_tilec_locate variable)
+  set(source "${${variable}}")
   set(folder "${CMAKE_CURRENT_SOURCE_DIR}")
-  get_source_file_property(generated "${CMAKE_CURRENT_BINARY_DIR}/${${variable}}" GENERATED)
-  if(NOT EXISTS "${folder}/${${variable}}" AND (generated OR EXISTS "${CMAKE_CURRENT_BINARY_DIR}/${${variable}}"))
+  if(NOT EXISTS "${folder}/${source}")
     set(folder "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
-  cmake_path(ABSOLUTE_PATH ${variable} BASE_DIRECTORY "${folder}" NORMALIZE)
-  set(${variable} "${${variable}}" PARENT_SCOPE)
+  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE)
+  get_source_file_property(generated "${source}" GENERATED)
+  if(NOT EXISTS "${source}" AND NOT generated AND NOT source MATCHES "\\.[^/=]+$")
+    message(FATAL_ERROR "\"${${variable}}\" is neither a source nor a keyword of this tilec function")
+  endif()
+  set(${variable} "${source}" PARENT_SCOPE)
+endfunction()
+
+# Makes `target` wait for `source`, if the build makes it. One target makes it for all, or Make would race.
+function(_tilec_await_source target source)
+  get_source_file_property(generated "${source}" GENERATED)
+  cmake_path(IS_PREFIX CMAKE_CURRENT_BINARY_DIR "${source}" is_in_build)
+  if(NOT generated AND NOT is_in_build)
+    return()
+  endif()
+  string(SHA1 digest "${CMAKE_CURRENT_BINARY_DIR};${source}")
+  if(NOT TARGET tilec-source-${digest})
+    add_custom_target(tilec-source-${digest} ALL DEPENDS "${source}")
+  endif()
+  add_dependencies(${target} tilec-source-${digest})
+endfunction()
+
+# Turns a list of defines into options. A generator expression may stand for several, or for none.
+function(_tilec_as_options variable)
+  set(options "")
+  foreach(define IN LISTS ${variable})
+    string(REGEX REPLACE "^-D" "" define "${define}")
+    if(define MATCHES "^\\$<")
+      list(APPEND options "$<$<BOOL:${define}>:-D$<JOIN:${define},$<SEMICOLON>-D>>")
+    elseif(NOT define STREQUAL "")
+      list(APPEND options "-D${define}")
+    endif()
+  endforeach()
+  set(${variable} "${options}" PARENT_SCOPE)
 endfunction()
 
 # A custom command that writes `main`, and `second` too. Further arguments are add_custom_command's.
 function(_tilec_add_command main second command)
-  set(rule OUTPUT "${main}" COMMAND ${command} ${ARGN} COMMAND_EXPAND_LISTS VERBATIM)
+  cmake_path(GET second PARENT_PATH folder)
+  set(common COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMAND_EXPAND_LISTS VERBATIM
+  )
   if(NOT CMAKE_GENERATOR MATCHES "Unix Makefiles")
-    add_custom_command(${rule} BYPRODUCTS "${second}")
+    add_custom_command(OUTPUT "${main}" BYPRODUCTS "${second}" ${common} COMMAND ${command} ${ARGN})
     return()
   endif()
   # Make would not notice that a second output has been deleted.
-  add_custom_command(${rule})
-  add_custom_command(OUTPUT "${second}" COMMAND test -e "${second}" || ${command} DEPENDS "${main}"
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMENT "" COMMAND_EXPAND_LISTS VERBATIM
+  add_custom_command(OUTPUT "${main}" ${common} COMMAND ${command} ${ARGN})
+  add_custom_command(OUTPUT "${second}" ${common} COMMAND test -e "${second}" || ${command}
+    DEPENDS "${main}" COMMENT ""
   )
 endfunction()
 
 # Compiles one object, and sets `object` and `metadata`.
-function(_tilec_add_object folder source chip extension variant)
-  _tilec_locate(source)
+function(_tilec_add_object folder source chip extension variant defines options)
   cmake_path(GET source STEM LAST_ONLY stem)
-  separate_arguments(defines UNIX_COMMAND "${variant}")
-  list(PREPEND defines ${arg_DEFINES})
-  list(TRANSFORM defines REPLACE "^(-D)?(.+)" "-D\\2")
+  separate_arguments(own_defines UNIX_COMMAND "${variant}")
+  list(APPEND defines ${own_defines})
+  _tilec_as_options(defines)
   # Named for what makes it, so that adding or moving a source or a variant rebuilds no other.
   cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" OUTPUT_VARIABLE shown)
-  string(SHA1 digest "${shown};${defines};${arg_OPTIONS}")
+  string(SHA1 digest "${shown};${defines};${options}")
   string(SUBSTRING ${digest} 0 8 digest)
   string(MAKE_C_IDENTIFIER "${stem}" stem)
   set(base "${folder}/${stem}-${digest}.${chip}")
   string(STRIP "${shown} for ${chip} ${variant}" description)
-  set(command $<TARGET_FILE:Tilec::tilec> "${source}" -t ${chip} ${defines} ${arg_OPTIONS}
-    -o "${base}.${extension}" --depfile "${base}.d"
-  )
+  set(command $<TARGET_FILE:Tilec::tilec> "${source}" -t ${chip} ${defines} ${options} -o "${base}.${extension}")
+  # Only files of options add to what is read, and Ninja misreads some paths in CMake's depfiles.
+  set(depfile "")
+  if(options MATCHES "@|--config")
+    list(APPEND command --depfile "${base}.d")
+    set(depfile DEPFILE "${base}.d")
+  endif()
   _tilec_add_command("${base}.${extension}" "${base}.json" "${command}"
-    DEPENDS "${source}" Tilec::tilec
-    DEPFILE "${base}.d"
-    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    DEPENDS "${source}" Tilec::tilec ${depfile}
     COMMENT "Compiling kernels ${description}"
   )
   set(metadata "${base}.json" PARENT_SCOPE)
@@ -103,15 +139,24 @@ function(tilec_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" PREFIX "SOURCES;TARGETS;DEFINES;VARIANTS;OPTIONS")
   _tilec_check_arguments(tilec_add_kernels SOURCES TARGETS)
   if(NOT DEFINED arg_PREFIX)
-    string(MAKE_C_IDENTIFIER ${target} arg_PREFIX)
+    string(REGEX MATCHALL "[A-Za-z0-9]+" words ${target})
+    list(JOIN words _ arg_PREFIX)
+    string(REGEX REPLACE "^[0-9].*" "kernels\\0" arg_PREFIX "${arg_PREFIX}")
   endif()
   if("${arg_VARIANTS}" STREQUAL "")
     set(arg_VARIANTS " ")
   endif()
   string(TOLOWER "${arg_TARGETS}" chips)
   list(REMOVE_DUPLICATES chips)
-  list(REMOVE_DUPLICATES arg_SOURCES)
   list(REMOVE_DUPLICATES arg_VARIANTS)
+  add_library(${target} STATIC)
+  set(sources "")
+  foreach(source IN LISTS arg_SOURCES)
+    _tilec_locate(source)
+    _tilec_await_source(${target} "${source}")
+    list(APPEND sources "${source}")
+  endforeach()
+  list(REMOVE_DUPLICATES sources)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.tilec")
   file(MAKE_DIRECTORY "${folder}/include")
 
@@ -124,20 +169,19 @@ function(tilec_add_kernels target)
       set(${api}_metadata "")
     endif()
     foreach(variant IN LISTS arg_VARIANTS)
-      foreach(source IN LISTS arg_SOURCES)
-        _tilec_add_object("${folder}" "${source}" ${chip} ${extension} "${variant}")
+      foreach(source IN LISTS sources)
+        _tilec_add_object("${folder}" "${source}" ${chip} ${extension} "${variant}" "${arg_DEFINES}" "${arg_OPTIONS}")
         list(APPEND ${api}_objects "${object}")
         list(APPEND ${api}_metadata "${metadata}")
       endforeach()
     endforeach()
   endforeach()
 
-  add_library(${target} STATIC)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   set(language cpp)
-  if(C IN_LIST languages)
+  if("C" IN_LIST languages)
     set(language c)
   endif()
   file(GLOB stale_headers "${folder}/include/*.h")
@@ -169,7 +213,7 @@ endfunction()
 function(tilec_add_golden_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "SOURCE;TARGET;GOLDEN" "DEFINES;OPTIONS")
   _tilec_check_arguments(tilec_add_golden_test SOURCE TARGET GOLDEN)
-  list(TRANSFORM arg_DEFINES REPLACE "^(-D)?(.+)" "-D\\2")
+  _tilec_as_options(arg_DEFINES)
   _tilec_locate(arg_SOURCE)
   cmake_path(ABSOLUTE_PATH arg_GOLDEN)
   cmake_path(GET arg_GOLDEN PARENT_PATH folder)
@@ -182,11 +226,11 @@ function(tilec_add_golden_test name)
   add_custom_target(update-golden-${digest}
     COMMAND ${CMAKE_COMMAND} -E make_directory "${folder}"
     COMMAND ${command} --update
-    DEPENDS "${arg_SOURCE}"
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Updating ${arg_GOLDEN}"
     COMMAND_EXPAND_LISTS VERBATIM
   )
+  _tilec_await_source(update-golden-${digest} "${arg_SOURCE}")
   if(NOT TARGET update-goldens)
     add_custom_target(update-goldens)
   endif()

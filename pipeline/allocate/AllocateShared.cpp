@@ -126,8 +126,13 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
       loop = ordering, depth = slotsOf(tenant);
   for (const Tenant &tenant : tenants)
     autoDepth = std::max(autoDepth, tenant.op->hasAttr(attr::chosenFor) ? slotsOf(tenant) : 1);
-  // Roles, and stores through the tensor engine, go before the last spare buffer does.
+  // Roles, stores through the tensor engine and large scratch go before the last spare buffer does.
+  auto isLargeScratch = [&](const Tenant &one) {
+    return one.bytes > frugalScratchBytes(chip) && !kernel->hasAttr(attr::frugal) &&
+           llvm::any_of(one.op->getUsers(), llvm::IsaPred<ConvertLayoutOp>);
+  };
   bool isLavish =
+      llvm::any_of(crowd, isLargeScratch) ||
       kernel.walk([](Operation *op) { return WalkResult(failure(isa<RolesOp, StoreAsyncOp>(op))); })
           .wasInterrupted();
   if (autoDepth > (isLavish ? 2 : 1))

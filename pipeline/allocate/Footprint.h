@@ -1,6 +1,7 @@
 // The shared memory that a buffer or a queue takes.
 #pragma once
 
+#include "pipeline/Target.h"
 #include "pipeline/dialect/Tile.h"
 
 namespace mlir::tile {
@@ -21,5 +22,8 @@ inline int64_t footprintOf(Type type) {
 inline std::optional<int64_t> byteOffsetOf(Operation *op) {
   return isa<AllocOp>(op) ? cast<AllocOp>(op).getByteOffset() : cast<QueueOp>(op).getByteOffset();
 }
+
+/// The most that a conversion takes in a kernel that did not fit otherwise.
+inline int64_t frugalScratchBytes(const Chip &chip) { return chip.sharedBytes / 16; }
 
 } // namespace mlir::tile

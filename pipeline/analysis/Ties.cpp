@@ -39,4 +39,13 @@ SmallVector<Tie> tiesOf(Operation *op) {
   return ties;
 }
 
+SmallVector<Value, 2> passedOnAs(OpOperand &use) {
+  Operation *user = use.getOwner();
+  for (const Tie &tie :
+       tiesOf(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user))
+    if (llvm::is_contained(tie.sources, &use))
+      return tie.values;
+  return {};
+}
+
 } // namespace mlir::tile

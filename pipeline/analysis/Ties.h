@@ -14,5 +14,7 @@ struct Tie {
 SmallVector<Tie> allTiesOf(Operation *op);
 /// Those of tiles.
 SmallVector<Tie> tiesOf(Operation *op);
+/// The values of the tie whose source is this use of a tile, if any is.
+SmallVector<Value, 2> passedOnAs(OpOperand &use);
 
 } // namespace mlir::tile

@@ -26,7 +26,7 @@ constexpr StringLiteral metadata = "tile.metadata";
 constexpr StringLiteral maxStages = "tile.max_stages";     ///< The most that "auto" may choose.
 constexpr StringLiteral retryStages = "tile.retry_stages"; ///< Asks for a run with that limit.
 constexpr StringLiteral loops = "tile.loops";   ///< The line and depth of each pipelined loop.
-constexpr StringLiteral frugal = "tile.frugal"; ///< Spends no shared memory on roles or stores.
+constexpr StringLiteral frugal = "tile.frugal"; ///< Spends the least shared memory that it can.
 constexpr StringLiteral retryFrugal = "tile.retry_frugal";
 constexpr StringLiteral producerWarps = "tile.producer_warps";
 constexpr StringLiteral residentBlocks = "tile.resident_blocks"; ///< Wanted on each processor.
@@ -61,6 +61,8 @@ constexpr StringLiteral helper = "tile.helper";
 /// On a thread kernel, whose author manages its threads: its block, or zeros if the caller gives
 /// it.
 constexpr StringLiteral threads = "tile.threads";
+/// On a thread kernel: the places of the ops of the chip's own dialects that its author wrote.
+constexpr StringLiteral foreignOps = "tile.foreign_ops";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
 constexpr StringLiteral layout = "tile.layout";
 } // namespace attr

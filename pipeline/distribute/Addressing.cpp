@@ -232,9 +232,12 @@ void SharedTransfer::store(Distributor &d, const Registers &tile) const {
   SharedAddressing addressing(d, buffer, offsets, layout.threads());
   Bounds bounds(d, layout);
   Value owner = d.isOwner(layout);
+  Bits turn = fixed & layout.threads().reach();
+  if (turn)
+    owner = d.b.both(owner, d.b.eq(d.b.bitAnd(d.threadPart(layout.threads()), turn), which & turn));
   LinearMap run = runOf(*this, layout);
   for (Bits first : layout.registers(run.reach()))
-    if ((first & fixed) == which) {
+    if ((first & fixed) == (which & ~turn)) {
       Value guard = d.b.both(owner, bounds.contains(first));
       Value address = addressing.address(first);
       simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, run)));

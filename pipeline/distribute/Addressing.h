@@ -89,7 +89,7 @@ private:
 struct SharedTransfer {
   SharedBuffer buffer;
   LinearMap offsets;
-
+  /// Only the elements whose index has `which` in the bits `fixed` move.
   Bits fixed = 0, which = 0;
 
   void store(Distributor &d, const Registers &tile) const;

@@ -73,14 +73,22 @@ private:
   }
 
   static void describe(GatherSharedOp op) {
-    explain(op) << "slower: elements move through shared memory, one at a time; only a slice that "
-                   "starts at a constant multiple of its size can stay in registers";
+    explain(op)
+        << "slower: elements move through shared memory, one at a time; a scan or a shuffle "
+           "always does, and a slice or an insertion unless its sizes are powers of two "
+           "and it starts at constant multiples of them";
   }
 
   void describe(ConvertLayoutOp op) const {
     Layout from = layoutOf(op.getSource()), to = layoutOf(op);
     Remark text = explain(op);
-    text << "conversion of " << sizesOf(op) << " to " << nameOf(to, target.chip) << ": ";
+    if (auto reduction = op.getSource().getDefiningOp<ReduceOp>();
+        reduction && reduction.getPartial())
+      text << "conversion of a reduction's partial results";
+    else
+      text << "conversion of " << sizesOf(op) << " to " << nameOf(to, target.chip);
+    auto loop = op->getParentOfType<LoopLikeOpInterface>();
+    text << (loop && !loop->hasAttr(attr::independent) ? ", on each trip of a loop: " : ": ");
     if (!op.getScratch()) {
       Exchange plan = *planExchange(from, to, target.chip.hasShuffle);
       size_t fetches = to.registers().size() << std::popcount(plan.choices);

@@ -9,7 +9,7 @@ namespace mlir::tile {
 
 /// Something that works in one layout: an op, or one tile that control flow passes on.
 struct Step {
-  /// Null for control flow, which does no work.
+  /// Null for control flow and waits, which do no work.
   Operation *op = nullptr;
   Layout layout;
   SmallVector<Value, 2> results;

@@ -12,7 +12,7 @@
 namespace mlir::tile {
 
 /// Besides, each byte that goes to another thread or to memory costs 1.
-constexpr Cost instructionCost = 4, barrierCost = 16 * instructionCost;
+constexpr Cost instructionCost = 4, barrierCost = 32 * instructionCost;
 
 /// How often a block runs. A branch counts as taken, since most guard a rare end.
 static int64_t runsOf(Block *block) {
@@ -50,8 +50,15 @@ bool canWorkIn(Operation *op, const Layout &layout) {
     return isCoalesced(cast<AccessOpInterface>(op), layout) ||
            layout.shape().elements() <= int64_t{1} << layout.threads().inputBits() ||
            (isa<LoadOp>(op) && isThin(layout.shape()) && layout.threads().ignored());
+  if (isa<MmaOp>(op)) {
+    BlockShape block{unsigned(layout.lanes().size()), unsigned(layout.warps().size())};
+    return llvm::any_of(std::array{false, true}, [&](bool byRows) {
+      return accumulatorLayout(*instructionOf(op, *targetOf(op)), layout.shape(), block, byRows) ==
+             layout;
+    });
+  }
   return isa<ReduceOp, StoreSharedOp>(op) ||
-         !(leadingOperand(op) || isa<MmaOp, MmaAsyncOp, MmaWaitOp, AtomicOp, PinOp>(op));
+         !(leadingOperand(op) || isa<MmaAsyncOp, AtomicOp, PinOp>(op));
 }
 
 bool isSplat(Value tile) {
@@ -97,32 +104,40 @@ Cost Costs::work(Operation *op, const Layout &layout) const {
 
 Cost Costs::converting(Value tile, const Layout &from, const Layout &to) const {
   int64_t runs = runsOf(tile.getParentBlock()), bytes = storageBytes(tile.getType());
+  // A predicate must become a number to travel, and a predicate again.
+  Cost recoding = getElementTypeOrSelf(tile).isInteger(1)
+                      ? (registersIn(from) + registersIn(to)) * instructionCost
+                      : 0;
   if (std::optional<Exchange> plan = planExchange(from, to, target.chip.hasShuffle)) {
     int64_t fetches = registersIn(to) << std::popcount(plan->choices);
-    return runs * ((plan->shuffles ? fetches * shuffling(bytes) : 0) +
+    return runs * ((plan->shuffles ? fetches * shuffling(bytes) + recoding : 0) +
                    (fetches - registersIn(to)) * instructionCost);
   }
   int64_t run = int64_t{1} << std::popcount(from.registerBits() & to.registerBits());
   return runs * (moving(registersIn(from), bytes, run) + moving(registersIn(to), bytes, run) +
-                 2 * barrierCost);
+                 recoding + 2 * barrierCost);
 }
 
-bool Costs::isRepeatable(Value tile, const Layout &layout) const {
+bool isRepeatable(Value tile, const Layout &layout, const Preferences &preferences) {
   Operation *op = tile.getDefiningOp();
   // A second copy of a whole tile that comes from global memory would have to read it again.
   return op && op->getNumResults() == 1 && !op->getNumRegions() && !leadingOperand(op) &&
-         (!preferences.of(tile) || isThin(layout.shape())) && canWorkIn(op, layout);
+         !isa<MmaOp>(op) && (!preferences.of(tile) || isThin(layout.shape())) &&
+         canWorkIn(op, layout);
 }
 
 std::optional<Costs::Bridge> Costs::recomputing(Value tile, const Layout &layout, Cost most) const {
   constexpr size_t mostOps = 128;
-  if (!isRepeatable(tile, layout))
+  if (!isRepeatable(tile, layout, preferences))
     return std::nullopt;
   Bridge again{.recomputes = true};
   SmallVector<std::pair<Value, Layout>> needs{{tile, layout}};
   for (size_t next = 0; next < needs.size(); ++next) {
     auto [value, wanted] = needs[next];
-    if (isRepeatable(value, wanted)) {
+    Layout made = assignment.made(*assignment.makerOf(value));
+    if (next && made == wanted)
+      continue;
+    if (isRepeatable(value, wanted, preferences)) {
       again.cost += work(value.getDefiningOp(), wanted);
       for (OpOperand &operand : value.getDefiningOp()->getOpOperands()) {
         if (!isTile(operand.get()) || isSplat(operand.get()))
@@ -131,11 +146,11 @@ std::optional<Costs::Bridge> Costs::recomputing(Value tile, const Layout &layout
         if (!llvm::is_contained(needs, need))
           needs.push_back(std::move(need));
       }
-    } else if (Layout preferred = preferences.orDefault(value); preferred != wanted) {
-      again.cost += converting(value, preferred, wanted);
+    } else {
+      again.cost += converting(value, made, wanted);
       again.converts = true;
     }
-    if (again.cost + again.converts > most || next == mostOps)
+    if (again.cost + again.converts > most || next >= mostOps)
       return std::nullopt;
   }
   return again;

@@ -1,5 +1,6 @@
 #include "pipeline/Builder.h"
 #include "pipeline/Passes.h"
+#include "pipeline/allocate/Footprint.h"
 #include "pipeline/dialect/Annotations.h"
 #include "pipeline/inference/LayoutRules.h"
 #include "pipeline/layout/Conversion.h"
@@ -48,6 +49,13 @@ private:
     // More rounds cost little, and a large buffer would cost blocks per processor.
     unsigned bytes = storageBytes(op.getType());
     int64_t budget = std::min<int64_t>(chip.sharedBytes / 4, 128 * int64_t{block.threads()});
+    // Rounds in which only some threads store cost more, and are left for what would hardly fit.
+    int64_t withAllThreads = int64_t{bytes}
+                             << std::popcount(from.threads().reach() | to.threads().reach());
+    if (op->getParentOfType<func::FuncOp>()->hasAttr(attr::frugal))
+      budget = std::min(budget, frugalScratchBytes(chip));
+    else if (withAllThreads <= chip.sharedBytes / 2)
+      budget = std::max(budget, withAllThreads);
     RoundTrip trip = planRoundTrip(from, to, bytes, budget / bytes);
     ArithBuilder b(op);
     auto type = VectorType::get(trip.scratchElements, op.getType().getElementType());

@@ -13,11 +13,11 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_INFERLAYOUTS
 #include "pipeline/Passes.h.inc"
 
-/// Refuses a step that must have `source` and `result` in one layout, if pins give them two.
+/// Refuses a step that must have `source` and `result` in one layout, if two pins disagree.
 static LogicalResult checkPins(Operation *user, Value source, Value result,
                                const Preferences &preferences) {
   Operation *first = preferences.pinOf(source), *second = preferences.pinOf(result);
-  if (!first || !second || *preferences.of(source) == *preferences.of(result))
+  if (!first || !second || first == second || *preferences.of(source) == *preferences.of(result))
     return success();
   InFlightDiagnostic error = user->emitError(
       "two pinned layouts meet here; put a tile.convert_layout on one side, or remove a pin");
@@ -47,8 +47,8 @@ struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
     FailureOr<Preferences> preferences = Preferences::find(kernel, *block, target);
     if (failed(preferences))
       return signalPassFailure();
-    Costs costs(*preferences, target);
-    Assignment assignment = proposeLayouts(kernel, *preferences, costs, target);
+    Assignment assignment = proposeLayouts(kernel, *preferences, target);
+    Costs costs(assignment, *preferences, target);
     if (failed(checkPins(assignment, *preferences)))
       return signalPassFailure();
     moveConversions(assignment, *preferences, costs);

@@ -12,42 +12,45 @@
 
 #include "llvm/ADT/MapVector.h"
 
+#include <map>
+
 namespace mlir::tile {
 
 /// These keep the time in proportion to the kernel's size.
-constexpr size_t mostOffers = 256;
+constexpr size_t mostOffers = 8192;
 constexpr unsigned mostSweeps = 4;
 
-/// What a pin has reached, and the control flow that carries the accumulator of a running product,
-/// which nothing may read.
-static DenseSet<Step *> fixedSteps(Assignment &assignment, const Preferences &preferences) {
-  SetVector<Step *> found;
-  for (Step &step : assignment.steps())
-    if (isa_and_present<MmaAsyncOp>(step.op))
-      found.insert(&step);
-  for (size_t next = 0; next < found.size(); ++next)
-    for (Value result : found[next]->results)
-      for (Use use : assignment.usesOf(result))
-        if (!use.step->op)
-          found.insert(use.step);
-  for (Step &step : assignment.steps())
-    if (!step.results.empty() && preferences.pinOf(step.results[0]))
-      found.insert(&step);
-  return {found.begin(), found.end()};
-}
-
 namespace {
-/// The layouts that have spread through each tile. To start there would repeat a move.
-using Tried = DenseMap<Value, SmallVector<Layout, 1>>;
+/// What all the moves in a kernel share.
+struct Ground {
+  Assignment &assignment;
+  const Preferences &preferences;
+  const Costs &costs;
+  /// The layouts that the kernel's steps began with, by their tiles' sizes.
+  std::map<SmallVector<int64_t>, SmallVector<Layout>> known;
+  /// Those that have spread through each tile. To start there would repeat a move.
+  DenseMap<Value, SmallVector<Layout, 1>> tried{};
+
+  SmallVector<Layout> &knownFor(const Step &step) {
+    return known[llvm::to_vector(step.layout.shape().getSizes())];
+  }
+
+  /// Control flow computes nothing, and so is free of the pins that reach it.
+  bool isFixed(const Step &step) const {
+    return llvm::any_of(step.results, [&](Value tile) {
+      return preferences.isRunning(tile) || (step.op && preferences.pinOf(tile));
+    });
+  }
+};
 
 class Move {
 public:
-  Move(Assignment &assignment, const Costs &costs, const DenseSet<Step *> &fixed, Tried &tried)
-      : assignment(assignment), costs(costs), fixed(fixed), tried(tried) {}
+  explicit Move(Ground &ground)
+      : ground(ground), assignment(ground.assignment), costs(ground.costs) {}
 
   /// Whether spreading `layout` from `tile` changed anything.
   bool spread(Value tile, const Layout &layout) && {
-    if (llvm::is_contained(tried[tile], layout))
+    if (llvm::is_contained(ground.tried[tile], layout))
       return false;
     offerAround(tile, layout);
     for (size_t next = 0; next < offers.size(); ++next) {
@@ -81,7 +84,7 @@ private:
   };
 
   void offer(Step *step, Layout layout) {
-    if (offers.size() < mostOffers && !offers.contains(step) && !fixed.contains(step) &&
+    if (offers.size() < mostOffers && !offers.contains(step) && !ground.isFixed(*step) &&
         layout != step->layout && (!step->op || canWorkIn(step->op, layout)))
       offers.insert({step, {std::move(layout), cut.addChoice()}});
   }
@@ -91,18 +94,32 @@ private:
     if (isSplat(tile) || !tiles.insert(tile))
       return;
     if (offers.size() < mostOffers / 2)
-      tried[tile].push_back(layout);
-    // A reduction's layout does not follow from its result's, nor a broadcast's from its source's.
-    if (Step *maker = assignment.makerOf(tile); !maker->op || !leadingOperand(maker->op))
+      ground.tried[tile].push_back(layout);
+    Step *maker = assignment.makerOf(tile);
+    if (isa_and_present<ReduceOp>(maker->op))
+      offerKnown(maker, [&](const Layout &one) { return assignment.made(*maker, one) == layout; });
+    else if (!maker->op || !leadingOperand(maker->op))
       offer(maker, layout);
-    for (auto [user, operand] : assignment.usesOf(tile)) {
+    for (Use use : assignment.usesOf(tile)) {
+      Step *user = use.step;
       std::optional<LinearMap> source = user->op ? sourceIndexOf(user->op) : std::nullopt;
-      if (source && !source->ignored())
+      if (source && source->ignored())
+        offerKnown(user, [&](const Layout &one) { return assignment.needed(use, one) == layout; });
+      else if (source)
         offer(user,
               layout.mapped(source->inverse(layout.shape().indexBits()), user->layout.shape()));
-      else if (!source && user->layout.shape() == layout.shape())
+      else if (user->layout.shape() == layout.shape())
         offer(user, layout);
     }
+  }
+
+  /// Many layouts of a reduction give one of its result, and likewise of a broadcast and its
+  /// source.
+  void offerKnown(Step *step, function_ref<bool(const Layout &)> suits) {
+    ArrayRef<Layout> known = ground.knownFor(*step);
+    if (const auto *found = llvm::find_if(known, suits);
+        found != known.end() && !suits(step->layout))
+      offer(step, *found);
   }
 
   /// A step that has no offer declines one of the layout that it has.
@@ -166,10 +183,9 @@ private:
     }
   }
 
+  Ground &ground;
   Assignment &assignment;
   const Costs &costs;
-  const DenseSet<Step *> &fixed;
-  Tried &tried;
   llvm::MapVector<Step *, Offer> offers;
   SetVector<Value> tiles;
   MinimumCut cut;
@@ -177,20 +193,21 @@ private:
 } // namespace
 
 void moveConversions(Assignment &assignment, const Preferences &preferences, const Costs &costs) {
-  DenseSet<Step *> fixed = fixedSteps(assignment, preferences);
-  Tried tried;
+  Ground ground{assignment, preferences, costs};
+  for (const Step &step : assignment.steps())
+    if (SmallVector<Layout> &known = ground.knownFor(step); !llvm::is_contained(known, step.layout))
+      known.push_back(step.layout);
   auto improve = [&](Step &step, Value tile) {
     Layout made = assignment.made(step);
     return llvm::any_of(assignment.requestsFor(tile), [&](const Request &request) {
       Costs::Bridge bridge = costs.bridge(tile, made, request.layout);
       return bridge.cost && bridge.converts &&
-             (Move(assignment, costs, fixed, tried).spread(tile, request.layout) ||
-              Move(assignment, costs, fixed, tried).spread(tile, made));
+             (Move(ground).spread(tile, request.layout) || Move(ground).spread(tile, made));
     });
   };
   bool changed = true;
   for (unsigned sweep = 0; sweep < mostSweeps && std::exchange(changed, false); ++sweep) {
-    tried.clear();
+    ground.tried.clear();
     for (Step &step : assignment.steps())
       for (Value tile : step.results)
         changed |= improve(step, tile);

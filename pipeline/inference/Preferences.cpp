@@ -54,12 +54,10 @@ Layout Preferences::orDefault(Value tile) const {
 static bool landsTransposed(Value tile, DenseSet<Value> &seen) {
   return seen.insert(tile).second && llvm::any_of(tile.getUses(), [&](OpOperand &use) {
            Operation *user = use.getOwner();
-           for (const Tie &tie :
-                tiesOf(user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user))
-             if (llvm::is_contained(tie.sources, &use))
-               return llvm::any_of(tie.values,
-                                   [&](Value next) { return landsTransposed(next, seen); });
-           return isa<StoreSharedOp>(user) && user->getOperand(1).getDefiningOp<TransposedOp>();
+           if (isa<StoreSharedOp>(user))
+             return bool(user->getOperand(1).getDefiningOp<TransposedOp>());
+           return llvm::any_of(passedOnAs(use),
+                               [&](Value next) { return landsTransposed(next, seen); });
          });
 }
 
@@ -141,6 +139,28 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
     return op->emitError() << instruction->name << " cannot compute this product with "
                            << (1 << block.warpBits) << " warps";
   offer(op->getResult(0), *layout, Strength::Matrix);
+  return isa<MmaOp>(op) ? success() : bindUntilAwaited(cast<MmaAsyncOp>(op));
+}
+
+/// A conversion would read the registers that the product is writing. So its layout holds through
+/// all control flow, and every wait, up to one that leaves nothing pending.
+LogicalResult Preferences::bindUntilAwaited(MmaAsyncOp product) {
+  Preference bound = preferences.at(product);
+  running.insert(product);
+  for (SmallVector<Value> open{product}; !open.empty();)
+    for (OpOperand &use : open.pop_back_val().getUses()) {
+      auto wait = dyn_cast<MmaWaitOp>(use.getOwner());
+      for (Value next : passedOnAs(use)) {
+        if (running.insert(next).second) {
+          preferences[next] = bound;
+          if (!wait || wait.getPending())
+            open.push_back(next);
+        } else if (*of(next) != bound.layout) {
+          return product.emitError("this product's result meets that of one with another layout, "
+                                   "while both may be running; wait for it first");
+        }
+      }
+    }
   return success();
 }
 
@@ -174,7 +194,7 @@ void Preferences::offer(Value tile, Layout layout, Strength strength, Operation 
   if (!layout.shape().indexBits())
     return;
   auto [entry, isNew] = preferences.try_emplace(tile, Preference{layout, strength, pin});
-  if (!isNew && entry->second.strength >= strength)
+  if (!isNew && (entry->second.strength >= strength || isRunning(tile)))
     return;
   entry->second = {std::move(layout), strength, pin};
   changed = true;

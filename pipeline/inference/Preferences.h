@@ -17,6 +17,8 @@ public:
   Layout orDefault(Value tile) const;
   /// The op whose pin gave `tile` its preference, or null.
   Operation *pinOf(Value tile) const { return preferences.lookup(tile).pin; }
+  /// Whether a product may still be writing `tile`, which then has no layout but its preference.
+  bool isRunning(Value tile) const { return running.contains(tile); }
   /// The layout of an instruction's result, if the block can compute one of this shape with it.
   std::optional<Layout> ofResult(StringRef instruction, const TileShape &shape) const {
     const MatrixInstruction *found = target->findInstruction(instruction);
@@ -39,6 +41,7 @@ private:
 
   LogicalResult anchor(Operation *op);
   LogicalResult anchorProduct(Operation *op);
+  LogicalResult bindUntilAwaited(MmaAsyncOp product);
   void propagate(Operation *op);
   void offer(Value tile, Layout layout, Strength strength, Operation *pin = nullptr);
   void inherit(Value tile, Value source);
@@ -49,6 +52,7 @@ private:
   /// The runs, each a bit, of the accesses that have one shape and contiguous dimension.
   DenseMap<std::pair<ArrayRef<int64_t>, int>, unsigned> alignedRuns;
   DenseSet<Block *> chainedProducts;
+  DenseSet<Value> running;
   bool changed = false;
 };
 

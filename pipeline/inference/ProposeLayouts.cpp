@@ -9,9 +9,8 @@ namespace mlir::tile {
 namespace {
 class Proposer {
 public:
-  Proposer(Assignment &assignment, const Preferences &preferences, const Costs &costs,
-           const Target &target)
-      : assignment(assignment), preferences(preferences), costs(costs), target(target) {}
+  Proposer(Assignment &assignment, const Preferences &preferences, const Target &target)
+      : assignment(assignment), preferences(preferences), target(target) {}
 
   void propose(Block &block) {
     for (Operation &op : llvm::reverse(block))
@@ -34,8 +33,7 @@ private:
 
   void proposeForTies(Operation *op) {
     for (const Tie &tie : tiesOf(op))
-      assignment.add(
-          {dyn_cast<MmaWaitOp>(op), preferredOrRequested(tie.values[0]), tie.values, tie.sources});
+      assignment.add({nullptr, preferredOrRequested(tie.values[0]), tie.values, tie.sources});
     for (Region &region : llvm::reverse(op->getRegions()))
       for (Block &block : region)
         propose(block);
@@ -66,7 +64,7 @@ private:
     SmallVector<Request> wanted = assignment.requestsFor(tile);
     auto isWithinReach = [&](const Request &one) {
       return canProduce(tile, one.layout) &&
-             (wanted.size() == 1 || costs.isRepeatable(tile, one.layout));
+             (wanted.size() == 1 || isRepeatable(tile, one.layout, preferences));
     };
     bool follows = op->getNumResults() == 1 && !isa<AtomicOp, PinOp>(op) && !wanted.empty() &&
                    llvm::all_of(wanted, isWithinReach);
@@ -95,16 +93,15 @@ private:
 
   Assignment &assignment;
   const Preferences &preferences;
-  const Costs &costs;
   const Target &target;
   DenseMap<std::pair<Value, Attribute>, bool> producible;
 };
 } // namespace
 
-Assignment proposeLayouts(func::FuncOp kernel, const Preferences &preferences, const Costs &costs,
+Assignment proposeLayouts(func::FuncOp kernel, const Preferences &preferences,
                           const Target &target) {
   Assignment assignment(target);
-  Proposer(assignment, preferences, costs, target).propose(kernel.front());
+  Proposer(assignment, preferences, target).propose(kernel.front());
   return assignment;
 }
 

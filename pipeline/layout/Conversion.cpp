@@ -39,13 +39,17 @@ RoundTrip planRoundTrip(const Layout &from, const Layout &to, unsigned elementBy
   SmallVector<Bits> common = splitBits(from.registerBits() & to.registerBits());
   for (; trip.scratchElements > maxElements && !common.empty(); trip.scratchElements /= 2)
     trip.rounds |= common.pop_back_val();
+  // Beyond those, the source's threads take turns to store: whole warps, if they can.
+  for (Bits bit : llvm::reverse(from.threads().getImages()))
+    if (trip.scratchElements > maxElements && bit & to.registerBits())
+      trip.rounds |= bit, trip.scratchElements /= 2;
 
   // The index bits in the order of the offset's. First come those that one access covers, and
   // after them any that fill a bank's word.
   llvm::SetVector<Bits> order;
   auto fill = [&](ArrayRef<Bits> bits, unsigned bytes) {
     for (Bits bit : bits)
-      if (bit && (uint64_t{elementBytes} << order.size()) < bytes)
+      if (bit & ~trip.rounds && (uint64_t{elementBytes} << order.size()) < bytes)
         order.insert(bit);
   };
   SmallVector<Bits> all = splitBits(shape.allBits() & ~trip.rounds);

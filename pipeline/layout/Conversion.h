@@ -21,7 +21,8 @@ std::optional<Exchange> planExchange(const Layout &from, const Layout &to, bool 
 
 /// A conversion through shared memory, in as many rounds as its scratch buffer needs.
 struct RoundTrip {
-  /// The index bits that number the rounds. Both layouts have them in registers.
+  /// The index bits that number the rounds. The result has them in registers. Where the source has
+  /// them in threads, only some threads store in each round.
   Bits rounds = 0;
   /// Takes a tile index to an offset in the scratch buffer. Neither side has a bank conflict.
   LinearMap offsets;

@@ -51,15 +51,22 @@ static Value overwrite(ArithBuilder &b, Value whole, Value part, ArrayRef<OpFold
   SmallVector<Value> coordinates = asTiles(b, offsets, shape.size(), shape);
   Value inside = b.broadcast(b.boolean(true), shape);
   bool repeats = true; // Whether a broadcast puts the part in its place.
+  bool aligns = true;  // Whether one of the copies that would pave the whole is in its place.
+  Sizes once, paving;
   for (auto [dim, coordinate] : llvm::enumerate(coordinates)) {
     int64_t size = dim < leading ? 1 : partShape[dim - leading];
     coordinate = b.sub(b.iota(shape, int64_t(dim)), coordinate);
     if (size != shape[dim])
       inside = b.both(inside, b.ltUnsigned(coordinate, size));
     repeats &= size == 1 || size == shape[dim];
+    std::optional<int64_t> start = dim < offsets.size() ? getConstantIntValue(offsets[dim]) : 0;
+    aligns &= size == 1 || size == shape[dim] ||
+              (llvm::isPowerOf2_64(size) && shape[dim] % size == 0 && start && *start % size == 0);
+    once.append({1, size}), paving.append({shape[dim] / size, size});
   }
-  Value moved = repeats ? b.broadcast(part, shape)
-                        : buildTake(b, part, shape, ArrayRef(coordinates).drop_front(leading));
+  Value moved = repeats  ? b.broadcast(part, shape)
+                : aligns ? b.reshape(b.broadcast(b.reshape(part, once), paving), shape)
+                         : buildTake(b, part, shape, ArrayRef(coordinates).drop_front(leading));
   return b.select(inside, moved, whole);
 }
 

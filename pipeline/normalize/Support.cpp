@@ -32,7 +32,8 @@ constexpr Row rows[] = {
     {"vector.(extract|extract_strided_slice)", fast,
      "General unless the part starts at a constant multiple of its size."},
     {"vector.(insert|insert_strided_slice)", general,
-     "Through shared memory, unless each of the part's sizes is 1 or the whole's."},
+     "Through shared memory, unless each of the part's sizes is 1, or the whole's, or a power of "
+     "two that divides the whole's and a constant start."},
     {"vector.(shuffle|scan|expandload|compressstore|to_elements|from_elements)", general,
      "Through shared memory, or an element at a time."},
     {"vector.print", general, "In `tilec-sim`, and on NVIDIA's chips."},

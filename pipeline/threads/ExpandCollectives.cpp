@@ -181,6 +181,17 @@ private:
   ArithBuilder b;
 };
 
+/// After this pass, the author's can no longer be told from tilec's own.
+void recordForeignOps(func::FuncOp kernel, const Chip &chip) {
+  SmallVector<Attribute> places;
+  kernel.walk([&](Operation *op) {
+    if (llvm::is_contained(chip.dialects, op->getName().getDialectNamespace()))
+      places.push_back(op->getLoc());
+  });
+  if (!places.empty())
+    kernel->setAttr(attr::foreignOps, ArrayAttr::get(kernel.getContext(), places));
+}
+
 struct ExpandCollectivesPass : impl::ExpandCollectivesBase<ExpandCollectivesPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
@@ -189,6 +200,7 @@ struct ExpandCollectivesPass : impl::ExpandCollectivesBase<ExpandCollectivesPass
       return signalPassFailure();
     if (!isThreadKernel(kernel))
       return;
+    recordForeignOps(kernel, target->chip);
     gatherForReductions(kernel);
     SmallVector<Operation *> ops;
     kernel.walk([&](Operation *op) { ops.push_back(op); });

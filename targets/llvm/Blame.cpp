@@ -18,6 +18,26 @@ static std::string nameInBackEnd(Operation *op) {
   return name.consume_front("intr.") ? " f" + name.str() : "";
 }
 
+/// Where LLVM names no op, the suspects are all that tilec passed on to it unchecked.
+static bool blameForeignOps(ModuleOp module, StringRef reason, StringRef chip) {
+  constexpr size_t mostNotes = 5;
+  auto suspects = llvm::filter_to_vector(module.getOps<LLVM::LLVMFuncOp>(), [](Operation *kernel) {
+    return kernel->hasAttr(attr::foreignOps);
+  });
+  if (suspects.empty())
+    return false;
+  auto *named = llvm::find_if(suspects, [&](LLVM::LLVMFuncOp kernel) {
+    return reason.contains("function: " + kernel.getName().str());
+  });
+  LLVM::LLVMFuncOp kernel = named == suspects.end() ? suspects[0] : *named;
+  InFlightDiagnostic error = kernel.emitError() << "LLVM cannot compile this kernel for " << chip
+                                                << ": " << reason.trim().split('\n').first;
+  for (Attribute place :
+       kernel->getAttrOfType<ArrayAttr>(attr::foreignOps).getValue().take_front(mostNotes))
+    error.attachNote(cast<LocationAttr>(place)) << "check this op, which goes to LLVM as written";
+  return true;
+}
+
 bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
   Operation *culprit = nullptr;
   size_t longest = 0;
@@ -33,7 +53,7 @@ bool blameAuthor(ModuleOp module, StringRef reason, StringRef chip) {
     culprit->emitError() << chip << " has no instruction for this op, which needs "
                          << culprit->getName() << "; compile for a chip that has"
                          << (isa<LLVM::LLVMDialect>(culprit->getDialect()) ? ", or use math" : "");
-  return culprit;
+  return culprit || blameForeignOps(module, reason, chip);
 }
 
 } // namespace mlir::tile

@@ -1,5 +1,6 @@
 #include "targets/llvm/CodeGen.h"
 
+#include "pipeline/Explain.h"
 #include "targets/llvm/Blame.h"
 #include "targets/llvm/SlowPasses.h"
 
@@ -13,10 +14,12 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 namespace mlir::tile {
 
@@ -29,12 +32,13 @@ static LogicalResult attachLineInfo(ModuleOp module, const llvm::Triple &triple)
   return passes.run(module);
 }
 
-/// A variable is sure to become a register only if its alloca stands in the entry block. All have
-/// constant sizes, and none is in a loop.
+/// A variable is sure to become a register only if its alloca stands in the entry block.
 static void hoistVariables(llvm::Module &module) {
   for (llvm::Function &function : module)
     for (llvm::Instruction &one : llvm::make_early_inc_range(llvm::instructions(function)))
-      if (isa<llvm::AllocaInst>(one) && !one.getParent()->isEntryBlock())
+      if (auto *variable = dyn_cast<llvm::AllocaInst>(&one);
+          variable && !one.getParent()->isEntryBlock() && !variable->isArrayAllocation() &&
+          llvm::isAllocaPromotable(variable))
         one.moveBefore(function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
 }
 
@@ -58,6 +62,14 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
 }
 
+static void reportRefusal(ModuleOp module, StringRef reason, StringRef chip) {
+  if (blameAuthor(module, reason, chip))
+    return;
+  Operation *function = module.lookupSymbol(reason.split("in function '").second.split('\'').first);
+  reason.consume_front("<unknown>:0:0: ");
+  (function ? function : module)->emitError() << "LLVM cannot compile this: " << reason.trim();
+}
+
 namespace {
 /// Without a handler, LLVM prints an error and exits.
 struct BackEndErrors : llvm::DiagnosticHandler {
@@ -69,8 +81,7 @@ struct BackEndErrors : llvm::DiagnosticHandler {
     llvm::raw_string_ostream stream(text);
     llvm::DiagnosticPrinterRawOStream printer(stream);
     info.print(printer);
-    if (!blameAuthor(module, text, chip))
-      module.emitError() << "LLVM cannot compile this: " << text;
+    reportRefusal(module, text, chip);
     return true;
   }
   ModuleOp module;
@@ -121,9 +132,12 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   auto owner = std::make_unique<llvm::LLVMContext>();
   llvm::LLVMContext &context = *owner;
   context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module, backEnd.cpu));
-  std::unique_ptr<llvm::Module> code = translateModuleToLLVMIR(module, context, "tilec");
+  std::unique_ptr<llvm::Module> code =
+      translateModuleToLLVMIR(module, context, "tilec", /*disableVerification=*/true);
   if (!code)
     return failure();
+  if (llvm::raw_string_ostream faults(problem); llvm::verifyModule(*code, &faults))
+    return reportRefusal(module, problem, backEnd.cpu), failure();
   hoistVariables(*code);
   auto runOptimizer = [&] { optimize(*code, *machine); };
   backEnd.aroundOptimizer ? backEnd.aroundOptimizer(*code, runOptimizer) : runOptimizer();
@@ -135,6 +149,10 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
   } else {
     SlowPasses gate(*code);
     context.setOptPassGate(gate);
+    for (const std::string &name : gate.hugeFunctions())
+      if (Operation *function = module.lookupSymbol(name))
+        explain(function) << "slower: this is too long for some of LLVM's optimizations; use "
+                             "smaller tiles, or a loop for what repeats";
     auto passes = std::make_unique<llvm::legacy::PassManager>();
     machine->addPassesToEmitFile(*passes, stream, nullptr,
                                  options.kind == OutputKind::Object

@@ -52,9 +52,15 @@ SlowPasses::SlowPasses(const llvm::Module &module) {
     // It is meant for addresses, and takes 100 s for a chain of 200 exponentials.
     if (sumsOfFloatBitsOf(function) > 64)
       skip({"slsr"});
-    // Together, a third of the time for 200 pipelined loops.
-    if (loopsOf(function) > 128)
-      skip({"LoopRotatePass", "ConstraintEliminationPass", "si-form-memory-clauses"});
+    // Without these, 200 sines take a quarter of the time on gfx942, and 200 loops two thirds.
+    if (function.getInstructionCount() > 12'000 || loopsOf(function) > 128) {
+      skip({"LoopRotatePass", "ConstraintEliminationPass", "slsr", "nary-reassociate",
+            "codegenprepare", "si-form-memory-clauses"});
+      huge.push_back(function.getName().str());
+    }
+    // These walk up all the branches above an instruction: 30 s for 4,000 masked loads.
+    if (function.size() > 6'000)
+      skip({"InstCombinePass", "GVNPass", "EarlyCSEPass", "early-cse"});
   }
 }
 

@@ -16,6 +16,9 @@ public:
 
   void guardOptimizer(llvm::PassInstrumentationCallbacks &callbacks) const;
 
+  /// The functions that go without enough passes to be slower for it.
+  llvm::ArrayRef<std::string> hugeFunctions() const { return huge; }
+
   bool isEnabled() const override { return !skipped.empty(); }
   bool shouldRunPass(llvm::StringRef pass, llvm::StringRef subject) const override;
 
@@ -24,6 +27,7 @@ private:
 
   /// By the function's name.
   llvm::StringMap<llvm::SmallVector<llvm::StringRef>> skipped;
+  llvm::SmallVector<std::string> huge;
 };
 
 } // namespace mlir::tile

@@ -39,6 +39,9 @@ class LimitsTest(WorkspaceTest):
     def test_nesting(self):
         self.refuse("module {\n" * 100_000, "nest more than 256 deep")
         self.refuse("#a = " + "[" * 100_000, "nest more than 256 deep")
+        self.refuse("// c\r#a = " + "[" * 100_000 + "\n", "nest more than 256 deep")
+        self.refuse("#a = affine_map<(d) -> (" + "-" * 4_000_000, "more than 10000 parts")
+        self.refuse(kernel("%v = affine.load %x[" + "-" * 4_000_000), "more than 10000 parts")
         self.refuse("${" + "(" * 100_000 + "}", "nests more than 100 deep")
 
     def test_template_expansion(self):
@@ -52,6 +55,7 @@ class LimitsTest(WorkspaceTest):
 
     def test_ops(self):
         self.refuse(kernel("gpu.barrier\n" * 650_000), "more than 100000 ops")
+        self.refuse("module {}\n" * 800_000, "more than 100000 ops")
         self.refuse(chain(99_000), "the limit is 50000")
         self.refuse("".join(chain(10_000, f"k{n}") for n in range(6)), "the limit is 50000")
 
@@ -66,6 +70,17 @@ class LimitsTest(WorkspaceTest):
 
     def test_a_result_that_no_op_has(self):
         self.refuse(kernel(f"%last = arith.negf %v#2000000000 : {TILE}"), "this many results")
+        uses = "".join(f"%v{n + 1} = arith.negf %u{n}#1000000 : {TILE}\n" for n in range(600))
+        self.refuse(kernel(uses), "this many results")
+
+    def test_a_long_number(self):
+        self.refuse(kernel(f"%c = arith.constant {'9' * 20_000} : i32"), "longer than 1100")
+
+    def test_what_only_looks_like_an_excess(self):
+        dotted = chain(34_000, tile="vector<1xf32>").replace("%v", "%v.")
+        flat = "#s = affine_set<(d) : (" + ", ".join(["d <= 1"] * 300) + ")>\n" + chain(1)
+        for text in dotted, flat:
+            self.call("tilec", self.write("k.mlir", text), "-t", "sm_80", "--stop-after=cse")
 
     def test_helpers_that_double(self):
         helpers = "".join(helper(f"f{n}", f"f{n + 1}", f"f{n + 1}") for n in range(60))

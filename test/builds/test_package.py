@@ -1,5 +1,6 @@
 """The packages, as a user meets them. Usage: test_package.py FOLDER_OF_CPACKS_OUTPUT"""
 
+import json
 import os
 import pathlib
 import re
@@ -14,6 +15,7 @@ from workspace import EXAMPLES, FAMILIES, ROOT
 
 PACKAGES = pathlib.Path(sys.argv.pop(1))
 (ARCHIVE,) = PACKAGES.glob("*.tar.gz")
+GENERATORS = ["Ninja", "Unix Makefiles"]
 
 
 class PackageTest(ProjectTest):
@@ -60,7 +62,7 @@ class PackageTest(ProjectTest):
             self.assertEqual([x for x in opened if not re.match(f"{own}|{system}", x)], [], target)
 
     def test_one_edit_rebuilds_one_object_and_fails_the_golden(self):
-        for generator in "Ninja", "Unix Makefiles":
+        for generator in GENERATORS:
             with self.subTest(generator):
                 project = self.copyProject(f"with {generator}")
                 self.call("cmake", "-B", "build", "-G", generator, cwd=project)
@@ -91,6 +93,50 @@ class PackageTest(ProjectTest):
                 (project / "options").write_text("")
                 self.assertEqual(sum(".mlir for" in line for line in self.build(project)), 2)
                 self.assertEqual(self.build(project), [])
+
+    def configure(self, name, generator, commands, status=0):
+        project = self.folder / name
+        project.mkdir()
+        shutil.copy(EXAMPLES / "scale.mlir", project)
+        start = "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nfind_package(Tilec REQUIRED)"
+        (project / "CMakeLists.txt").write_text(f"{start}\nenable_testing()\n{commands}\n")
+        done = self.call("cmake", "-B", "build", "-G", generator, cwd=project, status=status)
+        return project, done.stderr
+
+    def test_a_golden_follows_its_generated_source(self):
+        commands = """
+            tilec_add_golden_test(code SOURCE made.mlir TARGET sm_80 GOLDEN golden.ptx)
+            add_custom_command(OUTPUT made.mlir DEPENDS scale.mlir
+              COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/scale.mlir made.mlir)"""
+        for generator in GENERATORS:
+            project, _ = self.configure(generator, generator, commands)
+            self.call("cmake", "--build", "build", "--target", "update-goldens", cwd=project)
+            self.call("ctest", "--test-dir", "build", cwd=project)
+            source = project / "scale.mlir"
+            source.write_text(source.read_text().replace("mulf", "addf"))
+            self.build(project)
+            self.call("ctest", "--test-dir", "build", cwd=project, status=8)
+
+    def test_unusual_but_fair_arguments(self):
+        commands = """
+            set(C 64)
+            tilec_add_kernels(3d--kernels SOURCES scale.mlir ./scale.mlir TARGETS vulkan1.2
+              DEFINES $<0:N=32> $<1:N=${C}>)"""
+        for generator in GENERATORS:
+            project, _ = self.configure(f"R&D {generator}", generator, commands)
+            folder = project / "build" / "3d--kernels.tilec"
+            for _ in range(2):
+                self.assertEqual(sum(".mlir for" in line for line in self.build(project)), 1)
+                self.assertEqual(self.build(project), [])
+                (metadata,) = folder.glob("*.json")
+                self.assertEqual(json.loads(metadata.read_text())["defines"], {"N": "64"})
+                self.assertTrue((folder / "include" / "kernels3d_kernels.h").exists())
+                shutil.rmtree(folder)
+
+    def test_a_misspelt_keyword(self):
+        commands = "tilec_add_kernels(k TARGETS vulkan1.2 SOURCES scale.mlir DEFINE N=64)"
+        _, message = self.configure("p", "Ninja", commands, status=1)
+        self.assertIn('"DEFINE" is neither a source nor a keyword', message)
 
     def test_the_examples_of_builds(self):
         examples = shutil.copytree(self.examples, self.folder / "examples")

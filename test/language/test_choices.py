@@ -13,6 +13,7 @@ ATTENTION = EXAMPLES / "attention.mlir"
 EXPLICIT = EXAMPLES / "matmul_explicit.mlir"
 TRANSPOSE = EXAMPLES / "transpose.mlir"
 PINS = HERE / "kernels" / "pins.mlir"
+CONFLICTS = HERE / "kernels" / "conflicts.mlir"
 NVIDIA = ["sm_80", "sm_90a"]
 
 
@@ -80,6 +81,24 @@ class ChoicesTest(WorkspaceTest):
         remedy = r"slower: not wgmma\.m64k16\.f16; make k a multiple of 16"
         self.assertSays(text, MATMUL, "vector.contract", remedy)
         self.assertNotIn("slower", self.explain(MATMUL, "sm_90a", "-DALIGN=16", "-DBK=16"))
+
+    def conversions(self, kernel, target):
+        text = self.explain(CONFLICTS, target, "--kernel", kernel)
+        self.assertNotIn("elements move through shared memory", text)
+        return re.findall(r"conversion of (\d[\dx]*) .*?(, on each trip of a loop)?: ", text)
+
+    def test_conflicts_take_the_fewest_and_smallest_conversions(self):
+        for target in NVIDIA:
+            self.assertEqual(self.conversions("turned_start", target), [("64x64", "")])
+            self.assertEqual(self.conversions("rotate_half", target), [])
+        self.assertEqual(self.conversions("low_rank_start", "sm_80"), [("128x16", "")])
+
+    def test_a_pin_does_not_conflict_with_itself(self):
+        pinned = PINS.read_text().replace(
+            "tile.pin %tile : !tile as #columns", "vector.transpose %first, [1, 0] : !tile to !tile"
+        )
+        text = self.explain(self.write("self.mlir", pinned), "sm_80", "-DTERM=%term")
+        self.assertIn("conversion of 8x8", text)
 
     def test_conflicting_pins_show_both_places_and_layouts(self):
         text = self.call("tilec", PINS, "-t", "sm_80", "-DTERM=%term", "-o", "-", status=1).stderr

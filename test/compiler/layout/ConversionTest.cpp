@@ -65,15 +65,17 @@ TEST(RoundTrip, DeliversEveryElementThroughItsScratch) {
     int64_t elementBytes = random.oneOf({1, 2, 4, 8}), limit = random.oneOf({1, 64, 256, 4096});
     RoundTrip trip = planRoundTrip(from, to, elementBytes, limit);
     Bits common = from.registerBits() & to.registerBits();
-    ASSERT_EQ(trip.rounds & ~common, 0U);
-    ASSERT_TRUE(trip.scratchElements <= limit || trip.rounds == common);
+    ASSERT_EQ(trip.rounds & ~to.registerBits(), 0U);
+    ASSERT_TRUE(!(trip.rounds & ~common) || (trip.rounds & common) == common);
+    ASSERT_TRUE(trip.scratchElements <= limit || trip.rounds == to.registerBits());
 
     for (Bits round : to.registers(~trip.rounds)) {
       std::map<int64_t, Bits> scratch;
       auto visit = [&](const Layout &layout, function_ref<void(Bits)> access) {
-        for (Bits first : layout.registers(trip.rounds))
+        for (Bits first : layout.registers())
           for (unsigned thread = 0; thread < threadsOf(layout); ++thread)
-            access(first ^ round ^ layout.threads()(thread));
+            if (Bits index = first ^ layout.threads()(thread); (index & trip.rounds) == round)
+              access(index);
       };
       // Threads store their padding too, unmasked.
       visit(from, [&](Bits index) { scratch[trip.offsets(index)] = index; });
