@@ -49,17 +49,17 @@ endfunction()
 
 # Makes a source's path absolute. As for add_library, one that is not in the source folder is generated.
 function(_tilec_locate variable)
-  set(source "${${variable}}")
+  set(path "${${variable}}")
   set(folder "${CMAKE_CURRENT_SOURCE_DIR}")
-  if(NOT EXISTS "${folder}/${source}")
+  if(NOT EXISTS "${folder}/${path}")
     set(folder "${CMAKE_CURRENT_BINARY_DIR}")
   endif()
-  cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE)
-  get_source_file_property(generated "${source}" GENERATED)
-  if(NOT EXISTS "${source}" AND NOT generated AND NOT source MATCHES "\\.[^/=]+$")
+  cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${folder}" NORMALIZE)
+  get_source_file_property(generated "${path}" GENERATED)
+  if(NOT EXISTS "${path}" AND NOT generated AND NOT path MATCHES "\\.[^/=]+$")
     message(FATAL_ERROR "\"${${variable}}\" is neither a source nor a keyword of this tilec function")
   endif()
-  set(${variable} "${source}" PARENT_SCOPE)
+  set(${variable} "${path}" PARENT_SCOPE)
 endfunction()
 
 # Makes `target` wait for `source`, if the build makes it. One target makes it for all, or Make would race.

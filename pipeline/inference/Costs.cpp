@@ -28,7 +28,11 @@ static int64_t runsOf(Block *block) {
   return runs;
 }
 
-static int64_t registersIn(const Layout &layout) { return int64_t(layout.registers().size()); }
+static int64_t registersIn(const Layout &layout) {
+  bool hasPadding = layout.shape().elements() <= layout.shape().allBits();
+  return hasPadding ? int64_t(layout.registers().size())
+                    : int64_t{1} << std::popcount(layout.registerBits());
+}
 
 /// That of moving a thread's elements to or from memory, up to `run` at a time.
 static Cost moving(int64_t elements, int64_t bytes, int64_t run) {

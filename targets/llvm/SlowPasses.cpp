@@ -55,7 +55,7 @@ SlowPasses::SlowPasses(const llvm::Module &module) {
     // Without these, 200 sines take a quarter of the time on gfx942, and 200 loops two thirds.
     if (function.getInstructionCount() > 12'000 || loopsOf(function) > 128) {
       skip({"LoopRotatePass", "ConstraintEliminationPass", "slsr", "nary-reassociate",
-            "codegenprepare", "si-form-memory-clauses"});
+            "codegenprepare", "sink", "machine-sink", "si-form-memory-clauses"});
       huge.push_back(function.getName().str());
     }
     // These walk up all the branches above an instruction: 30 s for 4,000 masked loads.
