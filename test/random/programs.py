@@ -11,7 +11,8 @@ class Failure(Exception):
 
 def call(*command, folder, stdin=None):
     """What the program prints. Any report is a failure, whatever the exit status."""
-    limited = ["prlimit", f"--as={BYTES}", "--core=0", *map(str, command)]
+    # A GPU's driver reserves far more addresses than it uses, so only data is limited.
+    limited = ["prlimit", f"--data={BYTES}", "--core=0", *map(str, command)]
     try:
         done = subprocess.run(
             limited, cwd=folder, input=stdin, capture_output=True, text=True, timeout=SECONDS
