@@ -22,21 +22,55 @@ static void extendByHalves(spirv::SConvertOp op) {
   op.erase();
 }
 
-/// NVIDIA's driver 580 computes ((x & 1) * 3 + j) * 2 >> 2 as if the bit were set. It gets a choice
-/// between 0 and 3 right.
-static void chooseByBit(spirv::IMulOp op) {
-  Operation *bit = op.getOperand1().getDefiningOp();
-  APInt factor, mask;
-  if (!isa_and_present<spirv::BitwiseAndOp, spirv::UModOp>(bit) ||
-      !matchPattern(bit->getOperand(1), m_ConstantInt(&mask)) ||
-      mask != (isa<spirv::BitwiseAndOp>(bit) ? 1 : 2) ||
-      !matchPattern(op.getOperand2(), m_ConstantInt(&factor)) || factor.isPowerOf2())
+/// NVIDIA's driver 580 gets some chains of 64-bit products wrong, such as (x - x / n * n) * 3 / 3.
+/// It gets them right as products of halves, which is how any GPU computes them.
+static void multiplyByHalves(spirv::IMulOp op) {
+  if (!op.getType().isInteger(64))
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value zero = constant(b, op.getType(), 0);
-  Value isClear = spirv::IEqualOp::create(b, op.getOperand1(), zero);
-  op.replaceAllUsesWith(spirv::SelectOp::create(b, isClear, zero, op.getOperand2()).getResult());
+  auto pair = VectorType::get(2, b.getI32Type());
+  auto halvesOf = [&](Value both) {
+    Value low = spirv::CompositeExtractOp::create(b, both, 0);
+    return std::pair<Value, Value>(low, spirv::CompositeExtractOp::create(b, both, 1));
+  };
+  auto [xLow, xHigh] = halvesOf(spirv::BitcastOp::create(b, pair, op.getOperand1()));
+  auto [yLow, yHigh] = halvesOf(spirv::BitcastOp::create(b, pair, op.getOperand2()));
+  auto [low, high] = halvesOf(spirv::UMulExtendedOp::create(b, xLow, yLow));
+  for (auto [x, y] : {std::pair(xLow, yHigh), std::pair(xHigh, yLow)})
+    high = spirv::IAddOp::create(b, high, spirv::IMulOp::create(b, x, y));
+  Value halves = spirv::CompositeConstructOp::create(b, pair, ValueRange{low, high});
+  op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
   op.erase();
+}
+
+/// The same driver drops a narrowing and the widening that follows it, even if they are marked as
+/// exact. It cannot see through arithmetic on the bits, which here only makes a NaN quiet.
+static void keepRounding(spirv::FConvertOp op) {
+  auto narrow = cast<FloatType>(op.getType());
+  Value wide = op.getOperand();
+  if (narrow.getWidth() > wide.getType().getIntOrFloatBitWidth() ||
+      llvm::none_of(op->getUsers(), llvm::IsaPred<spirv::FConvertOp>))
+    return;
+  ImplicitLocOpBuilder b(op.getLoc(), op->getNextNode());
+  Type integer = b.getIntegerType(narrow.getWidth());
+  auto bits = spirv::BitcastOp::create(b, integer, op);
+  Value isNan = spirv::IsNanOp::create(b, wide);
+  Value quietBit = constant(b, integer, int64_t{1} << (narrow.getFPMantissaWidth() - 2));
+  Value flag = spirv::SelectOp::create(b, isNan, quietBit, constant(b, integer, 0));
+  Value same = spirv::BitcastOp::create(b, narrow, spirv::BitwiseOrOp::create(b, bits, flag));
+  op.getResult().replaceAllUsesExcept(same, bits);
+}
+
+/// The same driver leaves a sign above a narrow integer that it has made from a float.
+static void convertThroughWord(spirv::ConvertFToSOp op) {
+  Value result = op->getResult(0);
+  Type narrow = result.getType();
+  if (narrow.getIntOrFloatBitWidth() >= 32)
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op->getNextNode());
+  result.setType(b.getI32Type());
+  auto narrowed = spirv::UConvertOp::create(b, narrow, result);
+  result.replaceAllUsesExcept(narrowed, narrowed);
 }
 
 /// Debian 12's validation layer holds the sum of all kernels' shared arrays to the limit for one.
@@ -136,7 +170,9 @@ void avoidDriverFaults(spirv::ModuleOp module, int64_t sharedBytes) {
   if (isOpenCl(module))
     return module.walk(pinLoadsBeforeBarriers);
   module.walk(extendByHalves);
-  module.walk(chooseByBit);
+  module.walk(multiplyByHalves);
+  module.walk(keepRounding);
+  module.walk(convertThroughWord);
   poolSharedArrays(module, sharedBytes);
 }
 

@@ -36,6 +36,14 @@ static void emptyHeader(spirv::LoopOp loop) {
   spirv::BranchOp::create(b, loop.getLoc(), rest);
 }
 
+/// Upstream offers some ops in two forms, of which each API has only one.
+static bool isOfOtherApi(Operation *op, bool forOpenCl) {
+  auto other = forOpenCl ? spirv::Capability::Shader : spirv::Capability::Kernel;
+  auto needs = dyn_cast<spirv::QueryCapabilityInterface>(op);
+  return op->getName().stripDialect().starts_with(forOpenCl ? "GL." : "CL.") ||
+         (needs && llvm::is_contained(needs.getCapabilities(), ArrayRef(other)));
+}
+
 static LogicalResult convert(spirv::ModuleOp module) {
   MLIRContext *context = module.getContext();
   SPIRVConversionOptions options;
@@ -52,10 +60,8 @@ static LogicalResult convert(spirv::ModuleOp module) {
   populateMemoryPatterns(types, patterns);
   populateThreadPatterns(types, patterns);
   ConversionTarget target(*context);
-  // Upstream offers each extreme from both sets of extended instructions.
-  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>([&](Operation *op) {
-    return !op->getName().stripDialect().starts_with(isOpenCl(module) ? "GL." : "CL.");
-  });
+  target.addDynamicallyLegalDialect<spirv::SPIRVDialect>(
+      [forOpenCl = isOpenCl(module)](Operation *op) { return !isOfOtherApi(op, forOpenCl); });
   target.addLegalOp<UnrealizedConversionCastOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();

@@ -45,6 +45,8 @@ def compile_for(folder, target, flags):
     suffix = "ptx" if target.startswith("sm_") else "hsaco" if target.startswith("gfx") else "spv"
     command = ["tilec", "kernel.mlir", "-t", target, *flags, "-o", f"{target}.{suffix}"]
     logged(folder, f"{target}.compile", *command)
+    if target.startswith("vulkan"):  # lavapipe runs some modules that are not valid
+        call("spirv-val", "--target-env", target, command[-1], folder=folder)
 
 
 def run_and_compare(folder, target, *command):

@@ -74,8 +74,8 @@ def interleave(k):
 
 def deinterleave(k):
     x = some_tile(k, 1)
-    # Stock MLIR cannot deinterleave rows of f8, or indices.
-    if x.shape[-1] % 2 or (x.element in BYTE_FLOATS and len(x.shape) > 1):
+    # Stock MLIR cannot deinterleave f8, or indices.
+    if x.shape[-1] % 2 or x.element in BYTE_FLOATS:
         return x
     x = convert(k, x, I64) if x.element is INDEX else x
     shape = (*x.shape[:-1], x.shape[-1] // 2)
