@@ -126,7 +126,7 @@ class PackageTest(ProjectTest):
             project, _ = self.configure(f"R&D {generator}", generator, commands)
             folder = project / "build" / "3d--kernels.tilec"
             for _ in range(2):
-                # Ninja misreads the C compiler's own depfile in such a folder, and repeats its step.
+                # Ninja misreads the C compiler's own depfile here, and repeats its step.
                 made = [[x for x in self.build(project) if not x.endswith(".o")] for _ in range(2)]
                 self.assertEqual(made, [["kernels3d_kernels", "scale.mlir for vulkan1.2"], []])
                 (metadata,) = folder.glob("*.json")
