@@ -36,6 +36,16 @@ static LogicalResult checkPins(Assignment &assignment, const Preferences &prefer
   return success();
 }
 
+/// Control flow other than the core's passes tiles on in ways that inference does not follow.
+static LogicalResult checkMakers(Assignment &assignment) {
+  for (const Step &step : assignment.steps())
+    for (OpOperand *operand : step.operands)
+      if (!assignment.makerOf(operand->get()))
+        return emitError(operand->get().getLoc(),
+                         "this tile can have no layout; run normalize before this pass");
+  return success();
+}
+
 namespace {
 struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
   void runOnTileKernel() override {
@@ -49,7 +59,7 @@ struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
       return signalPassFailure();
     Assignment assignment = proposeLayouts(kernel, *preferences, target);
     Costs costs(assignment, *preferences, target);
-    if (failed(checkPins(assignment, *preferences)))
+    if (failed(checkMakers(assignment)) || failed(checkPins(assignment, *preferences)))
       return signalPassFailure();
     moveConversions(assignment, *preferences, costs);
     applyLayouts(assignment, costs);
