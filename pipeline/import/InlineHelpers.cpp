@@ -23,7 +23,8 @@ public:
     FailureOr<Size> size = measure(kernel, 0);
     if (failed(size))
       return failure();
-    if ((totalOps += size->ops) > maxInlinedOps)
+    totalOps += size->ops;
+    if (totalOps > maxInlinedOps)
       return kernel.emitError() << "with their helpers, the kernels up to this one have "
                                 << totalOps << " ops, and the limit is " << maxInlinedOps
                                 << "; split the source, or use a loop for what repeats";
