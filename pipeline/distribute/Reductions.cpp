@@ -33,8 +33,7 @@ LogicalResult distributeOp(ReduceOp op, Distributor &d) {
   }
 
   // Lanes that hold copies are left out, or their element would count twice.
-  const LinearMap &threads = source.layout.threads();
-  Bits lanes = threads.then(resultOf).ignored() & ~threads.ignored() & ~distant;
+  Bits lanes = combinedThreads(op, source.layout) & ~distant;
   for (auto &[index, values] : terms) {
     Value total = combineAll(b, op.getKind(), values);
     for (Bits lane : splitBits(lanes))

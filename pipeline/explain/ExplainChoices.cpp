@@ -91,9 +91,8 @@ private:
     text << (loop && !loop->hasAttr(attr::independent) ? ", on each trip of a loop: " : ": ");
     if (!op.getScratch()) {
       Exchange plan = *planExchange(from, to, target.chip.hasShuffle);
-      size_t fetches = to.registers().size() << std::popcount(plan.choices);
-      text << (plan.shuffles ? fetches : 0) << " shuffles and " << fetches - to.registers().size()
-           << " selects in each thread";
+      text << (plan.shuffles ? plan.fetches : 0) << " shuffles and "
+           << plan.fetches - int64_t(to.registers().size()) << " selects in each thread";
       return;
     }
     unsigned bytes = storageBytes(op.getType());

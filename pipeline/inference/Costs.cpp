@@ -74,8 +74,7 @@ bool isSplat(Value tile) {
 static Cost reducing(ReduceOp op, const Layout &layout, const Chip &chip) {
   int64_t bytes = storageBytes(op.getType()),
           results = registersIn(reducedLayout(op, layout, chip));
-  int combined = std::popcount(layout.threads().then(op.getResultMap()).ignored() &
-                               ~layout.threads().ignored());
+  int combined = std::popcount(combinedThreads(op, layout));
   int distant = std::popcount(distantThreads(op, layout, chip));
   return registersIn(layout) * instructionCost +
          results * (combined - distant) * (shuffling(bytes) + instructionCost) +
@@ -113,7 +112,7 @@ Cost Costs::converting(Value tile, const Layout &from, const Layout &to) const {
                       ? (registersIn(from) + registersIn(to)) * instructionCost
                       : 0;
   if (std::optional<Exchange> plan = planExchange(from, to, target.chip.hasShuffle)) {
-    int64_t fetches = registersIn(to) << std::popcount(plan->choices);
+    int64_t fetches = plan->fetches;
     return runs * ((plan->shuffles ? fetches * shuffling(bytes) + recoding : 0) +
                    (fetches - registersIn(to)) * instructionCost);
   }

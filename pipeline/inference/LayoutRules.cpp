@@ -35,8 +35,12 @@ Layout slicedLayout(SliceOp op, const Layout &source) {
   return source.mapped(source.shape().mapTo(shapeOf(op)), shapeOf(op));
 }
 
+Bits combinedThreads(ReduceOp op, const Layout &source) {
+  return source.threads().then(op.getResultMap()).ignored() & ~source.threads().ignored();
+}
+
 Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip) {
-  Bits combined = source.threads().then(op.getResultMap()).ignored() & ~source.threads().ignored();
+  Bits combined = combinedThreads(op, source);
   return chip.hasShuffle ? combined & ~(chip.warpSize - 1) : combined;
 }
 

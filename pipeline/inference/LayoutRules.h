@@ -23,7 +23,9 @@ Layout slicedLayout(SliceOp op, const Layout &source);
 /// The layout of a reduction's result, for its source's.
 Layout reducedLayout(ReduceOp op, const Layout &source, const Chip &chip);
 
-/// The bits of the thread's number along which `op` would need shared memory.
+/// The bits of the thread's number along which `op` combines elements.
+Bits combinedThreads(ReduceOp op, const Layout &source);
+/// Those of them along which it would need shared memory.
 Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip);
 
 } // namespace mlir::tile

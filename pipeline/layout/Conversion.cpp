@@ -11,7 +11,7 @@
 namespace mlir::tile {
 
 /// A round trip costs each register a store and a load, and two barriers besides.
-constexpr size_t maxShufflesPerThread = 16;
+constexpr int64_t maxShufflesPerThread = 16;
 
 std::optional<Exchange> planExchange(const Layout &from, const Layout &to, bool canShuffle) {
   auto staysPut = [](ArrayRef<Bits> sources, ArrayRef<Bits> targets) {
@@ -25,8 +25,8 @@ std::optional<Exchange> planExchange(const Layout &from, const Layout &to, bool 
   exchange.choices = from.registerBits() & to.threads().reach();
   exchange.shuffles = !staysPut(from.lanes(), to.lanes());
   exchange.sourceLane = LinearMap(from.lanes()).inverse(from.shape().indexBits());
-  size_t fetches = to.registers().size() << std::popcount(exchange.choices);
-  if (exchange.shuffles && (!canShuffle || fetches > maxShufflesPerThread))
+  exchange.fetches = int64_t(to.registers().size()) << std::popcount(exchange.choices);
+  if (exchange.shuffles && (!canShuffle || exchange.fetches > maxShufflesPerThread))
     return std::nullopt;
   return exchange;
 }

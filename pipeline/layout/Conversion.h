@@ -10,6 +10,8 @@ namespace mlir::tile {
 struct Exchange {
   /// The index bits that are in registers at the source, and vary with the receiving thread.
   Bits choices = 0;
+  /// How many elements each thread fetches: its registers, times those that it tries for each.
+  int64_t fetches = 0;
   /// Whether any element comes from another lane.
   bool shuffles = false;
   /// Takes a tile index to a lane that holds it at the source.

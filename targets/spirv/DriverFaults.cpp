@@ -16,9 +16,7 @@ static void extendByHalves(spirv::SConvertOp op) {
     return;
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value high = spirv::ShiftRightArithmeticOp::create(b, low, constant(b, low.getType(), 31));
-  Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
-                                                     ValueRange{low, high});
-  op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
+  op.replaceAllUsesWith(joinHalves(b, low, high));
   op.erase();
 }
 
@@ -38,8 +36,7 @@ static void multiplyByHalves(spirv::IMulOp op) {
   auto [low, high] = halvesOf(spirv::UMulExtendedOp::create(b, xLow, yLow));
   for (auto [x, y] : {std::pair(xLow, yHigh), std::pair(xHigh, yLow)})
     high = spirv::IAddOp::create(b, high, spirv::IMulOp::create(b, x, y));
-  Value halves = spirv::CompositeConstructOp::create(b, pair, ValueRange{low, high});
-  op.replaceAllUsesWith(spirv::BitcastOp::create(b, op.getType(), halves).getResult());
+  op.replaceAllUsesWith(joinHalves(b, low, high));
   op.erase();
 }
 

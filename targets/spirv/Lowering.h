@@ -78,5 +78,7 @@ Value loadWord(ImplicitLocOpBuilder &b, Value address);
 
 /// An integer of another width, with zeros above, or a value with the same bits.
 Value recast(ImplicitLocOpBuilder &b, Value value, Type type);
+/// The i64 that has these two i32 as its halves.
+Value joinHalves(ImplicitLocOpBuilder &b, Value low, Value high);
 
 } // namespace mlir::tile::spv

@@ -20,6 +20,12 @@ Value recast(Builder &b, Value value, Type type) {
       b, spirv::UConvertOp::create(b, b.getIntegerType(type.getIntOrFloatBitWidth()), bits), type);
 }
 
+Value joinHalves(ImplicitLocOpBuilder &b, Value low, Value high) {
+  Value halves = spirv::CompositeConstructOp::create(b, VectorType::get(2, low.getType()),
+                                                     ValueRange{low, high});
+  return spirv::BitcastOp::create(b, b.getI64Type(), halves);
+}
+
 static Value globalPointer(Builder &b, Value address, Type type) {
   using enum spirv::StorageClass;
   return spirv::ConvertUToPtrOp::create(

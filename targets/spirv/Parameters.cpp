@@ -71,12 +71,8 @@ void readPushConstants(func::FuncOp kernel, spirv::ModuleOp module) {
         b,
         spirv::AccessChainOp::create(b, base, {constant(b, i32, 0), constant(b, i32, offset / 4)}));
   };
-  auto joined = [&](Value low, Value high) -> Value {
-    return spirv::BitcastOp::create(
-        b, i64, spirv::CompositeConstructOp::create(b, VectorType::get(2, i32), {low, high}));
-  };
   Value buffer = inBuffer ? pushed(0) : Value();
-  buffer = inBuffer ? joined(buffer, pushed(4)) : Value();
+  buffer = inBuffer ? joinHalves(b, buffer, pushed(4)) : Value();
   auto wordAt = [&](int64_t offset) {
     return inBuffer
                ? loadWord(b, spirv::IAddOp::create(b, buffer, constant(b, i64, offset / 4 * 4)))
@@ -85,7 +81,7 @@ void readPushConstants(func::FuncOp kernel, spirv::ModuleOp module) {
   auto read = [&](int64_t offset, Type type) -> Value {
     Value word = wordAt(offset);
     if (bytesOf(type) == 8)
-      return joined(word, wordAt(offset + 4));
+      return joinHalves(b, word, wordAt(offset + 4));
     return offset % 4
                ? spirv::ShiftRightLogicalOp::create(b, word, constant(b, i32, offset % 4 * 8))
                : word;
