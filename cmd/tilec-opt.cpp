@@ -2,8 +2,9 @@
 // With --list-ops alone, it prints docs/ops.md.
 #include "driver/CommandLine.h"
 #include "driver/Pipeline.h"
-#include "pipeline/dialect/Tile.h"
-#include "pipeline/normalize/Support.h"
+#include "pipeline/frontend/normalize/Support.h"
+#include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Tile.h"
 #include "targets/Targets.h"
 
 #include "mlir/Support/FileUtilities.h"
@@ -50,7 +51,10 @@ int main(int argc, char **argv) {
       target->loadDialects(*context);
   });
   return tile::exitStatusOf("tilec-opt", [&] {
-    if (argc != 2 || StringRef(argv[1]) != "--list-ops")
+    StringRef only = argc == 2 ? argv[1] : "";
+    if (only == "--list-remarks")
+      return tile::printRemarks(llvm::outs()), success();
+    if (only != "--list-ops")
       return runPasses(argc, argv, registry);
     MLIRContext context(registry);
     return tile::printSupportedOps(context, llvm::outs()), success();

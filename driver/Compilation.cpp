@@ -2,8 +2,8 @@
 
 #include "driver/Progress.h"
 #include "driver/Source.h"
-#include "pipeline/abi/KernelRecord.h"
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/lowering/abi/KernelRecord.h"
 #include "targets/Targets.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 namespace mlir::tile {
 

@@ -1,6 +1,9 @@
 #include "driver/Pipeline.h"
 
-#include "pipeline/Passes.h"
+#include "pipeline/frontend/Passes.h"
+#include "pipeline/lowering/Passes.h"
+#include "pipeline/schedule/Passes.h"
+#include "pipeline/transforms/Passes.h"
 #include "targets/Targets.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -128,9 +131,12 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 void registerPasses() {
-  registerTilePasses();
+  registerFrontendPasses();
+  registerSchedulePasses();
+  tile::registerTransformsPasses();
+  registerLoweringPasses();
   registerTargetPasses();
-  registerTransformsPasses();
+  mlir::registerTransformsPasses();
 }
 
 } // namespace mlir::tile

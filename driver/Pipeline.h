@@ -1,7 +1,7 @@
 // A target's default passes, and the edits that the command line makes to them.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include <stdexcept>
 

@@ -4,8 +4,8 @@
 #include "driver/Faults.h"
 #include "driver/TextLimits.h"
 #include "driver/TransformScripts.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/threads/ImportThreads.h"
+#include "pipeline/frontend/threads/ImportThreads.h"
+#include "pipeline/ir/Annotations.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"

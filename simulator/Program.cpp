@@ -1,6 +1,6 @@
 #include "simulator/Program.h"
 
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Simt.h"
 #include "simulator/models/Models.h"
 
 #include "mlir/IR/ImplicitLocOpBuilder.h"

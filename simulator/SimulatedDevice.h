@@ -1,7 +1,7 @@
 // A device for the launcher that tilec-run uses, so that both pack parameters with the same code.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 #include "runtime/Arguments.h"
 #include "runtime/Device.h"
 #include "simulator/machine/Cluster.h"

@@ -1,6 +1,6 @@
 #include "targets/Masks.h"
 
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Simt.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

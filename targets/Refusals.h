@@ -1,7 +1,7 @@
 // What some families cannot do.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

@@ -1,6 +1,6 @@
 #include "targets/Targets.h"
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"

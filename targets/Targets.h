@@ -1,7 +1,7 @@
 // The chips that tilec compiles for.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include "mlir/Pass/Pass.h"
 

@@ -1,7 +1,7 @@
 #include "pipeline/analysis/Access.h"
 
-#include "pipeline/abi/LaunchExpression.h"
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/ir/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -151,14 +151,18 @@ Obstacle whyNarrow(AccessOpInterface access) {
   std::optional<unsigned> dim = contiguousDim(access);
   if (alignedRun(access) == wanted)
     return std::nullopt;
+  if (!dim && access.getOffsets())
+    return obstacle(RemarkId::ScatteredIndices, "make the indices a vector.step plus a broadcast");
   if (!dim)
-    return access.getOffsets() ? "make the indices a vector.step plus a broadcast"
-                               : "give %" + argumentName(argument) +
-                                     " a stride of 1, in its type, along a dimension of the tile";
+    return obstacle(RemarkId::NoUnitStride,
+                    "give %" + argumentName(argument) +
+                        " a stride of 1, in its type, along a dimension of the tile");
   if (alignmentOf(argument) < maxAccessBytes)
-    return "add tile.align = 16 to %" + argumentName(argument);
-  return "make the tile's width, and the index where its rows start, visibly multiples of " +
-         std::to_string(wanted);
+    return obstacle(RemarkId::UnalignedMemref, "add tile.align = 16 to %" + argumentName(argument));
+  return obstacle(
+      RemarkId::UnalignedIndex,
+      "make the tile's width, and the index where its rows start, visibly multiples of " +
+          Twine(wanted));
 }
 
 /// The dimension along which neighbours are most likely to be close in memory.
@@ -196,14 +200,15 @@ Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
   VectorType tile = access.getTileType();
   unsigned bytes = storageBytes(tile), runBytes = alignedRun(access) * bytes;
   if (spaceOf(viewOf(access).getArgument()) != Space::Global)
-    return "only global memory is copied asynchronously";
+    return obstacle(RemarkId::NotGlobal, "only global memory is copied asynchronously");
   if (access.getMask() || access.getOffsets())
-    return "use a transfer with no mask, or with one from vector.create_mask";
+    return obstacle(RemarkId::MaskedCopy,
+                    "use a transfer with no mask, or with one from vector.create_mask");
   if (!contiguousDim(access) ||
       runBytes < (engine == Engine::Threads ? minThreadCopyBytes : maxAccessBytes))
     return whyNarrow(access);
   if (contiguousDim(access) != unsigned(tile.getRank() - 1))
-    return "make the tile's last dimension the contiguous one";
+    return obstacle(RemarkId::ColumnMajorTile, "make the tile's last dimension the contiguous one");
   if (engine == Engine::Threads)
     return std::nullopt;
 
@@ -214,12 +219,17 @@ Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
     return uint64_t{bytes} << knownZeroBits(elements) >= maxAccessBytes;
   };
   if (tile.getRank() != 2 || access.getDims()[0] < 0 || !widestSwizzle(tile.getShape(), bytes))
-    return "use a matrix with a multiple of 8 rows, each a multiple of 32 bytes";
+    return obstacle(RemarkId::TmaTileShape,
+                    "use a matrix with a multiple of 8 rows, each a multiple of 32 bytes");
   if (rank > maxTensorRank || access.getDims()[1] != rank - 1 || !isAligned(view.getOffset()) ||
       !llvm::all_of(view.getStrides().drop_back(), isAligned))
-    return "use a memref of up to 5 dimensions, whose rows all start at multiples of 16 bytes";
+    return obstacle(
+        RemarkId::TmaMemrefShape,
+        "use a memref of up to 5 dimensions, whose rows all start at multiples of 16 bytes");
   if (!llvm::all_of(view->getOperands().drop_front(), isKnownAtLaunch))
-    return "index the whole memref, and not a view or a mask that differs between iterations";
+    return obstacle(
+        RemarkId::VaryingView,
+        "index the whole memref, and not a view or a mask that differs between iterations");
   return std::nullopt;
 }
 

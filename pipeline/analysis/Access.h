@@ -2,8 +2,8 @@
 // overlaps.
 #pragma once
 
-#include "pipeline/Explain.h"
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Tile.h"
 
 namespace mlir::tile {
 

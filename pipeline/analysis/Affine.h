@@ -1,7 +1,7 @@
 // Integers, and tiles of them, as sums.
 #pragma once
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -1,7 +1,7 @@
 // Which shared memory a buffer may stand for.
 #pragma once
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 namespace mlir::tile {
 

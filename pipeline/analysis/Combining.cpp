@@ -1,6 +1,6 @@
 #include "pipeline/analysis/Combining.h"
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 #include <limits>
 #include <map>

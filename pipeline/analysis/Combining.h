@@ -1,7 +1,7 @@
 // The operations by which reductions combine elements.
 #pragma once
 
-#include "pipeline/Builder.h"
+#include "pipeline/ir/Builder.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 

@@ -1,6 +1,6 @@
 #include "pipeline/analysis/Order.h"
 
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
 
 namespace mlir::tile {
 

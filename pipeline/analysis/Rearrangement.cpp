@@ -1,6 +1,6 @@
 #include "pipeline/analysis/Rearrangement.h"
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 namespace mlir::tile {
 

@@ -1,6 +1,6 @@
 #include "pipeline/analysis/Ties.h"
 
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 

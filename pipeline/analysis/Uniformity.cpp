@@ -1,7 +1,7 @@
 #include "pipeline/analysis/Uniformity.h"
 
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Tile.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -1,7 +1,7 @@
 #include "pipeline/analysis/UnrolledSize.h"
 
 #include "pipeline/analysis/Dependences.h"
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
 
 namespace mlir::tile {
 

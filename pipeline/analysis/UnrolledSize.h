@@ -1,7 +1,7 @@
 // The limit on a kernel's code for one thread.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -4,7 +4,7 @@
 // warps are as far apart as the program lets them be.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 #include "simulator/machine/Call.h"
 #include "simulator/machine/Fault.h"
 #include "simulator/machine/GlobalMemory.h"

@@ -1,6 +1,6 @@
 #include "simulator/machine/Statistics.h"
 
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
 #include "simulator/machine/Cluster.h"
 
 namespace mlir::tile::sim {

@@ -1,7 +1,7 @@
 // What `--stats` counts: how well each warp's accesses fit the banks, and the memory transactions.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include <map>
 

@@ -2,7 +2,7 @@
 // tables, so that a mistake there cannot cancel itself out.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 #include "simulator/models/Matrix.h"
 
 namespace mlir::tile::sim {

@@ -1,5 +1,5 @@
 // Loads, stores and atomics.
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Simt.h"
 #include "simulator/models/Habits.h"
 #include "simulator/models/Models.h"
 

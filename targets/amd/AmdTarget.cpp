@@ -1,5 +1,5 @@
 // The AMD family, and HSACO.
-#include "pipeline/distribute/Distributor.h"
+#include "pipeline/lowering/distribute/Distributor.h"
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/amd/CodeObject.h"

@@ -1,7 +1,7 @@
 // The facts of AMD's chips.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 namespace mlir::tile::amd {
 

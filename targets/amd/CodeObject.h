@@ -1,7 +1,7 @@
 // What a finished code object says.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 namespace mlir::tile::amd {
 

@@ -1,10 +1,10 @@
 #include "targets/amd/Instructions.h"
 
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/distribute/Addressing.h"
-#include "pipeline/distribute/Words.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "pipeline/lowering/distribute/Addressing.h"
 
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/IR/Matchers.h"

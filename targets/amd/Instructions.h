@@ -1,8 +1,8 @@
 // AMD's own instructions, in per-thread code.
 #pragma once
 
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Tile.h"
 #include "targets/amd/Chips.h"
 
 namespace mlir::tile::amd {

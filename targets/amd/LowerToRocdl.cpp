@@ -1,5 +1,5 @@
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/Targets.h"
 #include "targets/amd/Chips.h"
 #include "targets/amd/Waits.h"

@@ -2,8 +2,8 @@
 // them. So they may be shuffled, or dealt out to several instructions, if both are treated alike.
 #include "targets/amd/Products.h"
 
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/distribute/Words.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Words.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

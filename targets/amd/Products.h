@@ -1,7 +1,7 @@
 // MFMA and WMMA.
 #pragma once
 
-#include "pipeline/Builder.h"
+#include "pipeline/ir/Builder.h"
 #include "pipeline/layout/MatrixLayout.h"
 
 namespace mlir::tile::amd {

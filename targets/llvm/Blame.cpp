@@ -1,6 +1,6 @@
 #include "targets/llvm/Blame.h"
 
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

@@ -1,6 +1,6 @@
 #include "targets/llvm/CodeGen.h"
 
-#include "pipeline/Explain.h"
+#include "pipeline/ir/Remarks.h"
 #include "targets/llvm/Blame.h"
 #include "targets/llvm/SlowPasses.h"
 
@@ -153,8 +153,8 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
     context.setOptPassGate(gate);
     for (const std::string &name : gate.hugeFunctions())
       if (Operation *function = module.lookupSymbol(name))
-        explain(function) << "slower: this is too long for some of LLVM's optimizations; use "
-                             "smaller tiles, or a loop for what repeats";
+        explainMiss(function->getLoc(), "this is too long for some of LLVM's optimizations",
+                    {RemarkId::LongKernel, "use smaller tiles, or a loop for what repeats"});
     auto passes = std::make_unique<llvm::legacy::PassManager>();
     machine->addPassesToEmitFile(*passes, stream, nullptr,
                                  options.kind == OutputKind::Object

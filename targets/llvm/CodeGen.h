@@ -1,7 +1,7 @@
 // Runs one of LLVM's back ends on a module in the LLVM dialect.
 #pragma once
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 #include "llvm/IR/Module.h"
 

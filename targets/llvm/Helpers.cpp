@@ -1,6 +1,6 @@
 #include "targets/llvm/Helpers.h"
 
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 

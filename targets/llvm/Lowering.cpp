@@ -1,9 +1,9 @@
 #include "targets/llvm/Lowering.h"
 
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/distribute/Words.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
 #include "targets/Masks.h"
 #include "targets/llvm/Helpers.h"
 #include "targets/llvm/OwnMemory.h"

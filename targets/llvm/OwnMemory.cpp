@@ -1,8 +1,8 @@
 #include "targets/llvm/OwnMemory.h"
 
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Simt.h"
 #include "pipeline/layout/SharedLayout.h"
 
 namespace mlir::tile {

@@ -1,7 +1,7 @@
 #include "targets/llvm/Prints.h"
 
-#include "pipeline/Builder.h"
-#include "pipeline/math/NarrowFloats.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/transforms/math/NarrowFloats.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

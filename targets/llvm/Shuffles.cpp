@@ -1,6 +1,6 @@
 #include "targets/llvm/Shuffles.h"
 
-#include "pipeline/Target.h"
+#include "pipeline/ir/Target.h"
 
 namespace mlir::tile {
 

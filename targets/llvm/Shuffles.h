@@ -2,7 +2,7 @@
 // shuffle up, and NVIDIA's for fewer lanes than a warp has, or an offset of a warp or more.
 #pragma once
 
-#include "pipeline/Builder.h"
+#include "pipeline/ir/Builder.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

@@ -2,12 +2,12 @@
 //
 // A tensor queue is an mbarrier for each slot. A copy adds its bytes to what the barrier expects, a
 // commit is the one arrival that it waits for, and each thread keeps a bit of phase for each slot.
-#include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Access.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/distribute/Addressing.h"
+#include "pipeline/analysis/Footprint.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "pipeline/lowering/distribute/Addressing.h"
 #include "targets/nvidia/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -170,7 +170,8 @@ static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
 LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
   bool byTensor = usesTensorEngine(op.getQueue());
   BufferType buffer = op.getBuffer().getType();
-  Obstacle obstacle = whyNotAsync(op, byTensor ? Engine::Tensor : Engine::Threads);
+  Obstacle found = whyNotAsync(op, byTensor ? Engine::Tensor : Engine::Threads);
+  std::optional<std::string> obstacle = found ? std::optional(found->text) : std::nullopt;
   if (!obstacle && (buffer.getTransposed() || (byTensor && !buffer.getSwizzle().value_or(0))))
     obstacle = buffer.getTransposed() ? "give it a buffer that is not transposed"
                                       : "give it a swizzled buffer";

@@ -1,8 +1,8 @@
 // mma.sync, and the ldmatrix and stmatrix that move its fragments.
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/distribute/Addressing.h"
-#include "pipeline/distribute/Words.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "pipeline/lowering/distribute/Addressing.h"
 #include "targets/nvidia/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

@@ -1,8 +1,8 @@
 // The tensor engine and wgmma reach memory through another proxy than threads do. A barrier orders
 // nothing between the two, so a fence must come between a thread's access and a later one of theirs
 // to the same bytes, unless both only read. Their own waits order the other direction.
-#include "pipeline/allocate/Footprint.h"
 #include "pipeline/analysis/Buffers.h"
+#include "pipeline/analysis/Footprint.h"
 #include "pipeline/analysis/Order.h"
 #include "targets/nvidia/Rules.h"
 

@@ -3,8 +3,8 @@
 // Beside the mbarrier that says when a slot is full, such a queue has one that says when every
 // consumer warp has released it. Each thread keeps its own place in the queue.
 
-#include "pipeline/allocate/Footprint.h"
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/analysis/Footprint.h"
+#include "pipeline/ir/Annotations.h"
 #include "targets/nvidia/Hopper.h"
 #include "targets/nvidia/Rules.h"
 

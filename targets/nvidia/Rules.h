@@ -1,7 +1,7 @@
 // The distribution rules that use NVIDIA's own instructions.
 #pragma once
 
-#include "pipeline/distribute/Distributor.h"
+#include "pipeline/lowering/distribute/Distributor.h"
 
 namespace mlir::tile::nvidia {
 

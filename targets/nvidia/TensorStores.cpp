@@ -5,9 +5,9 @@
 // write a box in which rows end inside a chunk.
 
 #include "pipeline/analysis/Access.h"
-#include "pipeline/distribute/Addressing.h"
-#include "pipeline/distribute/Words.h"
+#include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "pipeline/lowering/distribute/Addressing.h"
 #include "targets/nvidia/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"

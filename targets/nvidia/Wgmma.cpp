@@ -1,7 +1,7 @@
 // Hopper's asynchronous products.
-#include "pipeline/dialect/Simt.h"
-#include "pipeline/distribute/Words.h"
-#include "pipeline/inference/LayoutRules.h"
+#include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "targets/nvidia/Hopper.h"
 #include "targets/nvidia/Rules.h"

@@ -5,8 +5,8 @@
 //
 // The barriers divide a kernel into phases, which are numbered in the order of the text. An access
 // in a loop may happen in any of the loop's phases.
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

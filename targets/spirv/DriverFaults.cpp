@@ -1,4 +1,4 @@
-#include "pipeline/Builder.h"
+#include "pipeline/ir/Builder.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -1,7 +1,7 @@
 // Arithmetic at its edges. SPIR-V lets one undefined division, shift or conversion spoil more than
 // its own result, and upstream's patterns get some defined results wrong.
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Tile.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Tile.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"

@@ -1,7 +1,7 @@
 // What surrounds a kernel's code in a SPIR-V module.
-#include "pipeline/Target.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Target.h"
 #include "targets/spirv/Lowering.h"
 
 #include "llvm/ADT/SetVector.h"

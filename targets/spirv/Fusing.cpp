@@ -1,5 +1,5 @@
 // Which float ops a Vulkan driver may fuse. All others are decorated with NoContraction.
-#include "pipeline/Builder.h"
+#include "pipeline/ir/Builder.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -1,4 +1,4 @@
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/Masks.h"
 #include "targets/Refusals.h"
 #include "targets/Targets.h"

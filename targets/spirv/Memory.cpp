@@ -1,6 +1,6 @@
 // The simt dialect in SPIR-V.
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
 namespace mlir::tile::spv {

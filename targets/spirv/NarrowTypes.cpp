@@ -2,8 +2,8 @@
 
 #include "targets/spirv/Lowering.h"
 
-#include "pipeline/Builder.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/ir/Builder.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

@@ -1,7 +1,7 @@
 // How an entry point gets its parameters: from push constants on Vulkan, as arguments on OpenCL.
 
-#include "pipeline/Target.h"
-#include "pipeline/dialect/Annotations.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Target.h"
 #include "targets/spirv/Lowering.h"
 
 namespace mlir::tile::spv {

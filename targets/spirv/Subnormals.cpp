@@ -1,9 +1,9 @@
 // An atomic sum is a loop around a compare-exchange, which costs far more than its addition does.
 // So that addition is made exact on any device: tiny operands are scaled up, by integer arithmetic
 // on their bits, until neither they nor their sum can be subnormal.
-#include "pipeline/Builder.h"
-#include "pipeline/dialect/Annotations.h"
-#include "pipeline/dialect/Simt.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"

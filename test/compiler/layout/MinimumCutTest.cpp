@@ -1,4 +1,4 @@
-#include "pipeline/inference/MinimumCut.h"
+#include "pipeline/transforms/layouts/MinimumCut.h"
 #include "test/compiler/layout/Testing.h"
 
 #include <bit>

@@ -1,0 +1,56 @@
+#include "pipeline/analysis/LayoutRules.h"
+
+#include "pipeline/analysis/Rearrangement.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+
+Value leadingOperand(Operation *op) {
+  if (isa<StoreOp, StoreAsyncOp, StoreSharedOp, ReduceOp, SliceOp, ConvertLayoutOp,
+          vector::ExtractOp>(op))
+    return op->getOperand(0);
+  return {};
+}
+
+const MatrixInstruction *instructionOf(Operation *op, const Target &target) {
+  if (auto product = dyn_cast<MmaOp>(op))
+    return target.findInstruction(product.getInstruction().value_or(""));
+  auto product = dyn_cast<MmaAsyncOp>(op);
+  return product ? target.findInstruction(product.getInstruction()) : nullptr;
+}
+
+Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target) {
+  Operation *op = operand.getOwner();
+  TileShape shape = shapeOf(operand.get());
+  if (std::optional<LinearMap> source = sourceIndexOf(op))
+    return layout.mapped(*source, shape);
+  unsigned number = operand.getOperandNumber();
+  if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
+    return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
+  return layout;
+}
+
+Layout slicedLayout(SliceOp op, const Layout &source) {
+  return source.mapped(source.shape().mapTo(shapeOf(op)), shapeOf(op));
+}
+
+Bits combinedThreads(ReduceOp op, const Layout &source) {
+  return source.threads().then(op.getResultMap()).ignored() & ~source.threads().ignored();
+}
+
+Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip) {
+  Bits combined = combinedThreads(op, source);
+  return chip.hasShuffle ? combined & ~(chip.warpSize - 1) : combined;
+}
+
+Layout reducedLayout(ReduceOp op, const Layout &source, const Chip &chip) {
+  TileShape shape = shapeOf(op.getResult());
+  SmallVector<Bits> threads(source.threads().then(op.getResultMap()).getImages());
+  if (op.getPartial())
+    for (auto [place, bit] : llvm::enumerate(splitBits(distantThreads(op, source, chip))))
+      threads[llvm::Log2_32(bit)] = Bits{1} << place;
+  return {shape, LinearMap(threads), unsigned(source.lanes().size())};
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,128 @@
+#include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/frontend/Passes.h"
+#include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/frontend/normalize/Support.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/RuleSet.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Target.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_NORMALIZE
+#include "pipeline/frontend/Passes.h.inc"
+
+static bool isCore(Operation *op) {
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
+    return false;
+  return isElementwise(op) || isa_and_present<TileDialect>(op->getDialect()) ||
+         isa<func::FuncOp, func::ReturnOp, gpu::PrintfOp, arith::ConstantOp, scf::ForOp, scf::IfOp,
+             scf::WhileOp, scf::ExecuteRegionOp, scf::ConditionOp, scf::YieldOp,
+             vector::BroadcastOp, vector::TransposeOp, vector::ShapeCastOp, vector::StepOp,
+             vector::FromElementsOp, vector::ExtractOp>(op);
+}
+
+/// What a thread kernel may have besides.
+static bool isPerThread(Operation *op, const Chip &chip) {
+  if (isa<gpu::ClusterIdOp, gpu::ClusterDimOp, gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>(op))
+    return chip.maxClusterBlocks > 1;
+  if (isa<gpu::SubgroupBroadcastOp>(op))
+    return llvm::is_contained(chip.dialects, "rocdl");
+  return isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp, gpu::BarrierOp,
+             gpu::ShuffleOp, simt::PackOp, simt::UnpackOp>(op) ||
+         (isa<cf::AssertOp>(op) && chip.hasTraps) ||
+         (llvm::is_contained(chip.dialects, op->getName().getDialectNamespace()) &&
+          !op->getNumRegions());
+}
+
+static LogicalResult refuseOthers(func::FuncOp kernel, const Chip &chip) {
+  bool refused = false;
+  kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isCore(op) || (isThreadKernel(kernel) && isPerThread(op, chip)))
+      return WalkResult::advance();
+    StringRef name = op->getName().getStringRef();
+    if (isThreadKernel(kernel))
+      op->emitError() << name << " is not supported on " << chip.name << "; "
+                      << (isa<cf::AssertOp>(op)
+                              ? "it cannot stop a kernel, so assert only what the launcher knows, "
+                                "outside any region"
+                              : "docs/threads.md lists what a thread kernel may use");
+    else
+      op->emitError() << name << " is not supported in a tile kernel; " << remedyFor(name);
+    refused = true;
+    return WalkResult::skip();
+  });
+  return failure(refused);
+}
+
+namespace {
+/// An assertion that every thread makes, of what the launcher knows, is the launcher's to check.
+static void leaveToLauncher(func::FuncOp kernel) {
+  for (auto assertion : llvm::make_early_inc_range(kernel.getOps<cf::AssertOp>()))
+    if (isKnownAtLaunch(assertion.getArg())) {
+      ArithBuilder b(assertion);
+      RequireOp::create(b, assertion.getArg(), assertion.getMsg());
+      assertion.erase();
+    }
+}
+
+/// The launcher computes the grid and the assertions, and can take only so much of either.
+LogicalResult checkLauncherWork(func::FuncOp kernel) {
+  for (Operation &op : kernel.front())
+    if (isa<RequireOp, GridOp>(op))
+      for (Value operand : op.getOperands())
+        if (failed(checkLaunchExpressionSize(operand, &op)))
+          return failure();
+  return success();
+}
+
+RuleSet ruleSetOf(MLIRContext *context, ArrayRef<void (*)(RewritePatternSet &)> subjects) {
+  RewritePatternSet rules(context);
+  for (auto populate : subjects)
+    populate(rules);
+  return RuleSet(std::move(rules));
+}
+
+struct NormalizePass : impl::NormalizeBase<NormalizePass> {
+  /// These are all the rules that run, with the folds of RuleSet.cpp. None is upstream's pattern.
+  LogicalResult initialize(MLIRContext *context) override {
+    forms = ruleSetOf(context, {populateAffineRules, populateControlFlowRules, populateScalarRules,
+                                populateRoundingRules, populateMaskedAccessRules,
+                                populateRepeatedReadRules});
+    masks = ruleSetOf(context, {populateMaskRules});
+    raising = ruleSetOf(context, {populateRaisingRules, populateBoxMaskRules});
+    lowering =
+        ruleSetOf(context, {populateAccessRules, populateMovementRules, populateReductionRules,
+                            populateProductRules, populatePrintRules});
+    return success();
+  }
+
+  LogicalResult normalize(func::FuncOp kernel, const Chip &chip) const {
+    auto run = [&](const RuleSet &rules) {
+      return succeeded(rules.apply(kernel, GreedyRewriteConfig().setUseTopDownTraversal()))
+                 ? success()
+                 : kernel.emitError("normalizing this kernel does not end");
+    };
+    if (failed(resolveViews(kernel.front())) || failed(run(forms)) ||
+        failed(settleLoopBounds(kernel)) || failed(run(masks)) || failed(run(raising)))
+      return failure();
+    if (!isThreadKernel(kernel))
+      widenAtomicLoops(kernel);
+    if (failed(run(lowering)))
+      return failure();
+    leaveToLauncher(kernel);
+    return failure(failed(refuseOthers(kernel, chip)) || failed(checkLauncherWork(kernel)));
+  }
+
+  void runOnOperation() override {
+    const Target *target = targetOf(getOperation());
+    if (!target || failed(normalize(getOperation(), target->chip)))
+      signalPassFailure();
+  }
+
+  RuleSet forms, masks, raising, lowering;
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,54 @@
+// The rewrites of `normalize`, by subject.
+#pragma once
+
+#include "pipeline/ir/Rule.h"
+#include "pipeline/ir/Tile.h"
+
+namespace mlir::tile {
+
+/// Puts a `tile.view` of an argument in place of every memref that the kernel uses.
+LogicalResult resolveViews(Block &kernelBody);
+
+/// Makes the loops around an atomic run in parallel, where their order cannot matter.
+void widenAtomicLoops(Operation *kernel);
+
+/// Refuses a loop whose step is not positive, and makes one whose variable could wrap count trips.
+LogicalResult settleLoopBounds(Operation *kernel);
+
+void populateAffineRules(RewritePatternSet &patterns);
+void populateRoundingRules(RewritePatternSet &patterns);
+void populateMaskedAccessRules(RewritePatternSet &patterns);
+void populateRaisingRules(RewritePatternSet &patterns);
+void populateControlFlowRules(RewritePatternSet &patterns);
+void populateRepeatedReadRules(RewritePatternSet &patterns);
+void populateMaskRules(RewritePatternSet &patterns);
+void populateBoxMaskRules(RewritePatternSet &patterns);
+void populateAccessRules(RewritePatternSet &patterns);
+void populateMovementRules(RewritePatternSet &patterns);
+void populateReductionRules(RewritePatternSet &patterns);
+void populateProductRules(RewritePatternSet &patterns);
+void populatePrintRules(RewritePatternSet &patterns);
+void populateScalarRules(RewritePatternSet &patterns);
+
+/// The reduction of `source` along `dims`, combined with `acc` unless that is null.
+Value buildReduction(ArithBuilder &b, vector::CombiningKind kind, Value source,
+                     ArrayRef<int64_t> dims, Value acc = {});
+
+/// The multiplication whose results `op` adds up, or null.
+Operation *productIn(vector::MultiDimReductionOp op);
+
+/// Two factors as they were, if both were extended from one type. A contraction does that itself.
+std::pair<Value, Value> beforeExtension(Value lhs, Value rhs);
+
+/// The contraction that stands for `sum`, given the dimensions of its source that each factor has.
+Value buildSumOfProducts(ArithBuilder &b, vector::MultiDimReductionOp sum, Value lhs, Value rhs,
+                         ArrayRef<unsigned> lhsDims, ArrayRef<unsigned> rhsDims);
+
+/// A contraction as a product over all its iterations, reduced. `mask` may be null.
+Value buildExpandedContraction(ArithBuilder &b, vector::ContractionOp op, Value mask);
+
+/// The tile whose element at c is the source's at `coordinates[0][c], coordinates[1][c], ...`. Each
+/// of those is an i32 tile of `shape`.
+Value buildTake(ArithBuilder &b, Value source, ArrayRef<int64_t> shape, ValueRange coordinates);
+
+} // namespace mlir::tile

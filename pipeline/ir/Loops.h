@@ -1,0 +1,16 @@
+// Loops as counts of trips, in which arithmetic cannot overflow.
+#pragma once
+
+#include "pipeline/ir/Builder.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+
+/// Makes `loop` count in `index` from 0 by 1, and compute its own variable from that.
+void countTrips(scf::ForOp loop);
+
+/// Erases the ops within `root` that do nothing, and that nothing uses.
+void eraseDeadOps(Operation *root);
+
+} // namespace mlir::tile

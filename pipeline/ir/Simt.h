@@ -1,0 +1,25 @@
+// The simt dialect: see SimtOps.td.
+#pragma once
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+#include "pipeline/ir/SimtDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "pipeline/ir/SimtOps.h.inc"
+
+namespace mlir::simt {
+
+constexpr unsigned globalSpace = 1, sharedSpace = 3, constantSpace = 4, privateSpace = 5;
+
+/// On an exchange that updates an element narrower than its word, and only passes the rest through.
+constexpr StringLiteral partOfWord = "tile.part_of_word";
+
+inline unsigned spaceOf(Value pointer) {
+  return cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace();
+}
+inline bool isGlobal(Value pointer) { return spaceOf(pointer) == globalSpace; }
+inline bool isShared(Value pointer) { return spaceOf(pointer) == sharedSpace; }
+
+} // namespace mlir::simt

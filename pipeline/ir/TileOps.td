@@ -1,0 +1,536 @@
+include "pipeline/ir/TileBase.td"
+include "mlir/Dialect/Arith/IR/ArithBase.td"
+include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
+include "mlir/Dialect/Vector/IR/VectorAttributes.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+defvar Tile = AnyVectorOfAnyRank;
+def OneBuffer : ConfinedType<Tile_BufferType, [CPred<"::llvm::cast<::mlir::tile::BufferType>($_self).getSlots() == 1">],
+                             "one buffer, such as a tile.slot of a ring", "::mlir::tile::BufferType">;
+
+//===----------------------------------------------------------------------===//
+// The launch
+//===----------------------------------------------------------------------===//
+
+def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
+  let summary = "Runs its body once for each point of a grid, in any order";
+  let description = [{
+    The body's arguments count from zero up to `counts`, which are not negative. The blocks of a
+    `persistent` grid each take many points. The points of an `uneven` one differ in their work.
+
+    ```mlir
+    tile.grid(%rows, %columns) { ^bb0(%i: index, %j: index): ... }
+    ```
+  }];
+  let arguments = (ins Variadic<Index>:$counts, UnitAttr:$persistent, UnitAttr:$uneven);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`(` $counts `)` $region attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_LaunchOp : Tile_Op<"launch"> {
+  let summary = "Names the number of blocks that the launcher must start";
+  let arguments = (ins Index:$x, Index:$y, Index:$z);
+  let assemblyFormat = "$x `,` $y `,` $z attr-dict";
+}
+
+def Tile_CapacityOp : Tile_Op<"capacity", [Pure]> {
+  let summary = "How many of this kernel's blocks the device holds at once, which only the launcher knows";
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_RequireOp : Tile_Op<"require"> {
+  let summary = "Names a condition that the launcher must check";
+  let arguments = (ins I1:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Memref arguments, and views of them
+//===----------------------------------------------------------------------===//
+
+def Tile_MemoryOp : Tile_Op<"memory"> {
+  let summary = "Memory of the kernel's own, which the ops below take as they do an argument";
+  let description = [{
+    It stands at the top of the kernel. Shared memory may have a `length` that the launcher knows, and
+    gets its `byte_offset` from `allocate-shared`. Constant memory has `contents`.
+
+    ```mlir
+    %m = tile.memory shared "partial" align 16 : memref<128xf32, 3>
+    ```
+  }];
+  let arguments = (ins Tile_Space:$space, StrAttr:$name, I64Attr:$alignment, Optional<Index>:$length,
+                       OptionalAttr<DenseI8ArrayAttr>:$contents, OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    $space $name (`[` $length^ `]`)? `align` $alignment (`at` $byte_offset^)? attr-dict `:` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The bytes that it spans, or 0 if it has a `length`.
+    int64_t getStaticBytes();
+  }];
+  let hasVerifier = 1;
+}
+
+class Tile_ExtentOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
+  let arguments = (ins AnyMemRef:$argument, I64Attr:$dim);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$argument `[` $dim `]` attr-dict `:` type($argument)";
+  let hasVerifier = 1;
+}
+
+def Tile_SizeOp : Tile_ExtentOp<"size"> { let summary = "A size of a kernel's argument"; }
+def Tile_StrideOp : Tile_ExtentOp<"stride"> { let summary = "A stride of one, in elements"; }
+
+def Tile_OffsetOp : Tile_Op<"offset", [Pure]> {
+  let summary = "The offset in an argument's type, in elements";
+  let arguments = (ins AnyMemRef:$argument);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$argument attr-dict `:` type($argument)";
+}
+
+def Tile_PointerOp : Tile_Op<"pointer", [Pure]> {
+  let summary = "The address of an argument's first element";
+  let arguments = (ins AnyMemRef:$argument);
+  let results = (outs LLVM_AnyPointer:$result);
+  let builders = [OpBuilder<(ins "Value":$argument)>];
+  let assemblyFormat = "$argument attr-dict `:` type($argument) `to` qualified(type($result))";
+}
+
+def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
+  let summary = "A strided window on an argument";
+  let description = [{
+    After `normalize`, every access goes through one of these. `offset` counts elements from the
+    argument's first.
+
+    ```mlir
+    %v = tile.view %a[%c0] sizes [%m, %n] strides [%pitch, %c1] : memref<?x?xf16> to memref<?x?xf16>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$argument, Index:$offset, Variadic<Index>:$sizes,
+                       Variadic<Index>:$strides);
+  let results = (outs AnyMemRef:$result);
+  let assemblyFormat = [{
+    $argument `[` $offset `]` `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` attr-dict
+    `:` type($argument) `to` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
+  let summary = "A descriptor of a view for the tensor copy engine, which the launcher encodes";
+  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle, UnitAttr:$written);
+  let results = (outs LLVM_PointerInAddressSpace<0>:$result);
+  let assemblyFormat = "$view `box` $box `swizzle` $swizzle attr-dict `:` type($view)";
+}
+
+//===----------------------------------------------------------------------===//
+// Global memory
+//===----------------------------------------------------------------------===//
+
+class Tile_AccessOp<string mnemonic, list<SideEffect> effects, dag own, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits # [Tile_AccessInterface, AttrSizedOperandSegments]> {
+  let arguments = !con(own, (ins Arg<AnyMemRef, "", effects>:$memref, Variadic<Index>:$indices,
+                                 DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                                 Optional<Tile>:$offsets, Optional<Tile>:$mask));
+  string place = [{
+    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds
+    (`offsets` $offsets^ `:` type($offsets))? (`mask` $mask^ `:` type($mask))?
+  }];
+}
+
+def Tile_LoadOp : Tile_AccessOp<"load", [MemRead], (ins Tile:$other),
+                                [AllTypesMatch<["other", "result"]>]> {
+  let summary = "Reads a tile, with `other` in place of the elements that are left alone";
+  let description = [{
+    ```mlir
+    %t = tile.load %v[%i, %j] dims [0, 1] in_bounds [false, true] else %zero
+        : memref<?x64xf16>, vector<16x64xf16>
+    ```
+  }];
+  let results = (outs Tile:$result);
+  let assemblyFormat = place # "`else` $other attr-dict `:` type($memref) `,` type($result)";
+  let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
+}
+
+def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value)> {
+  let summary = "Writes a tile";
+  let assemblyFormat = "$value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
+  let extraClassDeclaration = "VectorType getTileType() { return getValue().getType(); }";
+}
+
+def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
+                                  (ins AtomicRMWKindAttr:$kind, Tile:$value),
+                                  [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines each element of a tile into memory, once, and gives the old values";
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$kind $value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
+  let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
+}
+
+class Tile_BufferAccessOp<string mnemonic, SideEffect effect, dag own, list<Trait> traits = []>
+    : Tile_Op<mnemonic, traits> {
+  let description = [{
+    Each element of `lanes` names one aligned access of 1 to 16 bytes, at `uniform` + that element
+    + `immediate` bytes from the memref's first element. The tile has the shape of `lanes`, and one
+    more dimension for what each access moves. No offset is negative, and the elements of `lanes`
+    are below 2^31 - 2^24. Where `mask` is false nothing is touched, and a read gives zeros.
+
+    ```mlir
+    %t = tile.buffer_load %x[%row + %lanes + 64] mask %live : vector<256xi1> cache streaming
+        : memref<?xf16>, vector<256xi32> to vector<256x8xf16>
+    ```
+  }];
+  let arguments = !con(own, (ins Arg<AnyMemRef, "", [effect]>:$memref, Index:$uniform,
+                                 VectorOfAnyRankOf<[I32]>:$lanes, SI64Attr:$immediate,
+                                 Optional<VectorOfAnyRankOf<[I1]>>:$mask,
+                                 OptionalAttr<Tile_CachePolicy>:$cache));
+  string place = [{
+    $memref `[` $uniform `+` $lanes `+` $immediate `]` (`mask` $mask^ `:` type($mask))?
+    (`cache` $cache^)? attr-dict `:` type($memref) `,` type($lanes)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_BufferLoadOp : Tile_BufferAccessOp<"buffer_load", MemRead, (ins)> {
+  let summary = "Reads with the three offsets of AMD's buffer instructions";
+  let results = (outs Tile:$result);
+  let assemblyFormat = place # "`to` type($result)";
+}
+
+def Tile_BufferStoreOp : Tile_BufferAccessOp<"buffer_store", MemWrite, (ins Tile:$value)> {
+  let summary = "Writes with the three offsets of AMD's buffer instructions";
+  let assemblyFormat = "$value `,`" # place # "`from` type($value)";
+}
+
+//===----------------------------------------------------------------------===//
+// Shared memory
+//===----------------------------------------------------------------------===//
+
+def Tile_AllocOp : Tile_Op<"alloc"> {
+  let summary = "A shared buffer, which lives until its last use";
+  let description = [{ `allocate-shared` sets `byte_offset`. }];
+  let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "BufferType":$type), "$_state.addTypes(type);">];
+  let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+}
+
+def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
+  let summary = "The slot of a ring that is `ahead` of the one numbered `slot`";
+  let arguments = (ins Tile_BufferType:$ring, I32:$slot, DefaultValuedAttr<I32Attr, "0">:$ahead);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = "$ring `[` $slot (`+` $ahead^)? `]` attr-dict `:` qualified(type($ring))";
+  let hasVerifier = 1;
+}
+
+def Tile_PartOp : Tile_Op<"part", [Pure]> {
+  let summary = "A view of a part of a buffer";
+  let description = [{
+    It is *aligned* if each coordinate of `start` is visibly a multiple of the part's size in that
+    dimension, rounded up to a power of two. One that is not can only be read by `tile.load_shared`,
+    an element at a time.
+
+    ```mlir
+    %part = tile.part %buffer[%c0, %k] : !tile.buffer<vector<64x64xf16>> to !tile.buffer<vector<64x16xf16>>
+    ```
+  }];
+  let arguments = (ins OneBuffer:$source, Variadic<I32>:$start);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = [{
+    $source `[` $start `]` attr-dict `:` qualified(type($source)) `to` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_TransposedOp : Tile_Op<"transposed", [Pure]> {
+  let summary = "A view of a buffer with its last two dimensions swapped";
+  let arguments = (ins OneBuffer:$source);
+  let results = (outs Tile_BufferType:$result);
+  let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
+def Tile_StoreSharedOp : Tile_Op<"store_shared", [
+    TypesMatchWith<"the tile fills the buffer", "buffer", "value",
+                   "::llvm::cast<BufferType>($_self).getTile()">]> {
+  let summary = "Fills a buffer from registers";
+  let arguments = (ins Tile:$value, Arg<OneBuffer, "", [MemWrite]>:$buffer);
+  let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
+}
+
+def Tile_LoadSharedOp : Tile_Op<"load_shared", [
+    TypesMatchWith<"the tile fills the buffer", "buffer", "result",
+                   "::llvm::cast<BufferType>($_self).getTile()">]> {
+  let summary = "Reads a buffer into registers";
+  let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
+}
+
+def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "result"]>]> {
+  let summary = "Reads a buffer's elements at a tile of places, as `tile.take` numbers them";
+  let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer,
+                       VectorOfAnyRankOf<[I32]>:$places);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $buffer `[` $places `:` type($places) `]` attr-dict `:` qualified(type($buffer)) `to` type($result)
+  }];
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier"> {
+  let summary = "Waits for all threads of the block, and orders their accesses to memory";
+  let assemblyFormat = "attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Asynchronous copies
+//===----------------------------------------------------------------------===//
+
+def Tile_QueueOp : Tile_Op<"queue"> {
+  let summary = "A queue, which stands at the top of the kernel and lives as long";
+  let description = [{
+    Copies join the group in a slot, `tile.commit` closes the group, and `tile.await` frees the slot
+    again. Every group is awaited once, in the order of the commits.
+
+    ```mlir
+    %q = tile.queue : !tile.queue<tensor, 1>
+    tile.copy_async %v[%i, %j] dims [0, 1] in_bounds [false, false] to %buffer on %q[%c0] : ...
+    tile.commit %q[%c0] : ...
+    tile.await %q[%c0] pending 0 (%buffer) : ...
+    ```
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<Tile_QueueType, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "QueueType":$type), "$_state.addTypes(type);">];
+  let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+}
+
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface, AttrSizedOperandSegments]> {
+  let summary = "Starts to fill a buffer from global memory, with zeros past the ends";
+  let description = [{
+    Where `multicast` holds, all blocks of the cluster make this same copy, and share the work.
+  }];
+  let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref, Variadic<Index>:$indices,
+                       DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                       Arg<OneBuffer, "", [MemWrite]>:$buffer,
+                       Tile_QueueType:$queue, I32:$slot, Optional<I1>:$multicast);
+  let assemblyFormat = [{
+    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `to` $buffer `on` $queue `[` $slot `]`
+    (`multicast` $multicast^)? attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
+  }];
+  let extraClassDeclaration = [{
+    Value getOffsets() { return {}; }
+    Value getMask() { return {}; }
+    VectorType getTileType() { return getBuffer().getType().getTile(); }
+  }];
+}
+
+def Tile_CommitOp : Tile_Op<"commit"> {
+  let summary = "Closes a group of copies, which may be empty";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot);
+  let assemblyFormat = "$queue `[` $slot `]` attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_AwaitOp : Tile_Op<"await"> {
+  let summary = "Waits for a group, after which at least `pending` others were committed";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot, I64Attr:$pending,
+                       Arg<Variadic<Tile_BufferType>, "what it filled", [MemWrite]>:$buffers);
+  let assemblyFormat = [{
+    $queue `[` $slot `]` `pending` $pending ` ` `(` $buffers `)` attr-dict
+    `:` qualified(type($queue)) (`,` qualified(type($buffers))^)?
+  }];
+}
+
+def Tile_StoreAsyncOp : Tile_Op<"store_async", [Tile_AccessInterface]> {
+  let summary = "Starts to write a tile, in the layout of an instruction's result, through `scratch`";
+  let description = [{ Nothing orders it with other accesses. It has landed when the kernel ends. }];
+  let arguments = (ins Tile:$value, Arg<AnyMemRef, "", [MemWrite]>:$memref, Variadic<Index>:$indices,
+                       DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
+                       Arg<Tile_BufferType, "", [MemWrite]>:$scratch, StrAttr:$instruction);
+  let assemblyFormat = [{
+    $instruction $value `,` $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `via` $scratch
+    attr-dict `:` type($memref) `,` type($value) `,` qualified(type($scratch))
+  }];
+  let extraClassDeclaration = [{
+    Value getOffsets() { return {}; }
+    Value getMask() { return {}; }
+    VectorType getTileType() { return getValue().getType(); }
+  }];
+}
+
+def Tile_AwaitStoresOp : Tile_Op<"await_stores"> {
+  let summary = "Waits until no `tile.store_async` needs its scratch";
+  let arguments = (ins Arg<Tile_BufferType, "", [MemWrite]>:$scratch);
+  let assemblyFormat = "$scratch attr-dict `:` qualified(type($scratch))";
+}
+
+//===----------------------------------------------------------------------===//
+// Warp roles
+//===----------------------------------------------------------------------===//
+
+def Tile_RolesOp : Tile_Op<"roles", [SingleBlock, NoTerminator]> {
+  let summary = "Runs two regions at once, in different warps";
+  let description = [{
+    The consumers are the kernel's `tile.warps`. The producer is one thread of a further warp.
+
+    ```mlir
+    tile.roles producer {                 } consumers {
+      %slot = tile.acquire %q               %slot = tile.receive %q (%ring)
+      tile.copy_async ... on %q[%slot]      ... tile.slot %ring[%slot] ...
+      tile.commit %q[%slot]                 tile.release %q
+    ```
+  }];
+  let regions = (region SizedRegion<1>:$producer, SizedRegion<1>:$consumers);
+  let assemblyFormat = "`producer` $producer `consumers` $consumers attr-dict";
+}
+
+def Tile_AcquireOp : Tile_Op<"acquire"> {
+  let summary = "Waits until the consumers have released the queue's next slot, and gives its number";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$queue attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_ReceiveOp : Tile_Op<"receive"> {
+  let summary = "Waits until the producer has filled the queue's next slot, and gives its number";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue,
+                       Arg<Variadic<Tile_BufferType>, "", [MemWrite]>:$rings);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$queue ` ` `(` $rings `)` attr-dict `:` qualified(type($queue)) `,` qualified(type($rings))";
+}
+
+def Tile_ReleaseOp : Tile_Op<"release"> {
+  let summary = "Gives back the oldest slot that was received";
+  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, Optional<I1>:$condition);
+  let assemblyFormat = "$queue (`if` $condition^)? attr-dict `:` qualified(type($queue))";
+}
+
+def Tile_TurnOp : Tile_Op<"turn"> {
+  let summary = "Makes two warpgroups alternate: `begin` gives the first its turn";
+  let arguments = (ins Tile_Turn:$turn);
+  let assemblyFormat = "$turn attr-dict";
+}
+
+//===----------------------------------------------------------------------===//
+// Arithmetic and movement
+//===----------------------------------------------------------------------===//
+
+def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+  let summary = "acc + a x b, for matrices or batches of them";
+  let description = [{
+    Operands narrower than the accumulator are extended, integers by their sign. `stage-operands`
+    chooses the instruction.
+
+    ```mlir
+    %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
+    ```
+  }];
+  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, OptionalAttr<StrAttr>:$instruction);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    ($instruction^)? $a `,` $b `,` $acc attr-dict `:` type($a) `,` type($b) `,` type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
+    AllTypesMatch<["acc", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
+  let description = [{
+    Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
+    accumulator.
+  }];
+  let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, OneBuffer:$b, Tile:$acc,
+                       StrAttr:$instruction);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $instruction $a `,` $b `,` $acc attr-dict `:` type($a) `,` qualified(type($b)) `,` type($acc)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaWaitOp : Tile_Op<"mma_wait", [
+    AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>,
+    RangedTypesMatchWith<"the accumulators pass through", "accs", "results", "$_self">]> {
+  let summary = "Waits until at most `pending` products are in flight";
+  let description = [{
+    It passes on their accumulators, so that nothing can use them early, and names the buffers that
+    they read, so that nothing can reuse those.
+  }];
+  let arguments = (ins Variadic<Tile>:$accs, I64Attr:$pending, Variadic<Tile_BufferType>:$buffers);
+  let results = (outs Variadic<Tile>:$results);
+  let assemblyFormat = [{
+    $accs `pending` $pending ` ` `(` $buffers `)` attr-dict `:` type($accs)
+    `(` qualified(type($buffers)) `)`
+  }];
+}
+
+def Tile_ReduceOp : Tile_Op<"reduce", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Combines a tile's elements along some dimensions";
+  let description = [{
+    A `partial` reduction leaves out what would need shared memory. Its result has one more
+    dimension, last, that holds the partial results.
+
+    ```mlir
+    %top = tile.reduce <maxnumf> %scores dims [1] : vector<64x32xf32> to vector<64xf32>
+    ```
+  }];
+  let arguments = (ins Vector_CombiningKindAttr:$kind, Tile:$source, DenseI64ArrayAttr:$dims,
+                       UnitAttr:$partial);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    (`partial` $partial^)? $kind $source `dims` $dims attr-dict `:` type($source) `to` type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Takes an index of the source to that of the result which it goes into.
+    LinearMap getResultMap();
+  }];
+}
+
+def Tile_TakeOp : Tile_Op<"take", [
+    Pure, AllShapesMatch<["places", "result"]>, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "Picks any elements of a tile";
+  let description = [{
+    A place counts in row-major order, with each size rounded up to a power of two. One that is out
+    of range gives some value.
+  }];
+  let arguments = (ins Tile:$source, VectorOfAnyRankOf<[I32]>:$places);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $source `[` $places `:` type($places) `]` attr-dict `:` type($source) `to` type($result)
+  }];
+}
+
+def Tile_SliceOp : Tile_Op<"slice", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+  let summary = "A part of a tile, which is aligned as a `tile.part` may be";
+  let arguments = (ins Tile:$source, DenseI64ArrayAttr:$start);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$source $start attr-dict `:` type($source) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Tile_PinOp : Tile_Op<"pin", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tile, which must have this layout";
+  let description = [{
+    What is computed from it keeps the layout too. Where that meets another pin's, only a
+    `tile.convert_layout` may stand between them.
+  }];
+  let arguments = (ins Tile:$source, Tile_LayoutAttr:$layout);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$source attr-dict `:` type($source) `as` qualified($layout)";
+}
+
+def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [AllTypesMatch<["source", "result"]>]> {
+  let summary = "The same tile, in the layout of this op's `tile.layout`";
+  let description = [{ `expose-scratch` gives it a buffer if elements must cross warps. }];
+  let arguments = (ins Tile:$source,
+                       Arg<Optional<Tile_BufferType>, "", [MemRead, MemWrite]>:$scratch);
+  let results = (outs Tile:$result);
+  let assemblyFormat = [{
+    $source (`via` $scratch^ `:` qualified(type($scratch)))? attr-dict `:` type($source)
+  }];
+}

@@ -1,0 +1,13 @@
+// A kernel's launch metadata, kept in the IR so that printed IR still has it.
+#pragma once
+
+#include "pipeline/ir/Target.h"
+
+namespace mlir::tile {
+
+void recordMetadata(func::FuncOp kernel, const runtime::Kernel &metadata);
+
+/// What `lower-abi` recorded for the module's kernels, in their order.
+FailureOr<std::vector<runtime::Kernel>> recordedMetadata(ModuleOp module);
+
+} // namespace mlir::tile

@@ -1,0 +1,182 @@
+// The rule for tile.atomic. What a chip has no instruction for is a loop that retries an exchange.
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/lowering/distribute/Addressing.h"
+#include "pipeline/transforms/math/NarrowFloats.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+
+namespace mlir::tile {
+
+using Kind = arith::AtomicRMWKind;
+
+static bool hasInstruction(Kind kind, Type type, const Chip &chip) {
+  using enum arith::AtomicRMWKind;
+  if (storageBytes(type) < 4)
+    return false;
+  if (kind == addf)
+    return chip.hasAtomicFloatAdd;
+  return !isa<FloatType>(type) && kind != muli;
+}
+
+static Value update(ArithBuilder &b, Kind kind, Value old, Value value) {
+  if (kind == Kind::assign)
+    return value;
+  Type type = old.getType();
+  if (!isa<FloatType>(type) || storageBytes(type) >= 4)
+    return arith::getReductionOp(kind, b, b.getLoc(), old, value);
+  Value wide = widen(b, old);
+  return narrow(b, update(b, kind, wide, widen(b, value)), type);
+}
+
+/// An element narrower than a word is exchanged with the rest of its word.
+static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value value) {
+  Type type = value.getType();
+  unsigned bytes = storageBytes(type);
+  Type bitsType = b.getIntegerType(8 * bytes), wordType = b.getIntegerType(8 * std::max(4U, bytes));
+  Value shift = b.constant(wordType, 0);
+  if (bytes < 4) {
+    Value within = b.bitAnd(simt::LowBitsOp::create(b, address), 3);
+    shift = b.mul(within, 8);
+    address = movedBy(b, address, b.sub(0, b.convert(within, b.getIndexType())));
+  }
+  auto elementOf = [&](Value word) {
+    Value bits = b.convert(b.shiftRightUnsigned(word, shift), bitsType);
+    return isa<FloatType>(type) ? b.bitcast(bits, type) : b.convert(bits, type);
+  };
+  auto placed = [&](Value x) {
+    return b.shiftLeft(
+        b.convertUnsigned(isa<FloatType>(type) ? b.bitcast(x, bitsType) : x, wordType), shift);
+  };
+
+  // The first exchange puts zero in place of zero, and so only reads.
+  Value zero = b.constant(wordType, 0);
+  auto loop = scf::WhileOp::create(b, TypeRange{wordType, wordType}, ValueRange{zero, zero},
+                                   nullptr, nullptr);
+  b.setInsertionPointToStart(loop.getBeforeBody());
+  Value expected = loop.getBeforeArguments()[0], offered = loop.getBeforeArguments()[1];
+  auto found = simt::CompareExchangeOp::create(b, address, expected, offered);
+  if (bytes < 4)
+    found->setAttr(simt::partOfWord, b.getUnitAttr());
+  Value old = elementOf(found);
+  Value wanted = b.bitXor(found, b.bitXor(placed(update(b, kind, old, value)), placed(old)));
+  // An update that changes nothing, as most of a maximum's do, need not win an exchange.
+  Value isUnwritten = b.bitOr(b.ne(found, expected), b.ne(wanted, offered));
+  scf::ConditionOp::create(b, b.both(isUnwritten, b.ne(wanted, found)),
+                           ValueRange{found.getResult(), wanted});
+  b.setInsertionPointToStart(loop.getAfterBody());
+  scf::YieldOp::create(b, loop.getAfterArguments());
+  b.setInsertionPointAfter(loop);
+  return elementOf(loop.getResult(0));
+}
+
+namespace {
+/// One thread's update of one element.
+struct Update {
+  Value guard, address, value;
+};
+} // namespace
+
+/// What `whenTrue` builds where the condition holds, and what `whenFalse` builds elsewhere.
+static Value branchOn(ArithBuilder &b, Value condition, Type type, function_ref<Value()> whenTrue,
+                      function_ref<Value()> whenFalse) {
+  auto branch = scf::IfOp::create(b, type, condition, /*withElseRegion=*/true);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, whenTrue());
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, whenFalse());
+  b.setInsertionPointAfter(branch);
+  return branch.getResult(0);
+}
+
+/// Makes an update where its guard holds, and gives what the element held there.
+static Value updateIfGuarded(ArithBuilder &b, Kind kind, const Update &one, const Chip &chip) {
+  Type type = one.value.getType();
+  auto make = [&]() -> Value {
+    return hasInstruction(kind, type, chip)
+               ? simt::AtomicOp::create(b, kind, one.address, one.value)
+               : exchangeUntilDone(b, kind, one.address, one.value);
+  };
+  return branchOn(b, one.guard, type, make, [&] { return one.value; });
+}
+
+/// Adds an f32 by exchanges. Zeros are common, and adding one changes nothing but -0, which becomes
+/// that zero. So that takes a single exchange, for whose result the thread need not wait.
+static Value addByExchanges(ArithBuilder &b, Value address, Value term) {
+  auto addZero = [&] {
+    Value minusZero = b.i32(std::numeric_limits<int32_t>::min());
+    return b.bitcast(
+        simt::CompareExchangeOp::create(b, address, minusZero, b.bitcast(term, b.getI32Type())),
+        b.getF32Type());
+  };
+  return branchOn(b, b.eq(term, 0), term.getType(), addZero,
+                  [&] { return exchangeUntilDone(b, Kind::addf, address, term); });
+}
+
+/// Adds f32 on a chip whose instruction flushes subnormals, and gives what the elements held. The
+/// instruction takes the terms for which that cannot matter. One loop then exchanges for the rest.
+static SmallVector<Value> addKeepingSubnormals(ArithBuilder &b, ArrayRef<Update> updates,
+                                               const Chip &chip) {
+  // Beside a term this large, any subnormal is under a quarter of a unit in the last place, so
+  // rounding drops it too. And what cancels such a term leaves a multiple of 2^-125.
+  constexpr double leastSafeTerm = 0x1p-101;
+  Value left = b.i32(0); // A bit for each update that is still to be made.
+  SmallVector<Value> olds;
+  for (auto [number, one] : llvm::enumerate(updates)) {
+    Value isTiny = b.both(one.guard, b.lt(math::AbsFOp::create(b, one.value), leastSafeTerm));
+    left = b.bitOr(left, b.select(isTiny, b.i32(1 << number), 0));
+    olds.push_back(updateIfGuarded(b, Kind::addf,
+                                   {b.bitXor(one.guard, isTiny), one.address, one.value}, chip));
+  }
+
+  olds.push_back(left);
+  auto loop = scf::WhileOp::create(b, ValueRange(olds).getTypes(), olds, nullptr, nullptr);
+  b.setInsertionPointToStart(loop.getBeforeBody());
+  scf::ConditionOp::create(b, b.ne(loop.getBeforeArguments().back(), 0), loop.getBeforeArguments());
+  b.setInsertionPointToStart(loop.getAfterBody());
+  SmallVector<Value> carried(loop.getAfterArguments());
+  Value lowest = b.bitAnd(carried.back(), b.sub(0, carried.back()));
+  auto isNext = [&](size_t number) { return b.eq(lowest, 1 << number); };
+  Update next = updates[0];
+  for (size_t number = 1; number < updates.size(); ++number) {
+    next.address = b.select(isNext(number), updates[number].address, next.address);
+    next.value = b.select(isNext(number), updates[number].value, next.value);
+  }
+  Value old = addByExchanges(b, next.address, next.value);
+  for (size_t number = 0; number < updates.size(); ++number)
+    carried[number] = b.select(isNext(number), old, carried[number]);
+  carried.back() = b.bitXor(carried.back(), lowest);
+  scf::YieldOp::create(b, carried);
+  b.setInsertionPointAfter(loop);
+  return loop.getResults().drop_back();
+}
+
+void distributeOp(AtomicOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  const Chip &chip = d.target.chip;
+  Registers &old = d[op];
+  GlobalAddressing addressing(d, op, old.layout);
+  Value owner = d.isOwner(old.layout);
+  auto updateOf = [&](Bits index) {
+    Value guard = b.both(owner, addressing.guard(index));
+    return Update{guard ? guard : b.boolean(true), addressing.address(index),
+                  d[op.getValue()].at(index)};
+  };
+  bool wouldFlush = chip.atomicAddFlushes && op.getKind() == Kind::addf &&
+                    getElementTypeOrSelf(op.getValue()).isF32() && !mayFlushSubnormals(op) &&
+                    spaceOf(viewOf(op).getArgument()) == Space::Global;
+  SmallVector<Bits> indices = old.layout.registers();
+  SmallVector<Value> olds;
+  if (!wouldFlush)
+    for (Bits index : indices)
+      olds.push_back(updateIfGuarded(b, op.getKind(), updateOf(index), chip));
+  else
+    // A group's addresses stay in registers until its loop, and each loop takes time to compile.
+    for (ArrayRef<Bits> rest = indices; !rest.empty();
+         rest = ArrayRef(indices).drop_front(olds.size()))
+      llvm::append_range(
+          olds, addKeepingSubnormals(b, llvm::map_to_vector(rest.take_front(8), updateOf), chip));
+  old.setAll(olds);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,84 @@
+// The rules for global memory. An access moves aligned runs of elements. Where an end or a mask may
+// cut through a run, one branch chooses between runs and single elements for the whole tile.
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
+#include "pipeline/lowering/distribute/Addressing.h"
+
+namespace mlir::tile {
+
+using Moves = function_ref<SmallVector<Value>(bool inRuns)>;
+
+static SmallVector<Value> inRunsIfWhole(ArithBuilder &b, GlobalAddressing &addressing,
+                                        Moves moves) {
+  Value whole = addressing.runsAreWhole();
+  if (!whole || matchPattern(whole, m_Constant()))
+    return moves(!whole || matchPattern(whole, m_One()));
+  auto branch = [&](bool inRuns) {
+    return [&, inRuns](OpBuilder &nested, Location) {
+      OpBuilder::InsertionGuard guard(b);
+      b.setInsertionPointToEnd(nested.getInsertionBlock());
+      scf::YieldOp::create(b, moves(inRuns));
+    };
+  };
+  OpBuilder outer = b;
+  return scf::IfOp::create(outer, b.getLoc(), whole, branch(true), branch(false)).getResults();
+}
+
+static void passOnPolicy(Operation *from, Operation *to) {
+  if (Attribute policy = from->getAttr(attr::cache))
+    to->setAttr(attr::cache, policy);
+}
+
+void distributeOp(LoadOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Registers &tile = d[op];
+  GlobalAddressing addressing(d, op, tile.layout);
+  const LinearMap &run = addressing.run;
+  Type element = op.getType().getElementType();
+  auto load = [&](Bits first, const LinearMap &group) {
+    Value guard = addressing.guard(first);
+    SmallVector<Value> others =
+        guard ? toWords(b, d[op.getOther()].gather(first, group)) : SmallVector<Value>();
+    auto words = simt::LoadOp::create(b, wordTypes(element, 1U << group.inputBits()),
+                                      addressing.address(first), guard, others);
+    passOnPolicy(op, words);
+    return SmallVector<Value>(words.getWords());
+  };
+
+  SmallVector<Bits> firsts = tile.layout.registers(run.reach());
+  SmallVector<Value> words = inRunsIfWhole(b, addressing, [&](bool inRuns) {
+    SmallVector<Value> all;
+    for (Bits first : firsts) {
+      if (inRuns) {
+        llvm::append_range(all, load(first, run));
+        continue;
+      }
+      for (Bits number = 0; number < Bits{1} << run.inputBits(); ++number)
+        if (Bits index = first ^ run(number); tile.layout.shape().contains(index))
+          tile.set(index, fromWords(b, load(index, {}), element)[0]);
+      llvm::append_range(all, toWords(b, tile.gather(first, run)));
+    }
+    return all;
+  });
+  size_t perRun = words.size() / firsts.size();
+  for (auto [number, first] : llvm::enumerate(firsts))
+    tile.scatter(first, run, fromWords(b, ArrayRef(words).slice(number * perRun, perRun), element));
+}
+
+void distributeOp(StoreOp op, Distributor &d) {
+  const Registers &tile = d[op.getValue()];
+  GlobalAddressing addressing(d, op, tile.layout);
+  Value owner = d.isOwner(tile.layout);
+  inRunsIfWhole(d.b, addressing, [&](bool inRuns) {
+    LinearMap group = inRuns ? addressing.run : LinearMap();
+    for (Bits first : tile.layout.registers(group.reach())) {
+      Value guard = d.b.both(owner, addressing.guard(first)), address = addressing.address(first);
+      passOnPolicy(
+          op, simt::StoreOp::create(d.b, address, guard, toWords(d.b, tile.gather(first, group))));
+    }
+    return SmallVector<Value>();
+  });
+}
+
+} // namespace mlir::tile

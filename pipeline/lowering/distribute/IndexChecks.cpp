@@ -1,0 +1,70 @@
+// Assertions for the simulator, which sees only addresses, and so cannot tell that an index has run
+// off one row into the next.
+
+#include "pipeline/lowering/distribute/IndexChecks.h"
+
+#include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/lowering/distribute/Addressing.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+
+/// Whether the element at these coordinates is in range along `dim`, or is left alone for lying
+/// past an end.
+static Value isAllowed(ArithBuilder &b, AccessOpInterface access, unsigned dim,
+                       ArrayRef<Value> coordinates) {
+  SmallVector<Value> indices = access.getIndices();
+  OperandRange sizes = viewOf(access).getSizes();
+  Value isClipped = b.boolean(false);
+  for (auto [along, inBounds, coordinate] :
+       llvm::zip(access.getDims(), access.getInBounds(), coordinates)) {
+    if (along < 0)
+      continue;
+    // The sum may wrap, so it is not what is compared.
+    if (!inBounds)
+      isClipped = b.bitOr(isClipped, b.le(b.sub(sizes[along], coordinate), indices[along]));
+    indices[along] = b.add(indices[along], coordinate);
+  }
+  return b.bitOr(isClipped, b.ltUnsigned(indices[dim], sizes[dim]));
+}
+
+static Value allAreAllowed(Distributor &d, AccessOpInterface access, unsigned dim) {
+  ArithBuilder &b = d.b;
+  TileShape shape = access.getTileType().getShape();
+  SmallVector<Value> coordinates(shape.rank(), b.index(0));
+  if (!access.getMask()) {
+    Value first = isAllowed(b, access, dim, coordinates);
+    for (auto [coordinate, along, size] :
+         llvm::zip(coordinates, access.getDims(), shape.getSizes()))
+      coordinate = b.index(along == dim ? size - 1 : 0);
+    return b.both(first, isAllowed(b, access, dim, coordinates));
+  }
+  const Registers &mask = d[access.getMask()];
+  Bounds bounds(d, mask.layout);
+  Value all;
+  for (Bits index : mask.layout.registers()) {
+    for (auto [own, coordinate] : llvm::enumerate(coordinates)) {
+      Value first = d.threadPart(mask.layout.threads().then(shape.coordinateMap(own)));
+      coordinate = b.add(b.convert(first, b.getIndexType()), shape.coordinate(index, own));
+    }
+    Value isIdle = b.bitXor(b.both(bounds.contains(index), mask.at(index)), 1);
+    all = b.both(all, b.bitOr(isIdle, isAllowed(b, access, dim, coordinates)));
+  }
+  return all;
+}
+
+void checkIndices(AccessOpInterface access, Distributor &d) {
+  // What lies past the end of a vendor's descriptor is the hardware's to judge.
+  if (spaceOf(viewOf(access).getArgument()) == Space::Foreign)
+    return;
+  // A gather's offsets may cross rows.
+  for (unsigned dim = 0; !access.getOffsets() && dim < access.getIndices().size(); ++dim) {
+    std::string message = llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}", dim,
+                                        argumentName(viewOf(access).getArgument()));
+    cf::AssertOp::create(d.b, allAreAllowed(d, access, dim), message);
+  }
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "pipeline/lowering/distribute/Distributor.h"
+
+namespace mlir::tile {
+
+/// Asserts that every element that the access touches is within its memref's sizes.
+void checkIndices(AccessOpInterface access, Distributor &d);
+
+} // namespace mlir::tile

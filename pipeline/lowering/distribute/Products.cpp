@@ -1,0 +1,12 @@
+// The rule for tile.mma: one instruction for each fragment of the result and each step of k.
+#include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/lowering/distribute/Distributor.h"
+
+namespace mlir::tile {
+
+void distributeOp(MmaOp op, Distributor &d) {
+  d[op].setAll(d[op.getAcc()].all());
+  accumulateProduct(d.b, d.target, *instructionOf(op, d.target), d[op.getA()], d[op.getB()], d[op]);
+}
+
+} // namespace mlir::tile

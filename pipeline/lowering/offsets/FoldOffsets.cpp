@@ -1,0 +1,167 @@
+// Offsets are folded in three steps.
+//
+//  1. A per-lane value that a loop moves on in uniform steps becomes its start plus a uniform
+//  distance.
+//  2. Each address is taken apart into terms, and regrouped. Offsets wrap, so that changes nothing.
+//  3. Where the parts provably fit in 32 bits, and none is negative, the target gets them apart.
+
+#include "pipeline/analysis/Uniformity.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Target.h"
+#include "pipeline/lowering/Passes.h"
+#include "pipeline/lowering/offsets/Sum.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_FOLDOFFSETS
+#include "pipeline/lowering/Passes.h.inc"
+
+namespace {
+
+Sum sumOf(simt::AddressOp op) {
+  Sum sum(/*unsignedOnly=*/op->hasAttr(attr::near));
+  sum.constant = op.getImmediate();
+  sum.add(op.getUniform());
+  sum.add(op.getLane());
+  return sum;
+}
+
+/// What a loop adds to `variable` on each trip, or null.
+Value stepOf(BlockArgument variable, scf::ForOp loop) {
+  if (variable == loop.getInductionVar())
+    return loop.getStep();
+  auto next = loop.getTiedLoopYieldedValue(variable)->get().getDefiningOp<arith::AddIOp>();
+  return !next                       ? Value()
+         : next.getLhs() == variable ? next.getRhs()
+         : next.getRhs() == variable ? next.getLhs()
+                                     : Value();
+}
+
+void separateSteps(func::FuncOp kernel) {
+  llvm::SetVector<BlockArgument> variables;
+  kernel.walk([&](simt::AddressOp op) {
+    for (auto [term, factor] : sumOf(op).terms)
+      if (isa<BlockArgument>(term) && isa<scf::ForOp>(term.getParentBlock()->getParentOp()))
+        variables.insert(cast<BlockArgument>(term));
+  });
+  if (variables.empty())
+    return;
+  Uniformity uniformity(kernel);
+  // By its number, since a loop that gets a further argument is a new op.
+  llvm::MapVector<Operation *, SmallVector<std::pair<unsigned, Value>>> steps;
+  for (BlockArgument variable : variables) {
+    auto loop = cast<scf::ForOp>(variable.getOwner()->getParentOp());
+    if (Value step = stepOf(variable, loop); step && !uniformity.isUniform(variable) &&
+                                             uniformity.isUniform(step) &&
+                                             loop.isDefinedOutsideOfLoop(step))
+      steps[loop].emplace_back(variable.getArgNumber(), step);
+  }
+  // Inner loops come first, while the steps that outer ones define are still there.
+  kernel.walk([&](scf::ForOp loop) {
+    for (auto [number, step] : steps.lookup(loop)) {
+      ArithBuilder b(loop);
+      IRRewriter rewriter(b);
+      auto advance = [&](OpBuilder &at, Location loc, ArrayRef<BlockArgument> distance) {
+        return SmallVector{ArithBuilder(loc, at).add(distance[0], step)};
+      };
+      loop = cast<scf::ForOp>(*loop.replaceWithAdditionalYields(
+          rewriter, b.constant(step.getType(), 0), false, advance));
+      b.setInsertionPointToStart(loop.getBody());
+      Value start = number ? loop.getInitArgs()[number - 1] : loop.getLowerBound();
+      loop.getBody()->getArgument(number).replaceAllUsesWith(
+          b.add(start, loop.getRegionIterArgs().back()));
+    }
+  });
+}
+
+unsigned nestingOf(Value value) {
+  unsigned depth = 0;
+  for (Region *region = value.getParentRegion(); region; region = region->getParentRegion())
+    ++depth;
+  return depth;
+}
+
+class Folder {
+public:
+  Folder(func::FuncOp kernel, const Target &target) : uniformity(kernel), target(target) {}
+
+  /// Gives whether the address is near.
+  bool regroup(simt::AddressOp op) {
+    Sum sum = sumOf(op);
+    // Outer terms come first, so that their partial sum can leave the loops.
+    auto terms = sum.terms.takeVector();
+    llvm::stable_sort(terms,
+                      [](auto x, auto y) { return nestingOf(x.first) < nestingOf(y.first); });
+    ArithBuilder b(op);
+    Value uniform = b.constant(op.getLane().getType(), 0), lane = uniform;
+    for (auto [term, factor] : terms) {
+      Value &part = uniformity.isUniform(term) ? uniform : lane;
+      part = b.add(part, b.mul(term, factor));
+    }
+
+    const Chip &chip = target.chip;
+    bool isGlobal = simt::isGlobal(op.getBase());
+    bool isNear = isGlobal && chip.nearImmediates && uniformity.isUniform(op.getBase()) &&
+                  llvm::any_of(op->getUsers(), llvm::IsaPred<simt::LoadOp, simt::StoreOp>) &&
+                  (op->hasAttr(attr::near) || ranges.of(lane).umax().ult(nearBytes));
+    // What the field cannot hold goes to the uniform part, in steps that neighbours will share.
+    ImmediateRange range = isNear     ? *chip.nearImmediates
+                           : isGlobal ? chip.globalImmediates
+                                      : chip.sharedImmediates;
+    int64_t constant = isGlobal ? int64_t(sum.constant) : int32_t(sum.constant);
+    bool fits = range.min <= constant && constant <= range.max;
+    int64_t immediate = fits ? constant : llvm::mod(constant, range.max + 1);
+    op.getUniformMutable().set(b.add(uniform, uint64_t(constant) - uint64_t(immediate)));
+    op.getLaneMutable().set(lane);
+    op.setImmediate(immediate);
+    return isNear;
+  }
+
+  void handOver(simt::AddressOp op) const {
+    ArithBuilder b(op);
+    NearAddress address{op.getBase(), b.i32(0), b.convert(op.getLane(), b.getI32Type()),
+                        op.getImmediate()};
+    if (op->hasAttr(attr::near)) {
+      // Where all lanes are masked off the uniform part may be of any size, and must not wrap them.
+      Value cut = b.createOrFold<arith::MinUIOp>(op.getUniform(), b.index(nearBytes));
+      address.uniform =
+          b.convert(llvm::any_of(op->getUsers(), isMasked) ? cut : op.getUniform(), b.getI32Type());
+    } else {
+      address.base = simt::AddressOp::create(b, op.getBase(), op.getUniform(), b.index(0), 0);
+    }
+    for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
+      if (isa<simt::LoadOp, simt::StoreOp>(user))
+        target.accessNear(user, address);
+  }
+
+private:
+  static bool isMasked(Operation *op) {
+    return llvm::TypeSwitch<Operation *, bool>(op)
+        .Case<simt::LoadOp, simt::StoreOp>([](auto access) { return bool(access.getMask()); })
+        .Default(false);
+  }
+
+  Uniformity uniformity;
+  Ranges ranges;
+  const Target &target;
+};
+
+struct FoldOffsetsPass : impl::FoldOffsetsBase<FoldOffsetsPass> {
+  void runOnOperation() override {
+    const Target *target = targetOf(getOperation());
+    if (!target)
+      return signalPassFailure();
+    separateSteps(getOperation());
+    Folder folder(getOperation(), *target);
+    SmallVector<simt::AddressOp> near;
+    getOperation().walk([&](simt::AddressOp op) {
+      if (folder.regroup(op))
+        near.push_back(op);
+    });
+    for (simt::AddressOp op : near)
+      folder.handOver(op);
+  }
+};
+
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,135 @@
+#include "pipeline/analysis/Footprint.h"
+#include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/layout/Conversion.h"
+#include "pipeline/transforms/Passes.h"
+
+#include <bit>
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_EXPOSESCRATCH
+#include "pipeline/transforms/Passes.h.inc"
+
+/// A thread combines up to this many partial results in a round.
+constexpr unsigned partialsPerRound = 8;
+
+namespace {
+class Exposer {
+public:
+  Exposer(BlockShape block, const Chip &chip) : block(block), chip(chip) {}
+
+  LogicalResult expose(Operation *op) {
+    if (!isa<ConvertLayoutOp, ReduceOp, SliceOp, AtomicOp>(op))
+      return success();
+    FailureOr<Layout> source =
+        layoutOf(op, isa<AtomicOp>(op) ? op->getResult(0) : op->getOperand(0));
+    FailureOr<Layout> result = failed(source) ? source : layoutOf(op, op->getResult(0));
+    if (failed(result))
+      return failure();
+    if (auto conversion = dyn_cast<ConvertLayoutOp>(op))
+      giveScratch(conversion, *source, *result);
+    else if (auto reduction = dyn_cast<ReduceOp>(op))
+      split(reduction, *source);
+    else if (auto slice = dyn_cast<SliceOp>(op))
+      sliceInMemory(slice, *source, *result);
+    else if (!op->use_empty() && result->threads().ignored())
+      share(op->getResult(0), *result);
+    return success();
+  }
+
+private:
+  FailureOr<Layout> layoutOf(Operation *op, Value tile) const {
+    return readLayout(op, getLayoutAttribute(tile), shapeOf(tile), block);
+  }
+
+  void giveScratch(ConvertLayoutOp op, const Layout &from, const Layout &to) const {
+    if (op.getScratch() || planExchange(from, to, chip.hasShuffle))
+      return;
+    // More rounds cost little, and a large buffer would cost blocks per processor.
+    unsigned bytes = storageBytes(op.getType());
+    int64_t budget = std::min<int64_t>(chip.sharedBytes / 4, 128 * int64_t{block.threads()});
+    // Rounds in which only some threads store cost more, and are left for what would hardly fit.
+    int64_t withAllThreads = int64_t{bytes}
+                             << std::popcount(from.threads().reach() | to.threads().reach());
+    if (op->getParentOfType<func::FuncOp>()->hasAttr(attr::frugal))
+      budget = std::min(budget, frugalScratchBytes(chip));
+    else if (withAllThreads <= chip.sharedBytes / 2)
+      budget = std::max(budget, withAllThreads);
+    RoundTrip trip = planRoundTrip(from, to, bytes, budget / bytes);
+    ArithBuilder b(op);
+    auto type = VectorType::get(trip.scratchElements, op.getType().getElementType());
+    op.getScratchMutable().assign(AllocOp::create(b, BufferType::get(type, 1, 0)));
+  }
+
+  /// Reduces what needs no shared memory, then brings some of the partial results into each
+  /// thread, until none are left elsewhere.
+  void split(ReduceOp op, Layout layout) const {
+    ArithBuilder b(op);
+    while (Bits distant = op.getPartial() ? 0 : distantThreads(op, layout, chip)) {
+      SmallVector<int64_t> sizes(op.getType().getShape());
+      sizes.push_back(int64_t{1} << std::popcount(distant));
+      auto partial = ReduceOp::create(b, VectorType::get(sizes, op.getType().getElementType()),
+                                      op.getKind(), op.getSource(), op.getDims(), /*partial=*/true);
+      Layout spread = reducedLayout(partial, layout, chip);
+      setLayout(partial, spread);
+
+      Bits near = std::min<Bits>(sizes.back(), partialsPerRound) - 1;
+      SmallVector<Bits> keep = splitBits(spread.shape().allBits());
+      for (Bits &bit : keep)
+        bit &= ~near;
+      layout = spread.mapped(LinearMap(keep), spread.shape());
+      auto gathered = ConvertLayoutOp::create(b, partial.getType(), partial, Value());
+      setLayout(gathered, layout);
+      giveScratch(gathered, spread, layout);
+      op.getSourceMutable().set(gathered);
+      op.setDims(int64_t(sizes.size()) - 1);
+    }
+  }
+
+  /// A slice that some warps hold none of goes through a buffer.
+  void sliceInMemory(SliceOp op, const Layout &source, const Layout &result) const {
+    Bits without = result.threads().ignored() & ~source.threads().ignored();
+    if (!(chip.hasShuffle ? without >> block.laneBits : without))
+      return;
+    ArithBuilder b(op);
+    Value buffer = AllocOp::create(b, BufferType::get(op.getSource().getType()));
+    StoreSharedOp::create(b, op.getSource(), buffer);
+    auto start = llvm::map_to_vector(op.getStart(), [&](int64_t x) { return b.i32(x); });
+    Value part =
+        LoadSharedOp::create(b, PartOp::create(b, BufferType::get(op.getType()), buffer, start));
+    setLayout(part, result);
+    op.replaceAllUsesWith(part);
+    op.erase();
+  }
+
+  /// Only the first of the threads that hold an element makes its atomic, so it tells the others.
+  static void share(Value old, const Layout &layout) {
+    ArithBuilder b(old.getDefiningOp());
+    b.setInsertionPointAfterValue(old);
+    auto type = cast<VectorType>(old.getType());
+    Value buffer = AllocOp::create(b, BufferType::get(type, 1, 0));
+    auto store = StoreSharedOp::create(b, old, buffer);
+    Value shared = LoadSharedOp::create(b, buffer);
+    setLayout(shared, layout);
+    old.replaceAllUsesExcept(shared, store);
+  }
+
+  BlockShape block;
+  const Chip &chip;
+};
+
+struct ExposeScratchPass : impl::ExposeScratchBase<ExposeScratchPass> {
+  void runOnTileKernel() override {
+    FailureOr<BlockShape> block = blockOf(getOperation());
+    if (failed(block))
+      return signalPassFailure();
+    Exposer exposer(*block, targetOf(getOperation())->chip);
+    if (getOperation()
+            .walk([&](Operation *op) { return WalkResult(exposer.expose(op)); })
+            .wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,108 @@
+// Backwards, each op takes a layout and so asks its operands for theirs. An op's users have all
+// asked by then. It works in the layout that they want if that needs no conversion further up, and
+// otherwise keeps its preference.
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/transforms/layouts/Phases.h"
+
+namespace mlir::tile {
+namespace {
+class Proposer {
+public:
+  Proposer(Assignment &assignment, const Preferences &preferences, const Target &target)
+      : assignment(assignment), preferences(preferences), target(target) {}
+
+  void propose(Block &block) {
+    for (Operation &op : llvm::reverse(block))
+      if (op.getNumRegions() || isa<MmaWaitOp>(op))
+        proposeForTies(&op);
+      else if (auto conversion = dyn_cast<ConvertLayoutOp>(op))
+        proposeForBothSides(conversion);
+      else if (leadingOperand(&op))
+        assignment.add(&op, byOperand(&op));
+      else if (!definedTiles(&op).empty())
+        assignment.add(&op, byResult(&op));
+  }
+
+private:
+  Layout preferredOrRequested(Value tile) const {
+    ArrayRef<Use> uses = assignment.usesOf(tile);
+    return preferences.of(tile) || uses.empty() ? preferences.orDefault(tile)
+                                                : assignment.needed(uses[0]);
+  }
+
+  void proposeForTies(Operation *op) {
+    for (const Tie &tie : tiesOf(op))
+      assignment.add({nullptr, preferredOrRequested(tie.values[0]), tie.values, tie.sources});
+    for (Region &region : llvm::reverse(op->getRegions()))
+      for (Block &block : region)
+        propose(block);
+  }
+
+  void proposeForBothSides(ConvertLayoutOp op) {
+    Layout result = preferredOrRequested(op);
+    Layout source =
+        canProduce(op.getSource(), result) ? result : preferences.orDefault(op.getSource());
+    assignment.add({op, result, {op}, {}});
+    assignment.add({op, source, {}, {&op.getSourceMutable()}});
+  }
+
+  Layout byOperand(Operation *op) {
+    Value operand = leadingOperand(op);
+    Layout layout = preferences.orDefault(operand);
+    if (auto async = dyn_cast<StoreAsyncOp>(op))
+      return preferences.ofResult(async.getInstruction(), layout.shape()).value_or(layout);
+    if (auto store = dyn_cast<StoreOp>(op))
+      if (Layout coalesced = preferences.coalesced(store);
+          !canWorkIn(store, layout) || canProduce(operand, coalesced))
+        return coalesced;
+    return layout;
+  }
+
+  Layout byResult(Operation *op) {
+    Value tile = op->getResult(0);
+    SmallVector<Request> wanted = assignment.requestsFor(tile);
+    auto isWithinReach = [&](const Request &one) {
+      return canProduce(tile, one.layout) &&
+             (wanted.size() == 1 || isRepeatable(tile, one.layout, preferences));
+    };
+    bool follows = op->getNumResults() == 1 && !isa<AtomicOp, PinOp>(op) && !wanted.empty() &&
+                   llvm::all_of(wanted, isWithinReach);
+    return follows ? wanted[0].layout : preferredOrRequested(tile);
+  }
+
+  /// Whether `tile` can be had in `layout` with no conversion, and no wasteful access.
+  bool canProduce(Value tile, const Layout &layout) {
+    const Layout *preferred = preferences.of(tile);
+    if (!preferred || *preferred == layout)
+      return true;
+    Operation *op = tile.getDefiningOp();
+    if (isa_and_present<LoadOp>(op))
+      return canWorkIn(op, layout);
+    if (!op || !(isElementwise(op) || sourceIndexOf(op)))
+      return false;
+    std::pair<Value, Attribute> key{tile, toAttribute(tile.getContext(), layout)};
+    if (auto found = producible.find(key); found != producible.end())
+      return found->second;
+    bool all = llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+      return !isTile(operand.get()) ||
+             canProduce(operand.get(), requiredLayout(operand, layout, target));
+    });
+    return producible[key] = all;
+  }
+
+  Assignment &assignment;
+  const Preferences &preferences;
+  const Target &target;
+  DenseMap<std::pair<Value, Attribute>, bool> producible;
+};
+} // namespace
+
+Assignment proposeLayouts(func::FuncOp kernel, const Preferences &preferences,
+                          const Target &target) {
+  Assignment assignment(target);
+  Proposer(assignment, preferences, target).propose(kernel.front());
+  return assignment;
+}
+
+} // namespace mlir::tile
