@@ -99,24 +99,6 @@ LogicalResult Compilation::chooseKernel() {
   return success();
 }
 
-/// Carries the requests for less shared memory from a failed attempt to the next one.
-static bool applyRetries(ModuleOp failed, ModuleOp next) {
-  bool any = false;
-  SymbolTable kernels(next);
-  for (auto kernel : failed.getOps<func::FuncOp>()) {
-    std::optional<int64_t> limit = getInteger(kernel, attr::retryStages);
-    Operation *again = kernels.lookup(kernel.getName());
-    if (limit && again && *limit < getInteger(again, attr::maxStages).value_or(*limit + 1))
-      setInteger(again, attr::maxStages, *limit), any = true;
-    else if (again && kernel->hasAttr(attr::retryFrugal) && !again->hasAttr(attr::frugal)) {
-      again->removeAttr(attr::maxStages);
-      again->setAttr(attr::frugal, UnitAttr::get(again->getContext()));
-      any = true;
-    }
-  }
-  return any;
-}
-
 LogicalResult Compilation::runPipeline() {
   std::string problem;
   llvm::raw_string_ostream problems(problem);
@@ -127,7 +109,7 @@ LogicalResult Compilation::runPipeline() {
                      StringRef(problem).trim().str());
   PassManager passes(&context);
   static_cast<OpPassManager &>(passes) = std::move(*parsed);
-  passes.addInstrumentation(passProgress());
+  passes.addInstrumentation(passProgress(*target));
   // Verifying after each pass takes 5% of the time. It is worth that where the user
   // has changed the pipeline, or is looking for faults.
   const PipelineEdits &edits = options.pipeline;
@@ -135,13 +117,8 @@ LogicalResult Compilation::runPipeline() {
                       !(edits.replacement + edits.startAfter).empty();
   passes.enableVerifier(verifiesEach);
 
-  for (size_t mark = diagnostics.mark();; diagnostics.rewind(mark)) {
-    OwningOpRef<ModuleOp> attempt = module->clone();
-    if (succeeded(passes.run(*attempt)))
-      return module = std::move(attempt), verifiesEach ? success() : verify(*module);
-    if (!applyRetries(*attempt, *module))
-      return failure();
-  }
+  context.getLoadedDialect<TileDialect>()->disabledPasses = missingPasses(*target, edits);
+  return success(succeeded(passes.run(*module)) && (verifiesEach || succeeded(verify(*module))));
 }
 
 std::string Compilation::printModule() {

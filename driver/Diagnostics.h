@@ -20,10 +20,6 @@ public:
   /// The place of a byte of that text.
   FileLineColLoc locate(const char *position) const;
 
-  /// Forgets what was reported after the `mark()`, by an attempt that is made again.
-  size_t mark() const { return text.size(); }
-  void rewind(size_t mark) { text.resize(mark), remarks.clear(); }
-
   /// The remarks, each once, by source line.
   std::string explanation() const;
 

@@ -18,51 +18,6 @@
 #include "llvm/ADT/StringExtras.h"
 
 namespace mlir::tile {
-namespace {
-enum class Scope : uint8_t { Module, Kernel };
-using enum Scope;
-
-struct Step {
-  StringRef phase, pass;
-  Scope scope = Kernel;
-};
-
-constexpr Step commonSteps[] = {
-    {"import", "check-source", Module},
-    {"import", "import-schedules", Module},
-    {"import", "inline-helpers", Module},
-    {"import", "import-state", Module},
-    {"import", "import-grid"},
-    {"normalize", "expand-collectives"},
-    {"normalize", "normalize"},
-    {"normalize", "cse"},
-
-    {"stage", "choose-warps"},
-    {"stage", "stage-operands"},
-    {"stage", "expand-math"},
-    {"stage", "copy-async"},
-    {"stage", "store-async"},
-    {"map the grid", "longest-first"},
-    {"map the grid", "specialize-warps"},
-    {"map the grid", "multicast"},
-    {"map the grid", "persist-blocks"},
-    {"map the grid", "map-grid"},
-    {"pipeline", "pipeline-loops"},
-    {"pipeline", "split-loops"},
-    {"pipeline", "overlap-products"},
-    {"pipeline", "settle-products"},
-    {"infer layouts", "infer-layouts"},
-    {"infer layouts", "expose-scratch"},
-    {"infer layouts", "infer-swizzles"},
-    {"allocate", "allocate-shared"},
-    {"allocate", "insert-barriers"},
-    {"allocate", "take-turns"},
-    {"distribute", "distribute"},
-    {"fold offsets", "fold-offsets"},
-    {"lower abi", "lower-abi", Module},
-    {"lower abi", "tidy"},
-};
-} // namespace
 
 std::string suggestionFor(StringRef wrong, ArrayRef<StringRef> names) {
   auto distance = [&](StringRef name) { return wrong.edit_distance_insensitive(name); };
@@ -76,47 +31,91 @@ std::string suggestionFor(StringRef wrong, ArrayRef<StringRef> names) {
   return " (did you mean " + nearest->str() + "?)";
 }
 
-static SmallVector<Step> editedSteps(const Target &target, const PipelineEdits &edits) {
-  SmallVector<Step> steps(std::begin(commonSteps), std::end(commonSteps));
-  steps.push_back({"emit", target.loweringPass(), Module});
+static SmallVector<StringRef> namesOf(ArrayRef<PassStep> steps) {
+  return llvm::map_to_vector(steps, [](const PassStep &step) { return step.pass; });
+}
+
+/// How many of `names` run up to and including `pass`. One that only other targets have counts as
+/// standing where it does there, so that a build can give all its targets the same options.
+static size_t placeAfter(StringRef pass, ArrayRef<StringRef> names) {
+  if (llvm::is_contained(names, pass))
+    return llvm::find(names, pass) - names.begin() + 1;
+  for (const Target *other : allTargets())
+    if (auto theirs = namesOf(other->pipeline());
+        llvm::is_contained(ArrayRef(theirs).drop_back(), pass))
+      return placeAfter(*std::prev(llvm::find(theirs, pass)), names);
+  throw UsageError("the pipeline has no pass " + pass.str() + suggestionFor(pass, names) +
+                   "; --print-pipeline lists them");
+}
+
+static SmallVector<PassStep> editedSteps(const Target &target, const PipelineEdits &edits) {
+  SmallVector<PassStep> steps = target.pipeline();
   if (edits.explains)
-    steps.insert(llvm::find_if(steps, [](const Step &step) { return step.pass == "distribute"; }),
-                 {"", "explain-choices"});
-  auto names = llvm::map_to_vector(steps, [](const Step &step) { return step.pass; });
-  auto placeOf = [&](const std::string &pass) -> size_t {
-    if (!llvm::is_contained(names, pass))
-      throw UsageError("the pipeline has no pass " + pass + suggestionFor(pass, names) +
-                       "; --print-pipeline lists them");
-    return llvm::find(names, pass) - names.begin();
-  };
-  size_t begin = edits.startAfter.empty() ? 0 : placeOf(edits.startAfter) + 1;
-  size_t end = edits.stopAfter.empty() ? steps.size() : placeOf(edits.stopAfter) + 1;
+    steps.insert(
+        llvm::find_if(steps, [](const PassStep &step) { return step.pass == "distribute"; }),
+        {"", "explain-choices", PassStep::Kernels});
+  SmallVector<StringRef> names = namesOf(steps);
+  size_t begin = edits.startAfter.empty() ? 0 : placeAfter(edits.startAfter, names);
+  size_t end = edits.stopAfter.empty() ? steps.size() : placeAfter(edits.stopAfter, names);
   if (end < begin)
     throw UsageError("--stop-after " + edits.stopAfter + " comes before --start-after " +
                      edits.startAfter);
-  llvm::for_each(edits.disabled, placeOf);
-  return llvm::filter_to_vector(ArrayRef(steps).slice(begin, end - begin), [&](const Step &step) {
-    return !llvm::is_contained(edits.disabled, step.pass) &&
-           !(edits.staysPerThread && step.pass == target.loweringPass());
-  });
+  // Here the user may have edited the schedule. Given a whole one, the pass only checks it.
+  if (edits.startAfter == "choose-warps")
+    --begin;
+  for (const std::string &pass : edits.disabled)
+    placeAfter(pass, names);
+  return llvm::filter_to_vector(
+      ArrayRef(steps).slice(begin, end - begin), [&](const PassStep &step) {
+        return !llvm::is_contained(edits.disabled, step.pass) &&
+               !(edits.staysPerThread && step.pass == target.loweringPass());
+      });
+}
+
+/// Of passes that have one scope.
+static std::string textOf(ArrayRef<PassStep> steps) {
+  std::string list = llvm::join(namesOf(steps), ",");
+  switch (steps.front().scope) {
+  case PassStep::Module:
+    return list;
+  case PassStep::Kernels:
+    return "func.func(" + list + ")";
+  case PassStep::TileKernels:
+    return "func.func(tile-kernels{run=" + list + "})";
+  case PassStep::ThreadKernels:
+    return "func.func(thread-kernels{run=" + list + "})";
+  }
+  llvm_unreachable("every scope has a text");
 }
 
 std::string pipelineText(const Target &target, const PipelineEdits &edits) {
   if (StringRef text = StringRef(edits.replacement).trim(); !text.empty())
     return text.starts_with("builtin.module") ? text.str() : "builtin.module(" + text.str() + ")";
-  // Each pass has a nest of its own, so that all kernels finish one before any starts the next.
-  auto texts = llvm::map_to_vector(editedSteps(target, edits), [](const Step &step) {
-    return step.scope == Module ? step.pass.str() : "func.func(" + step.pass.str() + ")";
-  });
+  SmallVector<PassStep> steps = editedSteps(target, edits);
+  SmallVector<std::string> texts;
+  for (ArrayRef<PassStep> rest = steps; !rest.empty();) {
+    // A pass on all kernels has a nest of its own, so that a script can cut it out of the text.
+    PassStep::Scope scope = rest.front().scope;
+    ArrayRef<PassStep> run =
+        scope == PassStep::Kernels
+            ? rest.take_front()
+            : rest.take_while([&](const PassStep &step) { return step.scope == scope; });
+    texts.push_back(textOf(run));
+    rest = rest.drop_front(run.size());
+  }
   return "builtin.module(" + llvm::join(texts, ",") + ")";
 }
 
-StringRef phaseOf(StringRef pass) {
-  const auto *found =
-      llvm::find_if(commonSteps, [&](const Step &step) { return step.pass == pass; });
-  return found != std::end(commonSteps)  ? found->phase
-         : pass.starts_with("lower-to-") ? "emit"
-                                         : "";
+std::vector<std::string> missingPasses(const Target &target, const PipelineEdits &edits) {
+  SmallVector<StringRef> words;
+  llvm::SplitString(edits.replacement, words, "(){},= \t\r\n");
+  std::vector<std::string> missing = edits.disabled;
+  // One that stops short of per-thread code leaves the rest to another run.
+  if (llvm::is_contained(words, "distribute"))
+    for (const PassStep &step : target.pipeline())
+      if (!llvm::is_contained(words, step.pass))
+        missing.push_back(step.pass.str());
+  return missing;
 }
 
 void registerDialects(DialectRegistry &registry) {

@@ -23,8 +23,8 @@ struct PipelineEdits {
 /// The passes to run, in MLIR's syntax. Throws a UsageError for a pass that the pipeline lacks.
 std::string pipelineText(const Target &target, const PipelineEdits &edits);
 
-/// The phase of the default pipeline that a pass belongs to, or nothing.
-StringRef phaseOf(StringRef pass);
+/// The target's passes that will not run, and on which a schedule therefore must not count.
+std::vector<std::string> missingPasses(const Target &target, const PipelineEdits &edits);
 
 /// Makes every dialect that a source may use, and every pass, known by name.
 void registerDialects(DialectRegistry &registry);

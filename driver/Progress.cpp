@@ -1,7 +1,5 @@
 #include "driver/Progress.h"
 
-#include "driver/Pipeline.h"
-
 #include "mlir/Pass/Pass.h"
 
 #include <spdlog/sinks/stdout_sinks.h>
@@ -30,21 +28,30 @@ Progress::~Progress() {
 
 namespace {
 class PassProgress : public PassInstrumentation {
+public:
+  explicit PassProgress(const Target &target) : steps(target.pipeline()) {}
+
+private:
   void runBeforePass(Pass *pass, Operation *op) override {
-    // The passes that only nest others have no name.
-    if (pass->getArgument().empty())
+    // A pass that only nests others has no name, or names a kind of kernel.
+    StringRef name = pass->getArgument();
+    if (name.empty() || name.ends_with("-kernels"))
       return;
+    const auto *step = llvm::find_if(steps, [&](const PassStep &one) { return one.pass == name; });
     auto kernel = dyn_cast<func::FuncOp>(op);
-    current.emplace(phaseOf(pass->getArgument()),
-                    (pass->getArgument() + (kernel ? " @" + kernel.getName().str() : "")).str());
+    current.emplace(step == steps.end() ? "" : step->phase,
+                    (name + (kernel ? " @" + kernel.getName().str() : "")).str());
   }
   void runAfterPass(Pass *, Operation *) override { current.reset(); }
   void runAfterPassFailed(Pass *, Operation *) override { current.reset(); }
 
+  SmallVector<PassStep> steps;
   std::optional<Progress> current;
 };
 } // namespace
 
-std::unique_ptr<PassInstrumentation> passProgress() { return std::make_unique<PassProgress>(); }
+std::unique_ptr<PassInstrumentation> passProgress(const Target &target) {
+  return std::make_unique<PassProgress>(target);
+}
 
 } // namespace mlir::tile

@@ -1,6 +1,8 @@
 // What `-v` prints: each step of a compilation, and its time.
 #pragma once
 
+#include "pipeline/ir/Target.h"
+
 #include "mlir/Pass/PassInstrumentation.h"
 
 #include <chrono>
@@ -25,6 +27,6 @@ private:
 };
 
 /// Reports each pass.
-std::unique_ptr<PassInstrumentation> passProgress();
+std::unique_ptr<PassInstrumentation> passProgress(const Target &target);
 
 } // namespace mlir::tile

@@ -1,8 +1,9 @@
-tilec_tablegen(ir/TileBase.td
+tilec_tablegen(ir/ScheduleAttrs.td
   TileDialect.h.inc -gen-dialect-decls         TileDialect.cpp.inc -gen-dialect-defs
   TileEnums.h.inc -gen-enum-decls              TileEnums.cpp.inc -gen-enum-defs
   TileAttrs.h.inc -gen-attrdef-decls           TileAttrs.cpp.inc -gen-attrdef-defs
-  TileTypes.h.inc -gen-typedef-decls           TileTypes.cpp.inc -gen-typedef-defs
+  TileTypes.h.inc -gen-typedef-decls           TileTypes.cpp.inc -gen-typedef-defs)
+tilec_tablegen(ir/TileInterfaces.td
   TileInterfaces.h.inc -gen-op-interface-decls TileInterfaces.cpp.inc -gen-op-interface-defs)
 tilec_tablegen(ir/TileOps.td TileOps.h.inc -gen-op-decls TileOps.cpp.inc -gen-op-defs)
 tilec_tablegen(ir/SimtOps.td

@@ -1,5 +1,6 @@
 tilec_tablegen(Passes.td Passes.h.inc -gen-pass-decls)
-tilec_tablegen(nvidia/HopperOps.td
+tilec_tablegen(nvidia/hopper/Passes.td Passes.h.inc "-gen-pass-decls -name=Hopper")
+tilec_tablegen(nvidia/hopper/HopperOps.td
   HopperDialect.h.inc -gen-dialect-decls HopperDialect.cpp.inc -gen-dialect-defs
   HopperOps.h.inc -gen-op-decls HopperOps.cpp.inc -gen-op-defs)
 

@@ -1,6 +1,7 @@
 #include "targets/Targets.h"
 
 #include "pipeline/ir/Tile.h"
+#include "targets/nvidia/hopper/Passes.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -38,6 +39,9 @@ void registerTargets(DialectRegistry &registry) {
     add(registry);
 }
 
-void registerTargetPasses() { generated::registerPasses(); }
+void registerTargetPasses() {
+  generated::registerPasses();
+  registerHopperPasses();
+}
 
 } // namespace mlir::tile

@@ -31,7 +31,7 @@ Obstacle whyNarrow(AccessOpInterface access);
 Obstacle whyNotAsync(AccessOpInterface access, Engine engine);
 
 inline bool writesMemory(AccessOpInterface access) {
-  return isa<StoreOp, StoreAsyncOp, AtomicOp>(access);
+  return hasEffect<MemoryEffects::Write>(access, access.getMemref());
 }
 
 /// Whether two memref arguments may share memory.

@@ -27,7 +27,7 @@ SmallVector<AllocOp> allocationsOf(Value buffer) {
 }
 
 Value wholeOf(Value buffer) {
-  while (isa_and_present<PartOp, TransposedOp>(buffer.getDefiningOp()))
+  while (isBufferView(buffer.getDefiningOp()) && !buffer.getDefiningOp<SlotOp>())
     buffer = buffer.getDefiningOp()->getOperand(0);
   return buffer;
 }

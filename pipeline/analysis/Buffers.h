@@ -6,9 +6,7 @@
 namespace mlir::tile {
 
 inline bool isBuffer(Value value) { return isa<BufferType>(value.getType()); }
-inline bool isBufferView(Operation *op) {
-  return isa_and_present<SlotOp, PartOp, TransposedOp>(op);
-}
+inline bool isBufferView(Operation *op) { return op && op->hasTrait<BufferView>(); }
 
 /// The buffers that `buffer` is made from directly: by a view, a loop or a branch.
 SmallVector<Value> originsOf(Value buffer);

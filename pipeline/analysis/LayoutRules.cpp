@@ -7,17 +7,13 @@
 namespace mlir::tile {
 
 Value leadingOperand(Operation *op) {
-  if (isa<StoreOp, StoreAsyncOp, StoreSharedOp, ReduceOp, SliceOp, ConvertLayoutOp,
-          vector::ExtractOp>(op))
-    return op->getOperand(0);
-  return {};
+  return op->hasTrait<FollowsOperand>() || isa<vector::ExtractOp>(op) ? op->getOperand(0) : Value();
 }
 
 const MatrixInstruction *instructionOf(Operation *op, const Target &target) {
-  if (auto product = dyn_cast<MmaOp>(op))
-    return target.findInstruction(product.getInstruction().value_or(""));
-  auto product = dyn_cast<MmaAsyncOp>(op);
-  return product ? target.findInstruction(product.getInstruction()) : nullptr;
+  auto product = dyn_cast<ProductOpInterface>(op);
+  StringAttr name = product ? product.getInstructionAttr() : nullptr;
+  return name ? target.findInstruction(name) : nullptr;
 }
 
 Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target) {

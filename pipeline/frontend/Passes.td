@@ -40,7 +40,7 @@ def ImportGrid : TileKernelPass<"import-grid"> {
   }];
 }
 
-def ExpandCollectives : KernelPass<"expand-collectives"> {
+def ExpandCollectives : ThreadKernelPass<"expand-collectives"> {
   let summary = "Expresses what a thread kernel's threads do together in what the chip has";
   let description = [{
     Reductions become shuffles and shared memory, `subgroup_mma` becomes the chip's matrix instruction
@@ -61,3 +61,10 @@ def Normalize : KernelPass<"normalize"> {
     ```
   }];
 }
+
+class KindPass<string kind> : Pass<kind # "-kernels", "func::FuncOp"> {
+  let summary = "Runs a list of passes on " # kind # " kernels alone";
+  let options = [Option<"passes", "run", "std::string", "", "The passes, in MLIR's syntax">];
+}
+def TileKernels : KindPass<"tile">;
+def ThreadKernels : KindPass<"thread">;

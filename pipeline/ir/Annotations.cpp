@@ -13,8 +13,30 @@ void setInteger(Operation *op, StringRef name, int64_t value) {
   op->setAttr(name, Builder(op).getI64IntegerAttr(value));
 }
 
+template <typename Type>
+static bool contradicts(NamedAttribute given, Key<Type> key) {
+  return given.getName() == key && !isa<Type>(given.getValue());
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op, NamedAttribute given) {
+  using namespace attr;
+  if (contradicts(given, schedule))
+    return op->emitError("tile.schedule takes a #tile.schedule<...>");
+  auto contradictsAny = [&](auto... keys) { return (contradicts(given, keys) || ...); };
+  if (contradictsAny(site, target, defines, metadata, threads, roleWarps, cluster, loops,
+                     sharedBytes, declaredBytes, foreignOps, lastStage, attr::remainder,
+                     independent, guard, helper, ringOf, near, cache))
+    return op->emitError() << given.getName().strref() << " is not a hint, and tilec would not "
+                           << "record " << given.getValue() << " in it";
+  return success();
+}
+
+func::FuncOp kernelOf(Operation *op) {
+  return isa<func::FuncOp>(op) ? cast<func::FuncOp>(op) : op->getParentOfType<func::FuncOp>();
+}
+
 bool isThreadKernel(Operation *op) {
-  Operation *kernel = isa<func::FuncOp>(op) ? op : op->getParentOfType<func::FuncOp>();
+  func::FuncOp kernel = kernelOf(op);
   return kernel && kernel->hasAttr(attr::threads);
 }
 
@@ -99,7 +121,11 @@ FailureOr<Layout> readLayout(Operation *op, Attribute attribute, const TileShape
                                << "tile: all zeros, or one power of two that no other entry has";
       images.push_back(*image);
     }
-  return Layout(shape, LinearMap(images), block.laneBits);
+  Layout read(shape, LinearMap(images), block.laneBits);
+  if (!read.fits(block))
+    return op->emitError() << "this layout gives elements to more than the " << block.warps()
+                           << " warps that there are; make its last entry in warps all zeros";
+  return read;
 }
 
 SmallVector<Value> definedTiles(Operation *op) {

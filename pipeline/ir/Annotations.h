@@ -5,68 +5,78 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 namespace mlir::tile {
 
+/// The name of an attribute that passes record, and its type. The dialect's verifier holds the IR
+/// to that.
+template <typename Type>
+struct Key : StringLiteral {
+  using StringLiteral::StringLiteral;
+  Type on(Operation *op) const { return op->getAttrOfType<Type>(*this); }
+  void set(Operation *op, Type value) const { op->setAttr(*this, value); }
+};
+
 namespace attr {
-// Hints.
+// Hints, which `check-source` checks.
 constexpr StringLiteral align = "tile.align";   ///< On a memref argument.
 constexpr StringLiteral warps = "tile.warps";   ///< On a kernel.
 constexpr StringLiteral stages = "tile.stages"; ///< On an scf.for.
 constexpr StringLiteral stage = "tile.stage";   ///< On an op in one.
 /// On a kernel: "flush" lets matrix units and atomics treat subnormals as zero.
 constexpr StringLiteral subnormals = "tile.subnormals";
-
 constexpr StringLiteral state = "tile.state";   ///< On a function with no body.
 constexpr StringLiteral hidden = "tile.hidden"; ///< Likewise.
 
-// On the module.
-constexpr StringLiteral target = "tile.target";
-constexpr StringLiteral defines = "tile.defines";
-constexpr StringLiteral metadata = "tile.metadata";
-
-// On a kernel.
-constexpr StringLiteral maxStages = "tile.max_stages";     ///< The most that "auto" may choose.
-constexpr StringLiteral retryStages = "tile.retry_stages"; ///< Asks for a run with that limit.
-constexpr StringLiteral loops = "tile.loops";   ///< The line and depth of each pipelined loop.
-constexpr StringLiteral frugal = "tile.frugal"; ///< Spends the least shared memory that it can.
-constexpr StringLiteral retryFrugal = "tile.retry_frugal";
-constexpr StringLiteral producerWarps = "tile.producer_warps";
-constexpr StringLiteral residentBlocks = "tile.resident_blocks"; ///< Wanted on each processor.
-constexpr StringLiteral cluster = "tile.cluster";
-constexpr StringLiteral sharedBytes = "tile.shared_bytes";
-constexpr StringLiteral declaredBytes = "tile.declared_bytes"; ///< Those that the object fixes.
-
-// On an argument: its name in the source; after `lower-abi`, its place among the parameters.
-constexpr StringLiteral name = "tile.name";
-constexpr StringLiteral byteOffset = "tile.byte_offset";
-
-/// On a ring of buffers: the place of the loop whose hint, or for which "auto", chose its depth.
-constexpr StringLiteral orderedBy = "tile.ordered_by";
-constexpr StringLiteral chosenFor = "tile.chosen_for";
-/// On a loop with a hand-written schedule, whose marks are now in its ops' locations.
-constexpr StringLiteral lastStage = "tile.last_stage";
-/// On a loop that makes the trips that a split-off steady state has left.
-constexpr StringLiteral remainder = "tile.remainder";
-/// On a loop whose trips are iterations of the grid, and so need no order in global memory.
-constexpr StringLiteral independent = "tile.independent";
-/// On an scf.if that tests whether an early stage's iteration exists.
-constexpr StringLiteral guard = "tile.guard";
-/// On an access, and on its simt.address: the offset from a uniform base is below `nearBytes` and
-/// aligned, wherever the access is not masked off.
-constexpr StringLiteral near = "tile.near";
-constexpr StringLiteral cache = "tile.cache"; ///< On an access: its CachePolicy.
-/// On a kernel's argument that the launcher fills: "state" or "hidden".
-constexpr StringLiteral origin = "tile.origin";
-/// On an scf.execute_region that is a `no_inline` helper's body, and is to be a function again: its
-/// name.
-constexpr StringLiteral helper = "tile.helper";
-/// On a thread kernel, whose author manages its threads: its block, or zeros if the caller gives
-/// it.
-constexpr StringLiteral threads = "tile.threads";
-/// On a thread kernel: the places of the ops of the chip's own dialects that its author wrote.
-constexpr StringLiteral foreignOps = "tile.foreign_ops";
+// What is decided.
+/// On a tile kernel: any part of a schedule in a source, and all of one after `choose-warps`.
+constexpr Key<ScheduleAttr> schedule = "tile.schedule";
+/// On a product, a read or a write: the number of its entry in the schedule.
+constexpr Key<IntegerAttr> site = "tile.site";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
 constexpr StringLiteral layout = "tile.layout";
+
+// On the module.
+constexpr Key<StringAttr> target = "tile.target";
+constexpr Key<DictionaryAttr> defines = "tile.defines";
+constexpr Key<ArrayAttr> metadata = "tile.metadata";
+
+// On a kernel, for its launch.
+/// Marks a thread kernel: its block, or zeros if the caller gives it.
+constexpr Key<DenseI32ArrayAttr> threads = "tile.threads";
+constexpr Key<IntegerAttr> roleWarps = "tile.role_warps"; ///< Those of all its roles.
+constexpr Key<DenseI32ArrayAttr> cluster = "tile.cluster";
+constexpr Key<ArrayAttr> loops = "tile.loops"; ///< The line and depth of each pipelined loop.
+constexpr Key<IntegerAttr> sharedBytes = "tile.shared_bytes";
+constexpr Key<IntegerAttr> declaredBytes = "tile.declared_bytes"; ///< Those that the object fixes.
+/// The places of the ops of the chip's own dialects that a thread kernel's author wrote.
+constexpr Key<ArrayAttr> foreignOps = "tile.foreign_ops";
+
+// On a kernel's argument.
+constexpr StringLiteral name = "tile.name";              ///< As the source has it.
+constexpr StringLiteral origin = "tile.origin";          ///< "state" or "hidden".
+constexpr StringLiteral byteOffset = "tile.byte_offset"; ///< Its place among the parameters.
+
+// On control flow.
+/// On a loop with hand-written stages, whose marks are now in its ops' locations.
+constexpr Key<IntegerAttr> lastStage = "tile.last_stage";
+/// On a loop that makes the trips that a split-off steady state has left.
+constexpr Key<UnitAttr> remainder = "tile.remainder";
+/// On a loop whose trips are iterations of the grid, and so need no order in global memory.
+constexpr Key<UnitAttr> independent = "tile.independent";
+/// On an scf.if that tests whether an early stage's iteration exists.
+constexpr Key<UnitAttr> guard = "tile.guard";
+/// On an scf.execute_region that is a `no_inline` helper's body: the name of its function.
+constexpr Key<StringAttr> helper = "tile.helper";
+
+// On memory.
+/// On a ring of buffers: the place of its loop.
+constexpr Key<LocationAttr> ringOf = "tile.ring_of";
+/// On an access, and on its simt.address: the offset from a uniform base is below `nearBytes` and
+/// aligned, wherever the access is not masked off.
+constexpr Key<UnitAttr> near = "tile.near";
+constexpr Key<CachePolicyAttr> cache = "tile.cache"; ///< On an access.
 } // namespace attr
 
 /// 2 GiB, less room for any immediate.
@@ -74,6 +84,9 @@ constexpr int64_t nearBytes = (int64_t{1} << 31) - (1 << 24);
 
 std::optional<int64_t> getInteger(Operation *op, StringRef name);
 void setInteger(Operation *op, StringRef name, int64_t value);
+
+/// The function that is, or holds, `op`.
+func::FuncOp kernelOf(Operation *op);
 
 /// Whether `op` is a thread kernel, or stands in one.
 bool isThreadKernel(Operation *op);

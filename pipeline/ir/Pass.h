@@ -14,15 +14,26 @@
 
 namespace mlir::tile {
 
-/// The base of a pass that has nothing to do in a thread kernel.
+// A target's pipeline gives these only the kernels of their kind. A pipeline that is written by
+// hand may nest them under any func.func, and they then leave the other kind alone.
+
 class TileKernelPass : public OperationPass<func::FuncOp> {
 protected:
   using OperationPass::OperationPass;
-
   virtual void runOnTileKernel() = 0;
   void runOnOperation() final {
     if (!isThreadKernel(getOperation()))
       runOnTileKernel();
+  }
+};
+
+class ThreadKernelPass : public OperationPass<func::FuncOp> {
+protected:
+  using OperationPass::OperationPass;
+  virtual void runOnThreadKernel() = 0;
+  void runOnOperation() final {
+    if (isThreadKernel(getOperation()))
+      runOnThreadKernel();
   }
 };
 

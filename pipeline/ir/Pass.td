@@ -9,9 +9,13 @@ class KernelPass<string name> : Pass<name, "func::FuncOp"> {
                            "vector::VectorDialect"];
 }
 
-// One that passes over thread kernels.
+// One that carries out a schedule, and so has nothing to do where the author manages the threads.
 class TileKernelPass<string name> : KernelPass<name> {
   let baseClass = "TileKernelPass";
+}
+
+class ThreadKernelPass<string name> : KernelPass<name> {
+  let baseClass = "ThreadKernelPass";
 }
 
 #endif

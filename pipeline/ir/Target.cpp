@@ -1,6 +1,7 @@
 #include "pipeline/ir/Target.h"
 
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Schedule.h"
 
 namespace mlir::tile {
 
@@ -26,43 +27,68 @@ const Target *targetOf(Operation *op) {
   return target;
 }
 
+static std::optional<int64_t> warpsOf(func::FuncOp kernel) {
+  ScheduleAttr schedule = scheduleOf(kernel);
+  if (schedule && !schedule.getRoles().empty() && schedule.getRoles()[0].getWarps())
+    return schedule.getRoles()[0].getWarps();
+  return getInteger(kernel, attr::warps);
+}
+
 FailureOr<BlockShape> blockOf(func::FuncOp kernel) {
   const Target *target = targetOf(kernel);
   if (!target)
     return failure();
   if (isThreadKernel(kernel))
     return BlockShape{0, 0};
-  std::optional<int64_t> warps = getInteger(kernel, attr::warps);
+  std::optional<int64_t> warps = warpsOf(kernel);
   if (!warps)
-    return kernel.emitError("this kernel has no tile.warps; run choose-warps before this pass");
+    return kernel.emitError("this kernel has no schedule; run choose-warps before this pass");
   int64_t most = target->chip.maxThreads / target->chip.warpSize;
-  if (*warps < 1 || *warps > most || !llvm::isPowerOf2_64(*warps))
-    return kernel.emitError() << "tile.warps is " << *warps << ", and on " << target->chip.name
-                              << " it must be a power of two from 1 to " << most;
-  return BlockShape{llvm::Log2_32(target->chip.warpSize), llvm::Log2_64(*warps)};
+  if (*warps < 1 || *warps > most)
+    return kernel.emitError() << "this kernel asks for " << *warps << " warps, and "
+                              << target->chip.name << " has 1 to " << most << " in a block";
+  return BlockShape::of(target->chip.warpSize, *warps);
+}
+
+BlockShape blockOfRole(Region &role) {
+  auto roles = cast<RolesOp>(role.getParentOp());
+  RoleAttr own = roles.getRole(role.getRegionNumber());
+  return BlockShape::of(targetOf(roles)->chip.warpSize,
+                        isOn(own.getOneThread()) ? 1 : *own.getWarps());
+}
+
+BlockShape blockAt(Operation *op) {
+  Region *role = roleAround(op);
+  return role ? blockOfRole(*role) : *blockOf(kernelOf(op));
 }
 
 std::array<unsigned, 3> launchedBlockOf(func::FuncOp kernel) {
-  if (auto given = kernel->getAttrOfType<DenseI32ArrayAttr>(attr::threads))
+  if (DenseI32ArrayAttr given = attr::threads.on(kernel))
     return {unsigned(given[0]), unsigned(given[1]), unsigned(given[2])};
-  int64_t warps = getInteger(kernel, attr::warps).value_or(1) +
-                  getInteger(kernel, attr::producerWarps).value_or(0);
+  int64_t warps = getInteger(kernel, attr::roleWarps).value_or(warpsOf(kernel).value_or(1));
   return {unsigned(warps) * targetOf(kernel)->chip.warpSize, 1, 1};
 }
 
 std::array<unsigned, 3> clusterOf(func::FuncOp kernel) {
-  if (auto given = kernel->getAttrOfType<DenseI32ArrayAttr>(attr::cluster))
+  if (DenseI32ArrayAttr given = attr::cluster.on(kernel); given && given.size() == 3)
     return {unsigned(given[0]), unsigned(given[1]), unsigned(given[2])};
-  return {unsigned(getInteger(kernel, attr::cluster).value_or(1)), 1, 1};
+  return {1, 1, 1};
 }
 
 int64_t residentBlocksOf(func::FuncOp kernel) {
-  // The driver keeps this much for each block, of which the chip's figure allows for one.
-  constexpr int64_t reserved = 1024;
-  int64_t fit = (targetOf(kernel)->chip.sharedBytes + reserved) /
-                (getInteger(kernel, attr::sharedBytes).value_or(0) + reserved);
-  return std::clamp<int64_t>(getInteger(kernel, attr::residentBlocks).value_or(1), 1,
-                             std::max<int64_t>(fit, 1));
+  ScheduleAttr schedule = scheduleOf(kernel);
+  return schedule ? schedule.getBlocksPerSm().value_or(1) : 1;
+}
+
+int64_t sharedLimitOf(func::FuncOp kernel) {
+  int64_t most = targetOf(kernel)->chip.sharedBytes;
+  ScheduleAttr schedule = scheduleOf(kernel);
+  return std::min<int64_t>(most, schedule ? schedule.getSharedBytes().value_or(most) : most);
+}
+
+unsigned startingRegisters(const Chip &chip, unsigned threads, unsigned residentBlocks) {
+  int64_t share = std::min(chip.registers / threads / residentBlocks, chip.threadRegisters);
+  return llvm::alignDown(share, chip.registerTrade->unit);
 }
 
 } // namespace mlir::tile

@@ -1,6 +1,7 @@
 // All that the pipeline knows of a chip. targets/ implements it.
 #pragma once
 
+#include "pipeline/ir/Tile.h"
 #include "pipeline/layout/MatrixLayout.h"
 #include "runtime/Metadata.h"
 
@@ -18,6 +19,37 @@ struct ImmediateRange {
   int64_t min = 0, max = 0;
 };
 
+/// The most that one instruction does as it reads shared memory.
+enum class SharedReads : uint8_t {
+  Plain,
+  Transposing, ///< It transposes elements of 16 bits.
+  Fragments,   ///< It reads a matrix fragment, whichever way that is stored.
+};
+
+/// The chip's atomic add of f32 and f64.
+enum class FloatAtomics : uint8_t {
+  None,
+  Exact,
+  FlushF32, ///< In global memory, it takes subnormal operands and sums of f32 for zero.
+};
+
+/// Who says how much shared memory a block has.
+enum class SharedSizing : uint8_t { Launch, Object, Either };
+
+/// How a kernel's parameters reach it.
+enum class Parameters : uint8_t {
+  ByValue,
+  BarePointers,    ///< Likewise, but no struct among them may hold a pointer.
+  ByValueOrBuffer, ///< Those past `maxParameterBytes` go in a buffer.
+};
+
+/// How warpgroups trade registers, on a chip where they can.
+struct RegisterTrade {
+  unsigned unit, least, most;
+  /// What a TMA producer keeps, without and with multicast.
+  unsigned producer, multicastProducer;
+};
+
 /// One row of a family's table.
 struct Chip {
   StringRef name;
@@ -26,18 +58,18 @@ struct Chip {
   unsigned maxThreads = 1024;
   unsigned maxClusterBlocks = 1;
   int64_t sharedBytes = 0;
+  /// What the driver takes for each block. `sharedBytes` already allows for one.
+  int64_t sharedReserve = 0;
   unsigned sharedBanks = 32;
-  /// The 32-bit registers of one processor.
-  int64_t registers = 65536;
+  /// The 32-bit registers of one SM, and the most of them that a thread can have.
+  int64_t registers = 65536, threadRegisters = 255;
+  /// The SMs of a typical device, for counting waves. Launches ask the device itself.
+  unsigned processors = 64;
   /// The smallest piece of global memory that it moves.
   unsigned sectorBytes = 32;
   unsigned maxParameterBytes = 4096;
-  /// Whether more than that go in a buffer.
-  bool buffersParameters = false;
-  /// Whether a struct among the parameters may hold a pointer.
-  bool passesPointersInStructs = true;
-  /// Whether an object can fix how much shared memory it has, and whether a launch can.
-  bool declaresShared = false, sizesSharedAtLaunch = true;
+  Parameters parameters = Parameters::ByValue;
+  SharedSizing sharedSizing = SharedSizing::Launch;
   /// The most blocks along each axis of a launch.
   std::array<int64_t, 3> maxGrid{};
   ImmediateRange globalImmediates, sharedImmediates;
@@ -47,18 +79,13 @@ struct Chip {
   unsigned chiplets = 1;
   /// Whether the lanes of a warp can read each other's registers.
   bool hasShuffle = true;
-  /// Whether one instruction reads a fragment from shared memory, whichever way it is stored.
-  bool hasMatrixLoads = false;
-  /// Whether it can at least transpose elements of 16 bits as it reads them.
-  bool hasTransposingLoads = false;
-  /// Whether it adds f32 and f64 atomically.
-  bool hasAtomicFloatAdd = true;
-  /// Whether that add, of f32 in global memory, takes subnormal operands and sums for zero.
-  bool atomicAddFlushes = false;
+  SharedReads sharedReads = SharedReads::Plain;
+  FloatAtomics floatAtomics = FloatAtomics::Exact;
   /// Whether the back end converts between bf16 and f32.
   bool convertsBf16 = true;
-  /// Whether threads, and whether a tensor copy engine, can copy to shared memory asynchronously.
-  bool hasThreadCopies = false, hasTensorCopies = false;
+  /// What can copy to shared memory in the background. Those that are faster come first.
+  std::vector<Engine> copyEngines;
+  std::optional<RegisterTrade> registerTrade;
   /// Whether a kernel can call a function, and whether it can stop at a failed assertion.
   bool hasCalls = true, hasTraps = true;
   /// The dialects of its own, which a thread kernel may use.
@@ -81,6 +108,14 @@ struct EmitOptions {
   bool lineInfo = false;
 };
 
+/// One pass of a target's pipeline.
+struct PassStep {
+  enum Scope : uint8_t { Module, Kernels, TileKernels, ThreadKernels };
+
+  StringRef phase, pass;
+  Scope scope = TileKernels;
+};
+
 class Target {
 public:
   explicit Target(Chip chip) : chip(std::move(chip)) {}
@@ -88,6 +123,9 @@ public:
 
   /// The instruction of this name, or null.
   const MatrixInstruction *findInstruction(StringRef name) const;
+
+  /// The passes that take a source to the dialect that `emit` reads.
+  virtual SmallVector<PassStep> pipeline() const = 0;
 
   /// Loads the dialects of the chip's own instructions.
   virtual void loadDialects(MLIRContext &context) const {}
@@ -106,13 +144,18 @@ public:
 
   /// The i32 `word` of the lane whose number differs by `bit`, or null if only a shuffle gets it.
   virtual Value swapLanes(ImplicitLocOpBuilder &b, Value word, unsigned bit) const { return {}; }
-  /// Waits for the other consumers of a `tile.roles`, which only a target that has roles meets.
-  virtual void awaitConsumers(Distributor &distributor) const {}
+  /// Waits for the other warps of the current role. Only a target that has roles is asked to.
+  virtual void synchronizeRole(Distributor &distributor) const {}
+
+  /// Whether its lowering is to see `llvm.noalias`. LLVM would take that to mean that a barrier, at
+  /// which other threads' writes arrive, leaves the memory as it was.
+  virtual bool keepsNoAlias() const { return false; }
 
   /// The usual extension of an object's file, which also names its format.
   virtual StringRef objectExtension() const = 0;
-  /// The pass that takes per-thread code to the dialect that `emit` reads.
-  virtual StringRef loweringPass() const = 0;
+  /// The last pass, which takes per-thread code to the chip's dialect.
+  StringRef loweringPass() const { return pipeline().back().pass; }
+
   virtual runtime::Requirements requirements(ModuleOp lowered) const = 0;
   virtual FailureOr<std::string> emit(ModuleOp lowered, const EmitOptions &options) const = 0;
   /// Adds what only the finished object knows of each kernel.
@@ -128,14 +171,28 @@ public:
 /// The target that the module around `op` names. Reports at `op` and gives null if it names none.
 const Target *targetOf(Operation *op);
 
-/// The threads that share a tile, once `choose-warps` has run. Reports if it has not. In a thread
-/// kernel each vector is one thread's own, so this is a block of one.
+/// The threads that share a tile outside any role, by the kernel's schedule or else its hint.
+/// Reports if it has neither. In a thread kernel each vector is one thread's own, so this is a
+/// block of one.
 FailureOr<BlockShape> blockOf(func::FuncOp kernel);
+
+/// The threads that share the tiles of `op`, in a kernel for which `blockOf` succeeds.
+BlockShape blockAt(Operation *op);
+
+/// Those of a role's region.
+BlockShape blockOfRole(Region &role);
+
 /// The threads that are launched along each axis: zeros if the caller chooses them.
 std::array<unsigned, 3> launchedBlockOf(func::FuncOp kernel);
 inline unsigned threadsOf(func::FuncOp kernel) { return llvm::product_of(launchedBlockOf(kernel)); }
 std::array<unsigned, 3> clusterOf(func::FuncOp kernel);
-/// How many of its blocks are to run on one processor, once `allocate-shared` has run.
+/// How many of its blocks are to share an SM.
 int64_t residentBlocksOf(func::FuncOp kernel);
+
+/// The most shared memory that its schedule, or else its chip, lets it take.
+int64_t sharedLimitOf(func::FuncOp kernel);
+
+/// The registers that each of a block's `threads` starts with, where roles trade them.
+unsigned startingRegisters(const Chip &chip, unsigned threads, unsigned residentBlocks);
 
 } // namespace mlir::tile

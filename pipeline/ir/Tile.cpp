@@ -4,11 +4,32 @@
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FoldInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include "pipeline/ir/TileDialect.cpp.inc"
 #include "pipeline/ir/TileEnums.cpp.inc"
 #include "pipeline/ir/TileInterfaces.cpp.inc"
+
+namespace mlir::tile {
+
+template <typename Entry>
+static FailureOr<SmallVector<Entry>> parseList(AsmParser &parser) {
+  SmallVector<Entry> entries;
+  auto parseOne = [&] { return parser.parseCustomAttributeWithFallback(entries.emplace_back()); };
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseOne))
+    return failure();
+  return entries;
+}
+
+template <typename Entry>
+static void printList(AsmPrinter &printer, ArrayRef<Entry> entries) {
+  printer << "[";
+  printer.printStrippedAttrOrType(entries);
+  printer << "]";
+}
+
+} // namespace mlir::tile
 
 #define GET_ATTRDEF_CLASSES
 #include "pipeline/ir/TileAttrs.cpp.inc"
@@ -17,23 +38,31 @@
 
 namespace mlir::tile {
 namespace {
-/// Layouts are long and few, so printed IR names each once.
-struct LayoutAliases : OpAsmDialectInterface {
+/// Layouts and schedules are long and few, so printed IR names each once.
+struct Aliases : OpAsmDialectInterface {
   using OpAsmDialectInterface::OpAsmDialectInterface;
   AliasResult getAlias(Attribute attribute, raw_ostream &os) const override {
-    if (!isa<LayoutAttr>(attribute))
+    if (!isa<LayoutAttr, ScheduleAttr>(attribute))
       return AliasResult::NoAlias;
-    os << "layout";
+    os << (isa<LayoutAttr>(attribute) ? "layout" : "schedule");
     return AliasResult::FinalAlias;
+  }
+};
+
+/// A role's tiles are its own, constants too.
+struct ConstantsStayInRoles : DialectFoldInterface {
+  using DialectFoldInterface::DialectFoldInterface;
+  bool shouldMaterializeInto(Region *region) const override {
+    return isa<RolesOp>(region->getParentOp());
   }
 };
 } // namespace
 
 void TileDialect::initialize() {
   getContext()->loadDialect<arith::ArithDialect, LLVM::LLVMDialect, vector::VectorDialect>();
-  addInterfaces<LayoutAliases>();
-  addAttributes<LayoutAttr>();
-  addTypes<BufferType, QueueType>();
+  addInterfaces<Aliases, ConstantsStayInRoles>();
+  addAttributes<LayoutAttr, OrderAttr, ProductAttr, ReadAttr, RoleAttr, ScheduleAttr, WriteAttr>();
+  addTypes<BufferType, ChannelType, QueueType>();
   addOperations<
 #define GET_OP_LIST
 #include "pipeline/ir/TileOps.cpp.inc"

@@ -1,6 +1,7 @@
 // The tile dialect: see TileBase.td and TileOps.td.
 #pragma once
 
+#include "pipeline/ir/Interfaces.h"
 #include "pipeline/layout/Layout.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -44,6 +45,8 @@ inline Space spaceOf(Value argument) {
   auto own = argument.getDefiningOp<MemoryOp>();
   return own ? own.getSpace() : isa<BlockArgument>(argument) ? Space::Global : Space::Foreign;
 }
+
+inline bool isProduct(Operation *op) { return isa_and_present<ProductOpInterface>(op); }
 
 /// The view that a normalized access goes through.
 inline ViewOp viewOf(AccessOpInterface access) {

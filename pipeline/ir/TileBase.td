@@ -14,15 +14,18 @@ def Tile_Dialect : Dialect {
     that defines it gets a `tile.layout` attribute from `infer-layouts`. Scalars have the same value
     in every thread of the block.
   }];
+  let hasOperationAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
     /// Finds a target by name, or gives null. Whoever knows the targets sets it.
     const Target *(*findTarget)(StringRef name) = nullptr;
-    /// Whether passes say what they decide: see Explain.h.
+    /// Whether passes say what they decide: see Remarks.h.
     bool explains = false;
     /// Whether per-thread code asserts that its indices are in range, for the simulator.
     bool checksIndices = false;
+    /// The target's passes that the user has left out, and on which no schedule may count.
+    std::vector<std::string> disabledPasses;
   }];
 }
 
@@ -87,11 +90,29 @@ def Tile_QueueType : TypeDef<Tile_Dialect, "Queue"> {
   let mnemonic = "queue";
   let summary = "Tracks up to `slots` groups of asynchronous copies";
   let description = [{
-    A queue from a producer to consumers has `blocks`: how many blocks' consumers release each slot.
+    ```mlir
+    !tile.queue<threads, 2>
+    ```
   }];
-  let parameters = (ins EnumParameter<Tile_Engine>:$engine, "unsigned":$slots,
-                        DefaultValuedParameter<"unsigned", "0">:$blocks);
-  let assemblyFormat = "`<` $engine `,` $slots (`,` `blocks` `=` $blocks^)? `>`";
+  let parameters = (ins EnumParameter<Tile_Engine>:$engine, "unsigned":$slots);
+  let assemblyFormat = "`<` $engine `,` $slots `>`";
+}
+
+def Tile_ChannelType : TypeDef<Tile_Dialect, "Channel"> {
+  let mnemonic = "channel";
+  let summary = "Carries tiles from one role to others, through rings of `slots` buffers";
+  let description = [{
+    A slot has one buffer for each type of tile. It is free again once the receiving roles of
+    `blocks` blocks of the cluster have released it.
+
+    ```mlir
+    !tile.channel<4, [vector<128x64xf16>, vector<64x256xf16>], blocks = 2>
+    ```
+  }];
+  let parameters = (ins "unsigned":$slots, ArrayRefParameter<"Type">:$tiles,
+                        DefaultValuedParameter<"unsigned", "1">:$blocks);
+  let assemblyFormat = "`<` $slots `,` ` ` `[` $tiles `]` (`,` `blocks` `=` $blocks^)? `>`";
+  let genVerifyDecl = 1;
 }
 
 def Tile_CachePolicy : I32EnumAttr<"CachePolicy", "how an access uses the caches", [
@@ -113,26 +134,6 @@ def Tile_Turn : I32EnumAttr<"Turn", "what a warpgroup does with its turn", [
     I32EnumAttrCase<"Begin", 0, "begin">, I32EnumAttrCase<"Take", 1, "take">,
     I32EnumAttrCase<"Pass", 2, "pass">]> {
   let cppNamespace = "::mlir::tile";
-}
-
-def Tile_AccessInterface : OpInterface<"AccessOpInterface"> {
-  let cppNamespace = "::mlir::tile";
-  let description = [{
-    An op that touches a tile of global memory. The element at coordinates c is the memref's at
-    `indices`, moved by c[d] along the memref's dimension `dims[d]` where that is not negative, and
-    then by `offsets[c]` elements. It is left alone where `mask` is false, and past the end of a
-    dimension that is not marked `in_bounds`.
-  }];
-  let methods = [
-    InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
-    InterfaceMethod<"", "::mlir::Operation::operand_range", "getIndices">,
-    InterfaceMethod<"", "::llvm::ArrayRef<int64_t>", "getDims">,
-    InterfaceMethod<"", "::llvm::ArrayRef<bool>", "getInBounds">,
-    InterfaceMethod<"", "::mlir::Value", "getOffsets">,
-    InterfaceMethod<"", "::mlir::Value", "getMask">,
-    InterfaceMethod<"", "::mlir::VectorType", "getTileType">,
-  ];
-  let verify = "return ::mlir::tile::verifyAccess($_op);";
 }
 
 #endif

@@ -1,4 +1,5 @@
-include "pipeline/ir/TileBase.td"
+include "pipeline/ir/ScheduleAttrs.td"
+include "pipeline/ir/TileInterfaces.td"
 include "mlir/Dialect/Arith/IR/ArithBase.td"
 include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
 include "mlir/Dialect/Vector/IR/VectorAttributes.td"
@@ -6,6 +7,10 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar Tile = AnyVectorOfAnyRank;
+defvar SharedUser = DeclareOpInterfaceMethods<Tile_SharedUser>;
+defvar SynchronizingUser = DeclareOpInterfaceMethods<Tile_SharedUser, ["synchronizes"]>;
+defvar SharedOwner = Tile_SharedOwner;
+defvar declareFootprint = "std::optional<Footprint> getFootprint();";
 def OneBuffer : ConfinedType<Tile_BufferType, [CPred<"::llvm::cast<::mlir::tile::BufferType>($_self).getSlots() == 1">],
                              "one buffer, such as a tile.slot of a ring", "::mlir::tile::BufferType">;
 
@@ -51,7 +56,7 @@ def Tile_RequireOp : Tile_Op<"require"> {
 // Memref arguments, and views of them
 //===----------------------------------------------------------------------===//
 
-def Tile_MemoryOp : Tile_Op<"memory"> {
+def Tile_MemoryOp : Tile_Op<"memory", [SharedOwner]> {
   let summary = "Memory of the kernel's own, which the ops below take as they do an argument";
   let description = [{
     It stands at the top of the kernel. Shared memory may have a `length` that the launcher knows, and
@@ -70,6 +75,7 @@ def Tile_MemoryOp : Tile_Op<"memory"> {
   let extraClassDeclaration = [{
     /// The bytes that it spans, or 0 if it has a `length`.
     int64_t getStaticBytes();
+    std::optional<Footprint> getFootprint();
   }];
   let hasVerifier = 1;
 }
@@ -155,7 +161,7 @@ def Tile_LoadOp : Tile_AccessOp<"load", [MemRead], (ins Tile:$other),
   let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
 }
 
-def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value)> {
+def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value), [FollowsOperand]> {
   let summary = "Writes a tile";
   let assemblyFormat = "$value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
   let extraClassDeclaration = "VectorType getTileType() { return getValue().getType(); }";
@@ -209,16 +215,17 @@ def Tile_BufferStoreOp : Tile_BufferAccessOp<"buffer_store", MemWrite, (ins Tile
 // Shared memory
 //===----------------------------------------------------------------------===//
 
-def Tile_AllocOp : Tile_Op<"alloc"> {
+def Tile_AllocOp : Tile_Op<"alloc", [SharedOwner]> {
   let summary = "A shared buffer, which lives until its last use";
   let description = [{ `allocate-shared` sets `byte_offset`. }];
   let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
   let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "BufferType":$type), "$_state.addTypes(type);">];
   let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+  let extraClassDeclaration = declareFootprint;
 }
 
-def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
+def Tile_SlotOp : Tile_Op<"slot", [BufferView, Pure, InferTypeOpAdaptor]> {
   let summary = "The slot of a ring that is `ahead` of the one numbered `slot`";
   let arguments = (ins Tile_BufferType:$ring, I32:$slot, DefaultValuedAttr<I32Attr, "0">:$ahead);
   let results = (outs Tile_BufferType:$result);
@@ -226,7 +233,7 @@ def Tile_SlotOp : Tile_Op<"slot", [Pure, InferTypeOpAdaptor]> {
   let hasVerifier = 1;
 }
 
-def Tile_PartOp : Tile_Op<"part", [Pure]> {
+def Tile_PartOp : Tile_Op<"part", [BufferView, Pure]> {
   let summary = "A view of a part of a buffer";
   let description = [{
     It is *aligned* if each coordinate of `start` is visibly a multiple of the part's size in that
@@ -245,7 +252,7 @@ def Tile_PartOp : Tile_Op<"part", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Tile_TransposedOp : Tile_Op<"transposed", [Pure]> {
+def Tile_TransposedOp : Tile_Op<"transposed", [BufferView, Pure]> {
   let summary = "A view of a buffer with its last two dimensions swapped";
   let arguments = (ins OneBuffer:$source);
   let results = (outs Tile_BufferType:$result);
@@ -253,7 +260,7 @@ def Tile_TransposedOp : Tile_Op<"transposed", [Pure]> {
   let hasVerifier = 1;
 }
 
-def Tile_StoreSharedOp : Tile_Op<"store_shared", [
+def Tile_StoreSharedOp : Tile_Op<"store_shared", [FollowsOperand, SharedUser,
     TypesMatchWith<"the tile fills the buffer", "buffer", "value",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Fills a buffer from registers";
@@ -261,7 +268,7 @@ def Tile_StoreSharedOp : Tile_Op<"store_shared", [
   let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
 }
 
-def Tile_LoadSharedOp : Tile_Op<"load_shared", [
+def Tile_LoadSharedOp : Tile_Op<"load_shared", [SharedUser,
     TypesMatchWith<"the tile fills the buffer", "buffer", "result",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Reads a buffer into registers";
@@ -270,7 +277,7 @@ def Tile_LoadSharedOp : Tile_Op<"load_shared", [
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
 }
 
-def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "result"]>]> {
+def Tile_GatherSharedOp : Tile_Op<"gather_shared", [SharedUser, AllShapesMatch<["places", "result"]>]> {
   let summary = "Reads a buffer's elements at a tile of places, as `tile.take` numbers them";
   let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer,
                        VectorOfAnyRankOf<[I32]>:$places);
@@ -280,7 +287,7 @@ def Tile_GatherSharedOp : Tile_Op<"gather_shared", [AllShapesMatch<["places", "r
   }];
 }
 
-def Tile_BarrierOp : Tile_Op<"barrier"> {
+def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {
   let summary = "Waits for all threads of the block, and orders their accesses to memory";
   let assemblyFormat = "attr-dict";
 }
@@ -289,7 +296,7 @@ def Tile_BarrierOp : Tile_Op<"barrier"> {
 // Asynchronous copies
 //===----------------------------------------------------------------------===//
 
-def Tile_QueueOp : Tile_Op<"queue"> {
+def Tile_QueueOp : Tile_Op<"queue", [SharedOwner]> {
   let summary = "A queue, which stands at the top of the kernel and lives as long";
   let description = [{
     Copies join the group in a slot, `tile.commit` closes the group, and `tile.await` frees the slot
@@ -306,17 +313,19 @@ def Tile_QueueOp : Tile_Op<"queue"> {
   let results = (outs Res<Tile_QueueType, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "QueueType":$type), "$_state.addTypes(type);">];
   let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+  let extraClassDeclaration = declareFootprint;
 }
 
-def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface, AttrSizedOperandSegments]> {
+def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, AttrSizedOperandSegments]> {
   let summary = "Starts to fill a buffer from global memory, with zeros past the ends";
   let description = [{
-    Where `multicast` holds, all blocks of the cluster make this same copy, and share the work.
+    It goes on a queue, or by TMA on a channel. Where `multicast` holds, all blocks of the cluster make this same copy, and share the work.
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref, Variadic<Index>:$indices,
                        DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
                        Arg<OneBuffer, "", [MemWrite]>:$buffer,
-                       Tile_QueueType:$queue, I32:$slot, Optional<I1>:$multicast);
+                       AnyTypeOf<[Tile_QueueType, Tile_ChannelType]>:$queue, I32:$slot,
+                       Optional<I1>:$multicast);
   let assemblyFormat = [{
     $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `to` $buffer `on` $queue `[` $slot `]`
     (`multicast` $multicast^)? attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
@@ -325,16 +334,17 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [Tile_AccessInterface, AttrSizedOpe
     Value getOffsets() { return {}; }
     Value getMask() { return {}; }
     VectorType getTileType() { return getBuffer().getType().getTile(); }
+    Engine getEngine();
   }];
 }
 
-def Tile_CommitOp : Tile_Op<"commit"> {
+def Tile_CommitOp : Tile_Op<"commit", [SharedUser]> {
   let summary = "Closes a group of copies, which may be empty";
   let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot);
   let assemblyFormat = "$queue `[` $slot `]` attr-dict `:` qualified(type($queue))";
 }
 
-def Tile_AwaitOp : Tile_Op<"await"> {
+def Tile_AwaitOp : Tile_Op<"await", [SharedUser]> {
   let summary = "Waits for a group, after which at least `pending` others were committed";
   let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot, I64Attr:$pending,
                        Arg<Variadic<Tile_BufferType>, "what it filled", [MemWrite]>:$buffers);
@@ -344,7 +354,7 @@ def Tile_AwaitOp : Tile_Op<"await"> {
   }];
 }
 
-def Tile_StoreAsyncOp : Tile_Op<"store_async", [Tile_AccessInterface]> {
+def Tile_StoreAsyncOp : Tile_Op<"store_async", [FollowsOperand, SharedUser, Tile_AccessInterface]> {
   let summary = "Starts to write a tile, in the layout of an instruction's result, through `scratch`";
   let description = [{ Nothing orders it with other accesses. It has landed when the kernel ends. }];
   let arguments = (ins Tile:$value, Arg<AnyMemRef, "", [MemWrite]>:$memref, Variadic<Index>:$indices,
@@ -361,7 +371,7 @@ def Tile_StoreAsyncOp : Tile_Op<"store_async", [Tile_AccessInterface]> {
   }];
 }
 
-def Tile_AwaitStoresOp : Tile_Op<"await_stores"> {
+def Tile_AwaitStoresOp : Tile_Op<"await_stores", [SharedUser]> {
   let summary = "Waits until no `tile.store_async` needs its scratch";
   let arguments = (ins Arg<Tile_BufferType, "", [MemWrite]>:$scratch);
   let assemblyFormat = "$scratch attr-dict `:` qualified(type($scratch))";
@@ -372,40 +382,76 @@ def Tile_AwaitStoresOp : Tile_Op<"await_stores"> {
 //===----------------------------------------------------------------------===//
 
 def Tile_RolesOp : Tile_Op<"roles", [SingleBlock, NoTerminator]> {
-  let summary = "Runs two regions at once, in different warps";
+  let summary = "Runs its regions at once, each in warps of its own";
   let description = [{
-    The consumers are the kernel's `tile.warps`. The producer is one thread of a further warp.
+    The first role has the block's first warps, and so on. Nothing follows this op, and it stands in
+    no loop. Roles share scalars and buffers from before it, and pass tiles through channels.
 
     ```mlir
-    tile.roles producer {                 } consumers {
-      %slot = tile.acquire %q               %slot = tile.receive %q (%ring)
-      tile.copy_async ... on %q[%slot]      ... tile.slot %ring[%slot] ...
-      tile.commit %q[%slot]                 tile.release %q
+    tile.roles [#tile.role<warps = 12>, #tile.role<warps = 1, one_thread = true>] {
+      %slot = tile.receive %channel (%ring) : !channel, !ring
+      ...
+      tile.release %channel : !channel
+    }, {
+      %slot = tile.acquire %channel : !channel
+      tile.copy_async ... on %channel[%slot] ...
+      tile.send %channel[%slot] : !channel
+    }
     ```
   }];
-  let regions = (region SizedRegion<1>:$producer, SizedRegion<1>:$consumers);
-  let assemblyFormat = "`producer` $producer `consumers` $consumers attr-dict";
+  let arguments = (ins TypedArrayAttrBase<Tile_RoleAttr, "roles">:$roles);
+  let regions = (region VariadicRegion<SizedRegion<1>>:$bodies);
+  let assemblyFormat = "$roles $bodies attr-dict";
+  let extraClassDeclaration = [{
+    RoleAttr getRole(unsigned number) { return cast<RoleAttr>(getRoles()[number]); }
+    /// The warps of the roles before this one; by default, of all.
+    unsigned countWarps(unsigned before = ~0U);
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Tile_ChannelOp : Tile_Op<"channel", [SharedOwner]> {
+  let summary = "A channel, which stands at the top of the kernel and lives as long";
+  let description = [{
+    One role acquires, fills and sends its slots in turn. Every role that receives gets every slot,
+    in that order, and releases it.
+  }];
+  let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
+  let results = (outs Res<Tile_ChannelType, "", [MemAlloc]>:$result);
+  let builders = [OpBuilder<(ins "ChannelType":$type), "$_state.addTypes(type);">];
+  let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
+  let extraClassDeclaration = declareFootprint;
+  let hasVerifier = 1;
 }
 
 def Tile_AcquireOp : Tile_Op<"acquire"> {
-  let summary = "Waits until the consumers have released the queue's next slot, and gives its number";
-  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue);
+  let summary = "Waits until the channel's next slot is free, and gives its number";
+  let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel);
   let results = (outs I32:$slot);
-  let assemblyFormat = "$queue attr-dict `:` qualified(type($queue))";
+  let assemblyFormat = "$channel attr-dict `:` qualified(type($channel))";
 }
 
-def Tile_ReceiveOp : Tile_Op<"receive"> {
-  let summary = "Waits until the producer has filled the queue's next slot, and gives its number";
-  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue,
+def Tile_SendOp : Tile_Op<"send"> {
+  let summary = "Hands a slot to the receivers, who get it once its copies have landed";
+  let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel, I32:$slot);
+  let assemblyFormat = "$channel `[` $slot `]` attr-dict `:` qualified(type($channel))";
+}
+
+def Tile_ReceiveOp : Tile_Op<"receive", [SharedUser]> {
+  let summary = "Waits until the channel's next slot is full in each of `rings`, and gives its number";
+  let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel,
                        Arg<Variadic<Tile_BufferType>, "", [MemWrite]>:$rings);
   let results = (outs I32:$slot);
-  let assemblyFormat = "$queue ` ` `(` $rings `)` attr-dict `:` qualified(type($queue)) `,` qualified(type($rings))";
+  let assemblyFormat = [{
+    $channel ` ` `(` $rings `)` attr-dict `:` qualified(type($channel)) `,` qualified(type($rings))
+  }];
+  let hasVerifier = 1;
 }
 
 def Tile_ReleaseOp : Tile_Op<"release"> {
   let summary = "Gives back the oldest slot that was received";
-  let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, Optional<I1>:$condition);
-  let assemblyFormat = "$queue (`if` $condition^)? attr-dict `:` qualified(type($queue))";
+  let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel, Optional<I1>:$condition);
+  let assemblyFormat = "$channel (`if` $condition^)? attr-dict `:` qualified(type($channel))";
 }
 
 def Tile_TurnOp : Tile_Op<"turn"> {
@@ -418,11 +464,11 @@ def Tile_TurnOp : Tile_Op<"turn"> {
 // Arithmetic and movement
 //===----------------------------------------------------------------------===//
 
-def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
+def Tile_MmaOp : Tile_Op<"mma", [Tile_Product, Pure, AllTypesMatch<["acc", "result"]>]> {
   let summary = "acc + a x b, for matrices or batches of them";
   let description = [{
-    Operands narrower than the accumulator are extended, integers by their sign. `stage-operands`
-    chooses the instruction.
+    Operands narrower than the accumulator are extended, integers by their sign. With no
+    instruction, the schedule names one.
 
     ```mlir
     %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
@@ -436,7 +482,7 @@ def Tile_MmaOp : Tile_Op<"mma", [Pure, AllTypesMatch<["acc", "result"]>]> {
   let hasVerifier = 1;
 }
 
-def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
+def Tile_MmaAsyncOp : Tile_Op<"mma_async", [Tile_Product, SharedUser,
     AllTypesMatch<["acc", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
   let description = [{
@@ -452,7 +498,7 @@ def Tile_MmaAsyncOp : Tile_Op<"mma_async", [
   let hasVerifier = 1;
 }
 
-def Tile_MmaWaitOp : Tile_Op<"mma_wait", [
+def Tile_MmaWaitOp : Tile_Op<"mma_wait", [SharedUser,
     AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>,
     RangedTypesMatchWith<"the accumulators pass through", "accs", "results", "$_self">]> {
   let summary = "Waits until at most `pending` products are in flight";
@@ -468,7 +514,7 @@ def Tile_MmaWaitOp : Tile_Op<"mma_wait", [
   }];
 }
 
-def Tile_ReduceOp : Tile_Op<"reduce", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+def Tile_ReduceOp : Tile_Op<"reduce", [FollowsOperand, Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Combines a tile's elements along some dimensions";
   let description = [{
     A `partial` reduction leaves out what would need shared memory. Its result has one more
@@ -505,7 +551,7 @@ def Tile_TakeOp : Tile_Op<"take", [
   }];
 }
 
-def Tile_SliceOp : Tile_Op<"slice", [Pure, AllElementTypesMatch<["source", "result"]>]> {
+def Tile_SliceOp : Tile_Op<"slice", [FollowsOperand, Pure, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "A part of a tile, which is aligned as a `tile.part` may be";
   let arguments = (ins Tile:$source, DenseI64ArrayAttr:$start);
   let results = (outs Tile:$result);
@@ -524,7 +570,7 @@ def Tile_PinOp : Tile_Op<"pin", [Pure, AllTypesMatch<["source", "result"]>]> {
   let assemblyFormat = "$source attr-dict `:` type($source) `as` qualified($layout)";
 }
 
-def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [AllTypesMatch<["source", "result"]>]> {
+def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [FollowsOperand, SynchronizingUser, AllTypesMatch<["source", "result"]>]> {
   let summary = "The same tile, in the layout of this op's `tile.layout`";
   let description = [{ `expose-scratch` gives it a buffer if elements must cross warps. }];
   let arguments = (ins Tile:$source,

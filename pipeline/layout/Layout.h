@@ -15,15 +15,27 @@
 
 #include "pipeline/layout/LinearMap.h"
 
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+#include <optional>
+
 namespace mlir::tile {
 
-/// The threads of a block.
+/// The threads that share a tile: a block's, or a role's.
+///
+/// A count of warps that is no power of two is rounded up to one, as a tile's sizes are. The warps
+/// that this adds do not exist, so a layout may give them only padding or copies. 12 warps share
+/// 192 rows, and the missing four would hold rows 192 to 255.
 struct BlockShape {
+  static BlockShape of(unsigned warpSize, unsigned warps);
+
   unsigned laneBits = 0;
   unsigned warpBits = 0;
+  unsigned missingWarps = 0;
 
+  unsigned warps() const { return (1U << warpBits) - missingWarps; }
   unsigned threadBits() const { return laneBits + warpBits; }
-  unsigned threads() const { return 1U << threadBits(); }
+  unsigned threads() const { return warps() << laneBits; }
 };
 
 class Layout {
@@ -34,6 +46,19 @@ public:
 
   /// Each thread holds runs of `run` elements along `dim`, and the next thread holds the next run.
   static Layout coalesced(const TileShape &shape, BlockShape block, unsigned dim, unsigned run);
+
+  /// Extends `build`, which takes only powers of two of warps, to any block. The odd factor of the
+  /// warps divides a dimension that has the same one. Failing that, if it `mayCopy`, the warps
+  /// beyond a power of two hold copies.
+  using Builder = llvm::function_ref<std::optional<Layout>(const TileShape &, BlockShape)>;
+  static std::optional<Layout> forAnyWarps(const TileShape &shape, BlockShape block, bool mayCopy,
+                                           Builder build);
+
+  /// Whether every element is held by a warp that exists.
+  bool fits(BlockShape block) const;
+
+  /// Whether some thread of `block` holds padding in a register that others fill.
+  bool hasIdleThreads(BlockShape block) const;
 
   const TileShape &shape() const { return tileShape; }
   /// Takes a thread's number to the index of its first element.

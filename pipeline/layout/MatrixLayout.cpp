@@ -82,6 +82,16 @@ static Layout multiplyAddLayout(const TileShape &shape, BlockShape block) {
 
 std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
                                         const TileShape &shape, BlockShape block, bool byRows) {
+  if (block.missingWarps) {
+    bool byGroups = instruction.issuer == Issuer::Warpgroup;
+    auto build = [&](const TileShape &part, BlockShape even) -> std::optional<Layout> {
+      int64_t columns = part.getSizes().back();
+      if (byGroups && columns < std::min<int64_t>(warpgroupPanel, shape.getSizes().back()))
+        return std::nullopt;
+      return accumulatorLayout(instruction, part, even, byRows);
+    };
+    return Layout::forAnyWarps(shape, block, /*mayCopy=*/!byGroups, build);
+  }
   if (instruction.issuer == Issuer::Thread)
     return multiplyAddLayout(shape, block);
   unsigned row = shape.rank() - 2, column = shape.rank() - 1;

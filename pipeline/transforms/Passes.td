@@ -1,16 +1,16 @@
 include "pipeline/ir/Pass.td"
 
-def LongestFirst : KernelPass<"longest-first"> {
+def LongestFirst : TileKernelPass<"longest-first"> {
   let summary = "Reverses each axis of the grid along which a loop's trips grow";
   let description = [{ The short iterations then come last, and fill the gaps that the long ones leave. }];
 }
 
-def PersistBlocks : KernelPass<"persist-blocks"> {
+def PersistBlocks : TileKernelPass<"persist-blocks"> {
   let summary = "Gives each block of a kernel that has a producer many points of the grid";
   let description = [{ The producer then loads for the next point while the consumers finish this one. }];
 }
 
-def MapGrid : KernelPass<"map-grid"> {
+def MapGrid : TileKernelPass<"map-grid"> {
   let summary = "Gives each point of the grid a block";
   let description = [{
     Blocks are numbered in one sequence, folded over the launch's three axes. Where neighbours along
@@ -18,7 +18,8 @@ def MapGrid : KernelPass<"map-grid"> {
     the blocks in flight cover a square and share their reads in the L2 cache.
   }];
   let options = [
-    Option<"bandRows", "band-rows", "unsigned", "16", "The rows in a band; 1 walks row by row">
+    Option<"bandRows", "band-rows", "unsigned", "0",
+           "The rows in a band, in place of the schedule's; 1 walks row by row">
   ];
 }
 
@@ -42,7 +43,7 @@ def ExpandMath : KernelPass<"expand-math"> {
   }];
 }
 
-def CopyAsync : KernelPass<"copy-async"> {
+def CopyAsync : TileKernelPass<"copy-async"> {
   let summary = "Lets a copy engine fill the buffers that come straight from global memory";
   let description = [{
     ```mlir
@@ -54,15 +55,7 @@ def CopyAsync : KernelPass<"copy-async"> {
   }];
 }
 
-def StoreAsync : KernelPass<"store-async"> {
-  let summary = "Writes the results of warpgroups' products through the tensor engine";
-  let description = [{
-    The write must be unmasked and aligned, stand in no loop, and overlap no other write and no
-    later read.
-  }];
-}
-
-def SpecializeWarps : KernelPass<"specialize-warps"> {
+def SpecializeWarps : TileKernelPass<"specialize-warps"> {
   let summary = "Gives the tensor engine's copies to a producer warp";
   let description = [{
     It applies where such a copy, in a loop, feeds a warpgroup's product. It takes each copy whose
@@ -71,40 +64,11 @@ def SpecializeWarps : KernelPass<"specialize-warps"> {
   }];
 }
 
-def Multicast : KernelPass<"multicast"> {
-  let summary = "Pairs neighbouring blocks, and halves the copies that both would make";
-  let description = [{
-    The producer must have a copy that is the same along each of the grid's last two axes, and
-    loops that are the same along both. Every write must follow the last copy.
-  }];
-}
-
-def OverlapProducts : KernelPass<"overlap-products"> {
-  let summary = "Runs the arithmetic between two chained products under the last trip's second one";
-  let description = [{
-    The second must take its left operand from registers and its right from the producer, and add
-    to a carried tile that nothing else in the loop depends on.
-  }];
-}
-
-def TakeTurns : KernelPass<"take-turns"> {
-  let summary = "Makes two warpgroups start their pairs of products alternately";
-  let description = [{ One's arithmetic then runs under the other's products. No barrier may part a pair. }];
-}
-
 def PipelineLoops : TileKernelPass<"pipeline-loops"> {
   let summary = "Runs the early stages of a loop's body some iterations before the last one";
   let description = [{
     With N buffers, a prologue issues the loads of the first N - 1 iterations, and iteration i issues
     those of i + N - 1 if it exists. Shared buffers become rings; other values wait in registers.
-  }];
-}
-
-def SettleProducts : KernelPass<"settle-products"> {
-  let summary = "Waits for the products that a loop leaves in flight, on its way out";
-  let description = [{
-    Where a running accumulator meets the one of a loop that made no trip, ptxas would move it, and
-    so would run every product of the kernel alone.
   }];
 }
 
@@ -138,7 +102,7 @@ def ExposeScratch : TileKernelPass<"expose-scratch"> {
   }];
 }
 
-def InferSwizzles : KernelPass<"infer-swizzles"> {
+def InferSwizzles : TileKernelPass<"infer-swizzles"> {
   let summary = "Gives each shared buffer, and its views, the widest swizzle that all uses allow";
 }
 

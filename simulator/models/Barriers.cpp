@@ -1,7 +1,7 @@
 // The barriers of a warp, a part of a block, a block and a cluster.
 #include "simulator/models/Models.h"
 #include "targets/amd/Waits.h"
-#include "targets/nvidia/Hopper.h"
+#include "targets/nvidia/hopper/Hopper.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"

@@ -5,7 +5,7 @@
 #include "simulator/models/Matrix.h"
 #include "simulator/models/Models.h"
 #include "simulator/models/TensorMap.h"
-#include "targets/nvidia/Hopper.h"
+#include "targets/nvidia/hopper/Hopper.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 

@@ -1,5 +1,6 @@
 // The AMD family, and HSACO.
 #include "pipeline/lowering/distribute/Distributor.h"
+#include "targets/Pipelines.h"
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/amd/CodeObject.h"
@@ -53,7 +54,7 @@ public:
 
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override {
     auto load = dyn_cast<LoadSharedOp>(op);
-    return load && chip.hasTransposingLoads && amd::loadTransposed(load, d)
+    return load && chip.sharedReads == SharedReads::Transposing && amd::loadTransposed(load, d)
                ? std::optional(success())
                : std::nullopt;
   }
@@ -87,7 +88,7 @@ public:
     context.loadDialect<ROCDL::ROCDLDialect>();
   }
   StringRef objectExtension() const override { return "hsaco"; }
-  StringRef loweringPass() const override { return "lower-to-rocdl"; }
+  SmallVector<PassStep> pipeline() const override { return plainPipeline(chip, "lower-to-rocdl"); }
 
   runtime::Requirements requirements(ModuleOp) const override {
     return {.api = "hip", .apiVersion = row.hip.str(), .architecture = chip.name.str()};

@@ -90,17 +90,38 @@ static std::vector<Row> makeRows() {
   const struct {
     StringRef name, description, hip;
     Isa isa;
-    unsigned sharedKiB, banks, chiplets;
+    unsigned sharedKiB, banks, chiplets, processors;
     int64_t mostImmediate;
     std::array<uint32_t, 3> cacheBits;
     std::vector<MatrixInstruction> instructions;
     bool transposes = false;
   } table[] = {
-      {"gfx90a", "AMD CDNA 2 (MI200)", "6.0", Cdna, 64, 32, 1, 4095, {0, 2, 1}, cdna(2)},
-      {"gfx942", "AMD CDNA 3 (MI300)", "6.0", Cdna, 64, 32, 8, 4095, {0, 2, 16}, cdna(3)},
-      {"gfx950", "AMD CDNA 4 (MI350)", "7.0", Cdna, 160, 64, 8, 4095, {0, 2, 16}, cdna(4), true},
-      {"gfx1100", "AMD RDNA 3 (RX 7900)", "6.0", Rdna3, 64, 32, 1, 4095, {0, 2, 1}, rdna(3)},
-      {"gfx1201", "AMD RDNA 4 (RX 9070)", "6.4", Rdna4, 64, 32, 1, 0x7FFFFF, {0, 1, 16}, rdna(4)},
+      {"gfx90a", "AMD CDNA 2 (MI200)", "6.0", Cdna, 64, 32, 1, 104, 4095, {0, 2, 1}, cdna(2)},
+      {"gfx942", "AMD CDNA 3 (MI300)", "6.0", Cdna, 64, 32, 8, 304, 4095, {0, 2, 16}, cdna(3)},
+      {"gfx950",
+       "AMD CDNA 4 (MI350)",
+       "7.0",
+       Cdna,
+       160,
+       64,
+       8,
+       256,
+       4095,
+       {0, 2, 16},
+       cdna(4),
+       true},
+      {"gfx1100", "AMD RDNA 3 (RX 7900)", "6.0", Rdna3, 64, 32, 1, 96, 4095, {0, 2, 1}, rdna(3)},
+      {"gfx1201",
+       "AMD RDNA 4 (RX 9070)",
+       "6.4",
+       Rdna4,
+       64,
+       32,
+       1,
+       64,
+       0x7FFFFF,
+       {0, 1, 16},
+       rdna(4)},
   };
   std::vector<Row> rows;
   for (const auto &row : table)
@@ -111,15 +132,17 @@ static std::vector<Row> makeRows() {
           .sharedBytes = row.sharedKiB * 1024,
           .sharedBanks = row.banks,
           .registers = 131072,
+          .threadRegisters = row.isa == Cdna ? 512 : 256,
+          .processors = row.processors,
           .sectorBytes = 64,
-          .declaresShared = true,
+          .sharedSizing = SharedSizing::Either,
           // A launch counts threads in 32 bits along each axis, and a block has up to 1024.
           .maxGrid = {1 << 21, 65535, 65535},
           .globalImmediates = {-row.mostImmediate - 1, row.mostImmediate},
           .sharedImmediates = {0, 65535},
           .nearImmediates = ImmediateRange{0, row.mostImmediate},
           .chiplets = row.chiplets,
-          .hasTransposingLoads = row.transposes,
+          .sharedReads = row.transposes ? SharedReads::Transposing : SharedReads::Plain,
           .dialects = {"amdgpu", "llvm", "rocdl"},
           .matrixInstructions = row.instructions},
          {row.isa == Cdna ? cdnaFlags : rdnaFlags, row.cacheBits},

@@ -1,4 +1,5 @@
 // Vulkan and OpenCL, which take two flavours of SPIR-V.
+#include "targets/Pipelines.h"
 #include "targets/Targets.h"
 #include "targets/spirv/Binary.h"
 
@@ -52,13 +53,11 @@ Chip chipOf(const Row &row) {
           .description = row.description,
           .sharedBytes = 32768,
           .maxParameterBytes = row.parameterBytes,
-          .buffersParameters = isVulkan,
-          .passesPointersInStructs = isVulkan,
-          .declaresShared = true,
-          .sizesSharedAtLaunch = false,
+          .parameters = isVulkan ? Parameters::ByValueOrBuffer : Parameters::BarePointers,
+          .sharedSizing = SharedSizing::Object,
           .maxGrid = {65535, 65535, 65535},
           .hasShuffle = false,
-          .hasAtomicFloatAdd = false,
+          .floatAtomics = FloatAtomics::None,
           .convertsBf16 = false,
           .hasCalls = false,
           .hasTraps = false};
@@ -82,8 +81,9 @@ public:
   explicit SpirvTarget(const Row &row) : Target(chipOf(row)), row(row) {}
 
   std::string disassemble(StringRef object) const override { return spv::disassemble(object); }
+  bool keepsNoAlias() const override { return true; }
   StringRef objectExtension() const override { return "spv"; }
-  StringRef loweringPass() const override { return "lower-to-spirv"; }
+  SmallVector<PassStep> pipeline() const override { return plainPipeline(chip, "lower-to-spirv"); }
 
   runtime::Requirements requirements(ModuleOp lowered) const override {
     runtime::Requirements needs{.api = row.api.str(), .apiVersion = row.apiVersion.str()};

@@ -3,6 +3,7 @@
 #include "pipeline/frontend/Passes.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/MemorySpaces.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -16,7 +17,6 @@ namespace mlir::tile {
 
 /// Tiles are unrolled into registers, and one of this size already takes far more than a chip has.
 constexpr unsigned maxTileIndexBits = 18;
-constexpr int64_t maxStages = 64;
 
 static bool isKernel(Operation *op) {
   auto function = dyn_cast<func::FuncOp>(op);
@@ -89,11 +89,12 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
   auto demand = [&](bool holds, const Twine &rule) {
     return holds ? success() : op->emitError() << name << " " << rule;
   };
-  if ((name == attr::threads || name == attr::cluster) && isKernel(op))
+  if ((name == attr::threads || name == attr::cluster) && isKernel(op) && isThreadKernel(op))
     return checkExtents(op, name, dyn_cast<DenseI32ArrayAttr>(value));
   if (name == attr::sharedBytes && isa<gpu::DynamicSharedMemoryOp>(op))
     return success();
-  if (isThreadKernel(op) && (name == attr::warps || name == attr::stages || name == attr::stage))
+  if (isThreadKernel(op) && (name == attr::warps || name == attr::schedule ||
+                             name == attr::stages || name == attr::stage))
     return demand(false,
                   "is for tile kernels; a thread kernel's author manages its threads and buffers");
   if (name == attr::warps)
@@ -122,11 +123,11 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
     return demand(false, "belongs on a kernel's memref argument");
   if (name == attr::state || name == attr::hidden)
     return checkSupplied(op, name, dyn_cast<StringAttr>(value));
-  if ((name == attr::maxStages || name == attr::frugal) && isKernel(op))
-    return success();
+  if (name == attr::schedule)
+    return demand(isKernel(op), "belongs on a kernel, a public func.func");
   return op->emitError() << "unknown hint " << name
                          << "; the hints are tile.align, tile.warps, tile.stages, tile.stage, "
-                            "tile.subnormals, tile.state and tile.hidden";
+                            "tile.schedule, tile.subnormals, tile.state and tile.hidden";
 }
 
 static LogicalResult checkArgumentHints(func::FuncOp function, BlockArgument argument) {

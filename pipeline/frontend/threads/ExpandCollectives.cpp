@@ -252,13 +252,11 @@ void recordForeignOps(func::FuncOp kernel, const Chip &chip) {
 }
 
 struct ExpandCollectivesPass : impl::ExpandCollectivesBase<ExpandCollectivesPass> {
-  void runOnOperation() override {
+  void runOnThreadKernel() override {
     func::FuncOp kernel = getOperation();
     const Target *target = targetOf(kernel);
     if (!target)
       return signalPassFailure();
-    if (!isThreadKernel(kernel))
-      return;
     if (kernel.walk([&](Operation *op) { return WalkResult(checkLanes(op, target->chip)); })
             .wasInterrupted())
       return signalPassFailure();

@@ -74,9 +74,10 @@ static LogicalResult describeSharedMemory(func::FuncOp kernel, runtime::Kernel &
   if (failed(total))
     return failure();
   metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
-  if (*total && !chip.sizesSharedAtLaunch)
+  if (*total && chip.sharedSizing == SharedSizing::Object)
     metadata.sharedBytes = chip.sharedBytes;
-  if (chip.declaresShared && (!*total || !chip.sizesSharedAtLaunch))
+  if (chip.sharedSizing == SharedSizing::Object ||
+      (chip.sharedSizing == SharedSizing::Either && !*total))
     return setInteger(kernel, attr::declaredBytes, metadata.sharedBytes), success();
   ArithBuilder b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front()));
   FailureOr<runtime::Expression> tree = expressionFor(

@@ -64,7 +64,7 @@ private:
     SmallVector<Type> members;
     auto isMember = [&](const Field &field) {
       return field.parameter.kind != ParameterKind::Pointer ||
-             targetOf(kernel)->chip.passesPointersInStructs;
+             targetOf(kernel)->chip.parameters != Parameters::BarePointers;
     };
     unsigned alignment = 1;
     for (Field &field : llvm::make_filter_range(fields, isMember)) {
@@ -122,12 +122,10 @@ private:
                                                      : b.convert(value, type));
   }
 
-  /// Only SPIR-V's lowering gets the mark. LLVM would take it to mean that a barrier, at which
-  /// other threads' writes arrive, leaves the memory as it was.
   void keepNoAlias(BlockArgument memref, Value pointer) {
     auto parameter = dyn_cast<BlockArgument>(pointer);
     if (Attribute mark = kernel.getArgAttr(memref.getArgNumber(), "llvm.noalias");
-        mark && parameter && targetOf(kernel)->loweringPass() == "lower-to-spirv")
+        mark && parameter && targetOf(kernel)->keepsNoAlias())
       kernel.setArgAttr(parameter.getArgNumber(), "llvm.noalias", mark);
   }
 
@@ -234,7 +232,7 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     Signature signature(kernel, metadata);
     const Chip &chip = targetOf(kernel)->chip;
     if (unsigned bytes = signature.lower(*tensorMaps);
-        bytes > chip.maxParameterBytes && chip.buffersParameters)
+        bytes > chip.maxParameterBytes && chip.parameters == Parameters::ByValueOrBuffer)
       metadata.parameterBufferBytes = llvm::alignTo(bytes, 4);
     else if (bytes > chip.maxParameterBytes)
       return kernel.emitError() << "this kernel's parameters take " << bytes << " bytes, and "

@@ -1,3 +1,4 @@
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/RuleSet.h"
 #include "pipeline/lowering/Passes.h"
 
@@ -68,6 +69,8 @@ namespace {
 struct TidyPass : impl::TidyBase<TidyPass> {
   void runOnOperation() override {
     // Merging comes first: it is the cheaper, and leaves far less to fold.
+    if (getOperation()->hasAttr(attr::roleWarps))
+      eraseDeadOps(getOperation()); // Or the roles would share what only the launcher needed.
     IRRewriter rewriter(&getContext());
     eliminateCommonSubExpressions(rewriter, getAnalysis<DominanceInfo>(), getOperation());
     GreedyRewriteConfig config;

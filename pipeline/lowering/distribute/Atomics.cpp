@@ -15,7 +15,7 @@ static bool hasInstruction(Kind kind, Type type, const Chip &chip) {
   if (storageBytes(type) < 4)
     return false;
   if (kind == addf)
-    return chip.hasAtomicFloatAdd;
+    return chip.floatAtomics != FloatAtomics::None;
   return !isa<FloatType>(type) && kind != muli;
 }
 
@@ -162,7 +162,7 @@ void distributeOp(AtomicOp op, Distributor &d) {
     return Update{guard ? guard : b.boolean(true), addressing.address(index),
                   d[op.getValue()].at(index)};
   };
-  bool wouldFlush = chip.atomicAddFlushes && op.getKind() == Kind::addf &&
+  bool wouldFlush = chip.floatAtomics == FloatAtomics::FlushF32 && op.getKind() == Kind::addf &&
                     getElementTypeOrSelf(op.getValue()).isF32() && !mayFlushSubnormals(op) &&
                     spaceOf(viewOf(op).getArgument()) == Space::Global;
   SmallVector<Bits> indices = old.layout.registers();

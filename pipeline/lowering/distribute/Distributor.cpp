@@ -1,11 +1,12 @@
 #include "pipeline/lowering/distribute/Distributor.h"
 
 #include "pipeline/analysis/Dependences.h"
-#include "pipeline/analysis/Footprint.h"
 #include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/analysis/UnrolledSize.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Words.h"
 #include "pipeline/lowering/Passes.h"
 #include "pipeline/lowering/distribute/IndexChecks.h"
@@ -41,15 +42,20 @@ Value Distributor::firstOfWarp() {
   return firstThread = shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::IDX);
 }
 
+bool Distributor::isOneThread() const {
+  return role &&
+         isOn(cast<RolesOp>(role->getParentOp()).getRole(role->getRegionNumber()).getOneThread());
+}
+
 void Distributor::barrier() {
-  if (role == Role::All)
+  if (!role)
     gpu::BarrierOp::create(b);
-  else if (role == Role::Consumers)
-    target.awaitConsumers(*this);
+  else if (!isOneThread())
+    target.synchronizeRole(*this);
 }
 
 void Distributor::inFirstThread(function_ref<void()> build) {
-  if (role == Role::Producer)
+  if (isOneThread())
     return build();
   auto branch = scf::IfOp::create(b, b.eq(thread(), 0));
   b.setInsertionPoint(branch.thenYield());
@@ -82,7 +88,7 @@ static bool isForeign(Operation *op, const Chip &chip) {
 
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
-  auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType>;
+  auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType, ChannelType>;
   return isa<BarrierOp, GridOp, RolesOp, TurnOp, gpu::PrintfOp>(op) ||
          llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);
@@ -105,13 +111,29 @@ LogicalResult Distributor::distribute(Block &body) {
   return success();
 }
 
+LogicalResult Distributor::distributeRole(Region &body) {
+  auto roles = cast<RolesOp>(body.getParentOp());
+  unsigned skipped = roles.countWarps(body.getRegionNumber()) << block.laneBits;
+  Value first = firstOfWarp();
+  llvm::SaveAndRestore inRole(role, &body);
+  llvm::SaveAndRestore ownBlock(block, blockOfRole(body));
+  llvm::SaveAndRestore ownFirst(firstThread, isOneThread() ? b.i32(0) : b.sub(first, skipped));
+  llvm::SaveAndRestore ownNumber(threadNumber,
+                                 isOneThread() ? b.i32(0) : b.sub(threadNumber, skipped));
+  OpBuilder::InsertionGuard restore(b);
+  Operation *end = &*b.getInsertionPoint();
+  LogicalResult status = distribute(body.front());
+  end->getBlock()->getOperations().splice(end->getIterator(), body.front().getOperations());
+  return status;
+}
+
 LogicalResult Distributor::distributeRound(Block &body) {
-  if (role != Role::Consumers)
+  if (!role || isOneThread())
     return distribute(body);
-  firstOfWarp();
   b.setInsertionPointToStart(&body);
   // No back end moves a shuffle, even one by which each lane gets its own value.
-  Value own = b.bitAnd(shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::XOR), block.threads() - 1);
+  Value own = b.bitAnd(shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::XOR),
+                       (1U << block.threadBits()) - 1);
   llvm::SaveAndRestore inRound(threadNumber, own);
   return distribute(body);
 }
@@ -131,7 +153,7 @@ LogicalResult Distributor::distribute(Operation *op) {
   b.setLoc(op->getLoc());
   if (failed(declareTiles(op)) || (!isThreadKernel(kernel) && failed(checkOperands(op))))
     return failure();
-  if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
+  if (lacksPlace(op))
     return op->emitError("this buffer has no place; run allocate-shared before this pass");
   // The simulator watches global and shared memory, and says more of a fault there than an index
   // does.
@@ -235,6 +257,7 @@ namespace {
 struct DistributePass : impl::DistributeBase<DistributePass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    kernel.walk([&](RolesOp roles) { setInteger(kernel, attr::roleWarps, roles.countWarps()); });
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block) || failed(checkUnrolledSize(kernel, *block)) ||
         failed(Distributor(kernel, *block, *targetOf(kernel)).run()))

@@ -39,15 +39,19 @@ public:
     return {cast<BufferType>(buffer.getType()), handleOf(buffer)};
   }
 
-  /// The thread's number in its block, as an i32, and its image under a map.
+  /// The thread's number in its block or its role, as an i32, and its image under a map.
   Value thread() const { return threadNumber; }
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
   /// The number of the warp's first thread, in a form that the back end knows all lanes to share.
   Value firstOfWarp();
-  /// Distributes the body of a loop over the grid. What its threads compute from their numbers is
-  /// kept inside it: out of the loop it would hold registers all through the products.
-  LogicalResult distributeRound(Block &body);
-  /// Waits for the other threads that compute.
+  /// Distributes a role's ops for its own threads, and moves them to the insertion point.
+  LogicalResult distributeRole(Region &body);
+
+  /// The role whose ops are being distributed, or null.
+  Region *currentRole() const { return role; }
+  bool isOneThread() const;
+
+  /// Waits for the other threads of the block, or of the role.
   void barrier();
   /// Whether this thread is the first of those that hold its elements. Null if all are.
   Value isOwner(const Layout &layout);
@@ -61,17 +65,20 @@ public:
   Value shuffle(Value value, Value lane, gpu::ShuffleMode mode);
 
   ArithBuilder b;
-  const BlockShape block;
+  BlockShape block;
   const Target &target;
-  enum class Role : uint8_t { All, Producer, Consumers } role = Role::All;
 
 private:
   LogicalResult distribute(Operation *op);
+  /// Distributes the body of a loop over the grid. What its threads compute from their numbers is
+  /// kept inside it: out of the loop it would hold registers all through the products.
+  LogicalResult distributeRound(Block &body);
   LogicalResult applyGeneralRule(Operation *op);
   LogicalResult declareTiles(Operation *op);
   LogicalResult checkOperands(Operation *op);
 
   func::FuncOp kernel;
+  Region *role = nullptr;
   llvm::SetVector<Operation *> replaced;
   DenseMap<Value, Registers> tiles;
   DenseMap<Value, SmallVector<Value, 1>> handles;

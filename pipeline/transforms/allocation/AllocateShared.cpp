@@ -1,5 +1,5 @@
 #include "pipeline/analysis/Buffers.h"
-#include "pipeline/analysis/Footprint.h"
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/transforms/Passes.h"
@@ -12,85 +12,43 @@ namespace mlir::tile {
 constexpr int64_t smallBufferBytes = 256;
 constexpr int64_t maxKeptBytes = 2048;
 
-namespace {
-struct Tenant {
-  Operation *op;
-  int64_t bytes, alignment;
-  unsigned from, until; ///< Its lifetime, in the numbering of the kernel's ops.
-  int64_t offset = 0;
+static LogicalResult checkLifetimes(func::FuncOp kernel) {
+  auto isSignal = llvm::IsaPred<QueueType, ChannelType>;
+  auto check = [&](Operation *op) -> WalkResult {
+    if (llvm::any_of(op->getResultTypes(), isSignal) && !isa<SharedOwnerOpInterface>(op))
+      return op->emitError(
+          "a queue or a channel cannot pass through this op; pass a slot's number instead");
+    if (llvm::any_of(op->getResultTypes(), isSignal) && op->getParentOp() != kernel)
+      return op->emitError("a queue or a channel must stand before the grid");
+    if (op->hasTrait<OpTrait::IsTerminator>())
+      for (Value buffer : llvm::make_filter_range(op->getOperands(), isBuffer))
+        for (AllocOp alloc : allocationsOf(buffer))
+          if (op->getParentOp()->isAncestor(alloc))
+            return alloc.emitError(
+                "this buffer leaves the region that allocates it; allocate it before that");
+    return WalkResult::advance();
+  };
+  return failure(kernel.walk(check).wasInterrupted());
+}
 
-  int64_t end() const { return offset + bytes; }
-  bool meets(const Tenant &other) const { return from <= other.until && other.from <= until; }
-};
-
-/// Finds each buffer's lifetime: up to its last use, or the end of the loop around that.
-class Lifetimes {
-public:
-  explicit Lifetimes(func::FuncOp kernel) : kernel(kernel) {
-    kernel.walk([&](Operation *op) { ends[op] = ends.size(); });
-  }
-
-  FailureOr<SmallVector<Tenant>> find() {
-    SmallVector<Tenant> tenants;
-    int64_t keptBytes = 0;
-    WalkResult walk = kernel.walk([&](Operation *op) -> WalkResult {
-      if (!isa<QueueOp>(op) && llvm::any_of(op->getResultTypes(), llvm::IsaPred<QueueType>))
-        return op->emitError("a queue cannot pass through this op; pass a slot's number instead");
-      if (op->hasTrait<OpTrait::IsTerminator>())
-        for (Value buffer : llvm::make_filter_range(op->getOperands(), isBuffer))
-          for (AllocOp alloc : allocationsOf(buffer))
-            if (op->getParentOp()->isAncestor(alloc))
-              return alloc.emitError(
-                  "this buffer leaves the region that allocates it; allocate it before that");
-      if (isa<QueueOp>(op) && op->getParentOp() != kernel)
-        return op->emitError("a queue must stand before the grid");
-      if (isa<QueueOp>(op))
-        tenants.push_back(
-            {op, footprintOf(op->getResult(0).getType()), queueSlotBytes, 0, ends[kernel]});
-      if (auto own = dyn_cast<MemoryOp>(op);
-          own && own.getSpace() == Space::Shared && !own.getLength())
-        tenants.push_back({op, own.getStaticBytes(), int64_t(own.getAlignment()), 0, ends[kernel]});
-      if (auto alloc = dyn_cast<AllocOp>(op)) {
-        int64_t bytes = footprintOf(alloc.getType());
-        bool kept = bytes <= smallBufferBytes && (keptBytes += bytes) <= maxKeptBytes;
-        tenants.push_back({op, bytes, alloc.getType().getAlignment(), ends[op],
-                           kept ? ends[kernel] : lastUse(alloc)});
-      }
-      return WalkResult::advance();
-    });
-    if (walk.wasInterrupted())
-      return failure();
-    return tenants;
-  }
-
-private:
-  unsigned lastUse(AllocOp alloc) {
-    unsigned last = ends[alloc];
-    for (Operation *access : accessesOf(alloc))
-      last = std::max(last, ends[alloc->getBlock()->findAncestorOpInBlock(*access)]);
-    return last;
-  }
-
-  func::FuncOp kernel;
-  DenseMap<Operation *, unsigned> ends; ///< Each op's number, in post-order.
-};
-} // namespace
-
-/// Gives each tenant, the largest first, the lowest place that is free for all its life.
-static int64_t place(MutableArrayRef<Tenant> tenants) {
-  llvm::stable_sort(tenants, [](const Tenant &x, const Tenant &y) { return x.bytes > y.bytes; });
-  int64_t total = 0;
-  for (auto [placed, tenant] : llvm::enumerate(tenants)) {
-    tenant.offset = 0;
-    auto neighbours = llvm::filter_to_vector(
-        tenants.take_front(placed), [&](const Tenant &other) { return tenant.meets(other); });
-    llvm::sort(neighbours, [](const Tenant &x, const Tenant &y) { return x.offset < y.offset; });
-    for (const Tenant &other : neighbours)
-      if (other.offset < tenant.end() && tenant.offset < other.end())
-        tenant.offset = int64_t(llvm::alignTo(other.end(), tenant.alignment));
-    total = std::max(total, tenant.end());
-  }
-  return total;
+/// Packs for few barriers if that is within `limit`. Otherwise it packs as `expose-scratch` did
+/// when it sized each scratch buffer.
+static int64_t place(SmallVector<Tenant> &tenants, const Timeline &timeline, int64_t limit) {
+  SmallVector<Tenant> tight = tenants;
+  int64_t keptBytes = 0;
+  for (Tenant &tenant : tenants)
+    if (int64_t bytes = tenant.size.bytes; isa<AllocOp>(tenant.op) && bytes <= smallBufferBytes &&
+                                           (keptBytes += bytes) <= maxKeptBytes)
+      tenant.until = timeline.length();
+  int64_t total = pack(tenants);
+  if (total <= limit)
+    return total;
+  for (Tenant &tenant : tight)
+    tenant.goesLast = llvm::any_of(tenant.op->getUsers(), llvm::IsaPred<ConvertLayoutOp>);
+  int64_t least = pack(tight);
+  if (least < total)
+    tenants = std::move(tight);
+  return std::min(total, least);
 }
 
 static unsigned slotsOf(const Tenant &tenant) {
@@ -102,10 +60,10 @@ static unsigned depthThatFits(SmallVector<Tenant> tenants, LocationAttr loop, un
                               const Chip &chip) {
   while (--depth) {
     for (Tenant &tenant : tenants)
-      if (tenant.op->getAttr(attr::orderedBy) == loop)
-        tenant.bytes =
+      if (attr::ringOf.on(tenant.op) == loop)
+        tenant.size.bytes =
             cast<AllocOp>(tenant.op).getType().getSlotBytes() * std::min(depth, slotsOf(tenant));
-    if (place(tenants) <= chip.sharedBytes)
+    if (pack(tenants) <= chip.sharedBytes)
       break;
   }
   return depth;
@@ -115,30 +73,15 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
                            const Chip &chip) {
   const Tenant &highest = *llvm::max_element(
       tenants, [](const Tenant &x, const Tenant &y) { return x.end() < y.end(); });
-  auto crowd = llvm::filter_to_vector(
-      tenants, [&](const Tenant &one) { return !isa<QueueOp>(one.op) && one.meets(highest); });
+  auto crowd = llvm::filter_to_vector(tenants, [&](const Tenant &one) {
+    return isa<AllocOp, MemoryOp>(one.op) && one.meets(highest);
+  });
   llvm::sort(crowd, [](const Tenant &x, const Tenant &y) { return x.from < y.from; });
   LocationAttr loop;
-  unsigned depth = 1, autoDepth = 1;
+  unsigned depth = 1;
   for (const Tenant &tenant : crowd)
-    if (auto ordering = tenant.op->getAttrOfType<LocationAttr>(attr::orderedBy);
-        ordering && slotsOf(tenant) > depth)
+    if (auto ordering = attr::ringOf.on(tenant.op); ordering && slotsOf(tenant) > depth)
       loop = ordering, depth = slotsOf(tenant);
-  for (const Tenant &tenant : tenants)
-    autoDepth = std::max(autoDepth, tenant.op->hasAttr(attr::chosenFor) ? slotsOf(tenant) : 1);
-  // Roles, stores through the tensor engine and large scratch go before the last spare buffer does.
-  auto isLargeScratch = [&](const Tenant &one) {
-    return one.bytes > frugalScratchBytes(chip) && !kernel->hasAttr(attr::frugal) &&
-           llvm::any_of(one.op->getUsers(), llvm::IsaPred<ConvertLayoutOp>);
-  };
-  bool isLavish =
-      llvm::any_of(crowd, isLargeScratch) ||
-      kernel.walk([](Operation *op) { return WalkResult(failure(isa<RolesOp, StoreAsyncOp>(op))); })
-          .wasInterrupted();
-  if (autoDepth > (isLavish ? 2 : 1))
-    setInteger(kernel, attr::retryStages, autoDepth - 1);
-  else if (isLavish)
-    kernel->setAttr(attr::retryFrugal, UnitAttr::get(kernel.getContext()));
 
   Location where = loop ? Location(loop) : kernel.getLoc();
   InFlightDiagnostic error = emitError(where) << (loop ? "this loop needs " : "this kernel needs ")
@@ -147,7 +90,7 @@ static void reportOverflow(func::FuncOp kernel, SmallVector<Tenant> tenants, int
   for (const Tenant &tenant : crowd)
     error.attachNote(tenant.op->getLoc())
         << slotsOf(tenant) << (slotsOf(tenant) == 1 ? " buffer of " : " buffers of ")
-        << tenant.bytes / slotsOf(tenant) << " bytes for this "
+        << tenant.size.bytes / slotsOf(tenant) << " bytes for this "
         << (isa<MemoryOp>(tenant.op) ? "memref" : "tile");
   if (unsigned fits = depthThatFits(tenants, loop, depth, chip))
     error.attachNote(where) << "tile.stages = " << fits
@@ -161,17 +104,18 @@ struct AllocateSharedPass : impl::AllocateSharedBase<AllocateSharedPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
     const Target *target = targetOf(kernel);
-    FailureOr<SmallVector<Tenant>> tenants = Lifetimes(kernel).find();
-    if (!target || failed(tenants))
+    if (!target || failed(checkLifetimes(kernel)))
       return signalPassFailure();
-    int64_t total = place(*tenants);
-    if (total > target->chip.sharedBytes) {
-      reportOverflow(kernel, *tenants, total, target->chip);
+    const Chip &chip = target->chip;
+    Timeline timeline(kernel);
+    SmallVector<Tenant> tenants = tenantsOf(kernel, timeline);
+    int64_t total = place(tenants, timeline, sharedLimitOf(kernel));
+    if (total > chip.sharedBytes) {
+      reportOverflow(kernel, tenants, total, chip);
       return signalPassFailure();
     }
-    for (const Tenant &tenant : *tenants)
-      llvm::TypeSwitch<Operation *>(tenant.op).Case<AllocOp, QueueOp, MemoryOp>(
-          [&](auto op) { op.setByteOffset(tenant.offset); });
+    for (const Tenant &tenant : tenants)
+      cast<SharedOwnerOpInterface>(tenant.op).setByteOffset(tenant.offset);
     setInteger(kernel, attr::sharedBytes, total);
   }
 };

@@ -5,8 +5,9 @@
 // last. A barrier goes before the first op whose start conflicts with what came before it.
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
-#include "pipeline/analysis/Footprint.h"
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -30,7 +31,7 @@ struct Touch {
 
   static Touch shared(Operation *op, bool writes) {
     int64_t begin = *byteOffsetOf(op);
-    return {Space::Shared, writes, begin, begin + footprintOf(op->getResult(0).getType())};
+    return {Space::Shared, writes, begin, begin + bytesOf(op)};
   }
   static Touch global(AccessOpInterface access) {
     bool writes = writesMemory(access);
@@ -149,50 +150,44 @@ static Summary protectRegions(Operation *op) {
   return repeats ? protectAll(earlier) : summary;
 }
 
+/// Channels keep the roles in order. A role's own barriers do not wait for the others, so all that
+/// the roles touch counts as coming first.
+static Summary protectRoles(RolesOp roles) {
+  Summary summary;
+  for (Region &role : roles.getBodies()) {
+    role.walk([&](Operation *op) {
+      Summary one = op->getNumRegions() ? Summary() : protect(op);
+      summary.first.add(one.first), summary.first.add(one.last);
+    });
+    if (!isOn(roles.getRole(role.getRegionNumber()).getOneThread()))
+      protect(role.front());
+  }
+  return summary;
+}
+
 static Summary protect(Operation *op) {
-  // Queues keep the roles in order, and the producer is one thread.
   if (auto roles = dyn_cast<RolesOp>(op))
-    return protect(roles.getConsumers().front());
+    return protectRoles(roles);
   if (op->getNumRegions())
     return protectRegions(op);
   Summary summary;
-  auto buffers = llvm::make_filter_range(op->getOperands(), isBuffer);
-
   if (auto access = dyn_cast<AccessOpInterface>(op))
     summary.touch(Touch::global(access));
-  llvm::TypeSwitch<Operation *>(op)
-      .Case([&](BarrierOp) { summary.synchronizes = true; })
-      .Case<StoreSharedOp, LoadSharedOp, GatherSharedOp, MmaAsyncOp>([&](auto) {
-        for (Value buffer : buffers)
-          summary.touch(buffer, isa<StoreSharedOp>(op));
-      })
-      .Case([&](ConvertLayoutOp conversion) {
-        if (Value scratch = conversion.getScratch())
-          summary.first.add(scratch, true), summary.last.add(scratch, false),
-              summary.synchronizes = true;
-      })
-      // What is asynchronous must be free to start, and counts as done only at its wait.
-      .Case([&](CopyAsyncOp copy) {
-        summary.first.add(copy.getBuffer(), true);
-        summary.first.add(copy.getQueue(), true);
-      })
-      .Case([&](StoreAsyncOp store) { summary.first.add(store.getScratch(), false); })
-      .Case([&](AwaitStoresOp await) { summary.last.add(await.getScratch(), false); })
-      .Case([&](CommitOp commit) { summary.first.add(commit.getQueue(), true); })
-      .Case([&](MmaWaitOp) {
-        for (Value buffer : buffers)
-          summary.last.add(buffer, false);
-      })
-      .Case([&](AwaitOp await) {
-        // Every thread sees all of the tensor engine's copies land, but only its own.
-        if (await.getQueue().getType().getEngine() == Engine::Tensor)
-          return summary.last.add(await.getQueue(), false);
-        for (Operation *user : await.getQueue().getUsers())
-          if (auto copy = dyn_cast<CopyAsyncOp>(user))
-            summary.last.add(Touch::global(copy));
-        for (Value buffer : buffers)
-          summary.last.add(buffer, true);
-      });
+  if (auto user = dyn_cast<SharedUserOpInterface>(op))
+    summary.synchronizes = user.synchronizes();
+  // What is asynchronous must be free to start, and counts as done only at its wait.
+  for (const SharedUse &use : sharedUsesOf(op)) {
+    if (use.beginsHere())
+      summary.first.add(use.object, use.writes());
+    if (use.span == SharedUse::Whole || use.span == SharedUse::Ends)
+      summary.last.add(use.object, use.writes());
+  }
+  // Each thread's cp.async reads global memory until its wait.
+  if (auto await = dyn_cast<AwaitOp>(op);
+      await && await.getQueue().getType().getEngine() == Engine::Threads)
+    for (Operation *user : await.getQueue().getUsers())
+      if (auto copy = dyn_cast<CopyAsyncOp>(user))
+        summary.last.add(Touch::global(copy));
   return summary;
 }
 
@@ -200,7 +195,7 @@ namespace {
 struct InsertBarriersPass : impl::InsertBarriersBase<InsertBarriersPass> {
   void runOnTileKernel() override {
     WalkResult placed = getOperation().walk([](Operation *op) -> WalkResult {
-      if (isa<AllocOp, QueueOp>(op) && !byteOffsetOf(op))
+      if (lacksPlace(op))
         return op->emitError("this buffer has no place; run allocate-shared before this pass");
       return WalkResult::advance();
     });

@@ -19,7 +19,7 @@ struct DrawLayoutsPass : impl::DrawLayoutsBase<DrawLayoutsPass> {
         Attribute given = isa<PinOp>(op) ? cast<PinOp>(op).getLayout() : getLayoutAttribute(tile);
         if (!given)
           continue;
-        FailureOr<Layout> layout = readLayout(op, given, shapeOf(tile), *block);
+        FailureOr<Layout> layout = readLayout(op, given, shapeOf(tile), blockAt(op));
         if (failed(layout))
           return signalPassFailure();
         if (llvm::is_contained(drawn, *layout))

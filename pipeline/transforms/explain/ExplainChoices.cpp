@@ -1,6 +1,6 @@
 #include "pipeline/analysis/Access.h"
-#include "pipeline/analysis/Footprint.h"
 #include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/layout/Conversion.h"
@@ -18,13 +18,13 @@ namespace mlir::tile {
 namespace {
 class Narrator {
 public:
-  Narrator(BlockShape block, const Target &target) : block(block), target(target) {}
+  explicit Narrator(const Target &target) : target(target) {}
 
   void narrate(Operation *op) const {
     llvm::TypeSwitch<Operation *>(op)
         .Case<func::FuncOp, LoadOp, StoreOp, StoreAsyncOp, CopyAsyncOp, ConvertLayoutOp, AllocOp,
               GatherSharedOp>([&](auto op) { describe(op); })
-        .Case<MmaOp, MmaAsyncOp>(
+        .Case<ProductOpInterface>(
             [&](auto) { explain(op) << "product: " << instructionOf(op, target)->name; });
     // Constants, and the steps of a broadcast, only follow their users.
     if (!isa<arith::ConstantOp, vector::ShapeCastOp, vector::BroadcastOp, ConvertLayoutOp>(op))
@@ -39,13 +39,14 @@ private:
     return llvm::formatv("{0:$[x]}", llvm::iterator_range(tileTypeOf(tile).getShape()));
   }
 
-  Layout layoutOf(Value tile) const {
-    return *readLayout(tile.getParentBlock()->getParentOp(), getLayoutAttribute(tile),
-                       shapeOf(tile), block);
+  static Layout layoutOf(Value tile) {
+    Operation *op =
+        isa<OpResult>(tile) ? tile.getDefiningOp() : tile.getParentBlock()->getParentOp();
+    return *readLayout(op, getLayoutAttribute(tile), shapeOf(tile), blockAt(op));
   }
 
   void describe(func::FuncOp kernel) const {
-    explain(kernel) << "kernel: " << kernel.getName() << " has " << (1 << block.warpBits)
+    explain(kernel) << "kernel: " << kernel.getName() << " has " << blockOf(kernel)->warps()
                     << " warps, and " << getInteger(kernel, attr::sharedBytes).value_or(0) << " of "
                     << target.chip.sharedBytes << " bytes of shared memory";
   }
@@ -56,27 +57,27 @@ private:
     explain(access) << verb << ": " << run * storageBytes(tile.getType())
                     << " bytes at a time in each thread";
     if (Obstacle obstacle = whyNarrow(access);
-        obstacle && shapeOf(tile).elements() > block.threads())
+        obstacle && shapeOf(tile).elements() > blockAt(access).threads())
       explainMiss(access.getLoc(), "narrow accesses", *obstacle);
   }
   void describe(LoadOp op) const { describe(op, "read", op); }
   void describe(StoreOp op) const { describe(op, "write", op.getValue()); }
 
   static void describe(CopyAsyncOp op) {
-    bool byTensor = op.getQueue().getType().getEngine() == Engine::Tensor;
-    explain(op) << "read: into shared memory, asynchronously, by the "
-                << (byTensor ? "tensor engine" : "threads");
+    bool byTensor = op.getEngine() == Engine::Tensor;
+    explain(op) << "read: into shared memory, asynchronously, by "
+                << (byTensor ? "TMA" : "cp.async");
   }
 
   static void describe(StoreAsyncOp op) {
-    explain(op) << "write: from shared memory, asynchronously, by the tensor engine";
+    explain(op) << "write: from shared memory, asynchronously, by TMA";
   }
 
   static void describe(GatherSharedOp op) {
-    explain(op)
-        << "slower: elements move through shared memory, one at a time; a scan or a shuffle "
-           "always does, and a slice or an insertion unless its sizes are powers of two "
-           "and it starts at constant multiples of them";
+    explainMiss(op.getLoc(), "elements move through shared memory, one at a time",
+                {RemarkId::MovedElements,
+                 "a scan or a shuffle always does; give a slice or an insertion "
+                 "sizes that are powers of two, and start it at constant multiples of them"});
   }
 
   void describe(ConvertLayoutOp op) const {
@@ -106,13 +107,12 @@ private:
     int64_t first = op.getByteOffset().value_or(0);
     unsigned swizzle = type.getSwizzle().value_or(0);
     explain(op)
-        << "shared memory: bytes " << first << " to " << first + footprintOf(type) << " hold "
+        << "shared memory: bytes " << first << " to " << first + bytesOf(op) << " hold "
         << type.getSlots() << " of " << type.getTile()
         << (swizzle ? llvm::formatv(", in tiles of 8 rows by {0} bytes, swizzled", swizzle).str()
                     : "");
   }
 
-  BlockShape block;
   const Target &target;
 };
 
@@ -133,7 +133,7 @@ struct ExplainChoicesPass : impl::ExplainChoicesBase<ExplainChoicesPass> {
       return getOperation().emitError(
                  "there are no layouts to explain; run infer-layouts before this pass"),
              signalPassFailure();
-    Narrator narrator(*block, *targetOf(getOperation()));
+    Narrator narrator(*targetOf(getOperation()));
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) { narrator.narrate(op); });
   }
 };

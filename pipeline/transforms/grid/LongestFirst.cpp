@@ -1,6 +1,7 @@
-#include "pipeline/analysis/Affine.h"
+#include "pipeline/analysis/Neighbours.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -10,30 +11,8 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_LONGESTFIRST
 #include "pipeline/transforms/Passes.h.inc"
 
-/// The sign of the change in `value` as `point` rises. It is a guess, and decides only an order.
-static int64_t trendOf(Value value, Value point) {
-  int64_t trend = 0;
-  for (auto [term, factor] : AffineAnalysis().of(value).terms) {
-    Operation *op = term.getDefiningOp();
-    int64_t own = term == point;
-    if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp,
-                        arith::SelectOp>(op))
-      own = trendOf(op->getOperands().end()[-2], point) + trendOf(op->getOperands().back(), point);
-    else if (isa_and_present<arith::DivSIOp, arith::DivUIOp, arith::CeilDivSIOp,
-                             arith::CeilDivUIOp>(op))
-      own = trendOf(op->getOperand(0), point);
-    trend += factor < 0 ? -own : own;
-  }
-  return std::clamp<int64_t>(trend, -1, 1);
-}
-
 static void orderAxis(GridOp grid, Value point, Value count) {
-  int64_t trend = 0;
-  for (auto loop : grid.getOps<scf::ForOp>()) {
-    // A window that slides has one length wherever it is.
-    int64_t high = trendOf(loop.getUpperBound(), point), low = trendOf(loop.getLowerBound(), point);
-    trend += high - low;
-  }
+  int64_t trend = trendOfWork(grid, point);
   if (trend)
     grid.setUneven(true);
   if (trend <= 0)
@@ -48,7 +27,9 @@ static void orderAxis(GridOp grid, Value point, Value count) {
 
 namespace {
 struct LongestFirstPass : impl::LongestFirstBase<LongestFirstPass> {
-  void runOnOperation() override {
+  void runOnTileKernel() override {
+    if (!isOn(plannedOrder(getOperation()).getLongestFirst()))
+      return;
     for (GridOp grid : getOperation().getOps<GridOp>())
       for (auto [point, count] : llvm::zip(grid.getBody()->getArguments(), grid.getCounts()))
         orderAxis(grid, point, count);

@@ -1,29 +1,12 @@
-#include "pipeline/analysis/Access.h"
-#include "pipeline/analysis/Dependences.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/transforms/Passes.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_MAPGRID
 #include "pipeline/transforms/Passes.h.inc"
-
-/// Whether some tile is read by all points along `shared`, and differs along `distinct`.
-static bool sharesReads(GridOp grid, Value shared, Value distinct) {
-  return grid
-      .walk([&](AccessOpInterface load) {
-        SmallVector<Value> place = load.getIndices();
-        llvm::append_range(
-            place, llvm::make_filter_range(ArrayRef<Value>{load.getMemref(), load.getOffsets()},
-                                           [](Value x) { return bool(x); }));
-        auto sources = sourcesOf(place);
-        bool found = !writesMemory(load) && load.getTileType().getRank() > 1 &&
-                     sources.contains(distinct) && !sources.contains(shared);
-        return found ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
 
 /// Asks for at least `total` blocks, and gives the number of the one that runs.
 static Value foldOverAxes(ArithBuilder &b, Value total, const Chip &chip, int64_t cluster) {
@@ -60,16 +43,21 @@ static Value quotient(ArithBuilder &b, Value x, Value y) {
       b, b.convertUnsigned(b.divUnsigned(low, b.convert(y, b.getI32Type())), x.getType()));
 
   b.setInsertionPointToStart(isSmall.elseBlock());
-  auto bits = scf::ForOp::create(b, b.index(0), b.index(64), b.index(1), ValueRange{b.index(0), x});
-  scf::YieldOp::create(b, bits.getResult(1));
-  b.setInsertionPointToStart(bits.getBody());
-  // The dividend leaves its word at the top as the quotient enters at the bottom.
-  Value word = bits.getRegionIterArg(1), rest = b.shiftLeft(bits.getRegionIterArg(0), 1);
-  rest = b.bitOr(rest, b.shiftRightUnsigned(word, 63));
-  Value isLess = b.ltUnsigned(rest, y);
-  word = b.shiftLeft(word, 1);
-  scf::YieldOp::create(b, ValueRange{b.select(isLess, rest, b.sub(rest, y)),
-                                     b.select(isLess, word, b.bitOr(word, 1))});
+  // Subtracts the greatest multiple of y by a power of two that fits, until none does. A loop with
+  // a constant count of trips would be unrolled into a thousand instructions.
+  SmallVector<Value> start{x, b.index(0), b.index(1)};
+  auto loop = scf::WhileOp::create(b, ValueRange(start).getTypes(), start, nullptr, nullptr);
+  scf::YieldOp::create(b, loop.getResult(1));
+  b.setInsertionPointToStart(loop.getBeforeBody());
+  ValueRange state = loop.getBeforeArguments();
+  scf::ConditionOp::create(b, b.le(y, state[0]), state);
+  b.setInsertionPointToStart(loop.getAfterBody());
+  state = loop.getAfterArguments();
+  Value rest = state[0], power = state[2], part = b.mul(y, power);
+  Value doubles = b.le(part, b.shiftRightUnsigned(rest, 1));
+  scf::YieldOp::create(b, ValueRange{b.select(doubles, rest, b.sub(rest, part)),
+                                     b.select(doubles, state[1], b.add(state[1], power)),
+                                     b.select(doubles, b.shiftLeft(power, 1), 1)});
   return isSmall.getResult(0);
 }
 
@@ -104,13 +92,11 @@ static Value gatherByChiplet(ArithBuilder &b, Value number, Value total, unsigne
 static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
   auto kernel = grid->getParentOfType<func::FuncOp>();
   ArithBuilder b(kernel.front().findAncestorOpInBlock(*grid));
-  int64_t cluster = getInteger(kernel, attr::cluster).value_or(1);
+  int64_t cluster = clusterOf(kernel)[0];
   Walk walk{b.index(1)};
   for (Value count : grid.getCounts())
     walk.total = b.mul(walk.total, count);
-  if (auto points = grid.getBody()->getArguments().take_back(2);
-      points.size() == 2 && sharesReads(grid, points[0], points[1]) &&
-      sharesReads(grid, points[1], points[0]))
+  if (grid.getCounts().size() > 1)
     walk.bandRows = llvm::divideCeil(bandRows, cluster);
 
   if (!grid.getPersistent()) {
@@ -131,7 +117,6 @@ static Value enterRounds(ArithBuilder &b, const Walk &walk, bool uneven) {
   auto rounds =
       scf::ForOp::create(b, b.index(0), walk.total, walk.clusters, ValueRange(b.boolean(false)));
   rounds->setAttr(attr::independent, b.getUnitAttr());
-  setInteger(rounds, attr::stages, 1);
   b.setInsertionPointToStart(rounds.getBody());
   // Where points differ in their work, every other round deals them out from the far end.
   Value reversed = rounds.getRegionIterArg(0);
@@ -175,14 +160,15 @@ static void mapGrid(GridOp grid, const Walk &walk) {
 namespace {
 struct MapGridPass : impl::MapGridBase<MapGridPass> {
   using MapGridBase::MapGridBase;
-  void runOnOperation() override {
+  void runOnTileKernel() override {
     const Target *target = targetOf(getOperation());
     if (!target)
       return signalPassFailure();
-    // Each role has a copy of the grid. The producer's comes first, and has the reads.
+    unsigned rows = bandRows ? bandRows : plannedOrder(getOperation()).getBandRows().value_or(1);
+    // Each role has a copy of the grid.
     std::optional<Walk> walk;
     getOperation().walk([&](GridOp grid) {
-      walk = walk ? walk : planWalk(grid, target->chip, bandRows);
+      walk = walk ? walk : planWalk(grid, target->chip, rows);
       mapGrid(grid, *walk);
     });
   }

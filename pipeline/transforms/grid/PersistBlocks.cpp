@@ -1,4 +1,5 @@
 #include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 
 namespace mlir::tile {
@@ -8,7 +9,9 @@ namespace mlir::tile {
 
 namespace {
 struct PersistBlocksPass : impl::PersistBlocksBase<PersistBlocksPass> {
-  void runOnOperation() override {
+  void runOnTileKernel() override {
+    if (!isOn(plannedOrder(getOperation()).getPersistent()))
+      return;
     for (RolesOp roles : getOperation().getOps<RolesOp>())
       roles.walk([](GridOp grid) {
         grid.setPersistent(true);

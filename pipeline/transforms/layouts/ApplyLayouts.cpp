@@ -28,6 +28,15 @@ static void recomputeWhereCheaper(Step &step, Assignment &assignment, const Cost
 static OpBuilder placeFor(Value tile, const Request &request) {
   OpBuilder b(tile.getContext());
   b.setInsertionPointAfterValue(tile);
+  // A pipelined loop's last waits free its buffers, which the conversion's scratch may need.
+  auto endsLoop = [&](Operation &op) {
+    bool isScalar = isPure(&op) && !op.getNumRegions() && !op.hasTrait<OpTrait::IsTerminator>() &&
+                    llvm::none_of(op.getOperands(), isTile);
+    return isScalar || isa<AwaitOp>(op);
+  };
+  if (tile.getDefiningOp<scf::ForOp>())
+    b.setInsertionPoint(b.getBlock(),
+                        std::find_if_not(b.getInsertionPoint(), b.getBlock()->end(), endsLoop));
   Operation *first = request.uses[0].operand->getOwner();
   while (auto branch = dyn_cast<scf::IfOp>(b.getBlock()->findAncestorOpInBlock(*first))) {
     Region &side = branch->getRegion(branch.getThenRegion().findAncestorOpInRegion(*first) ? 0 : 1);

@@ -55,7 +55,7 @@ bool canWorkIn(Operation *op, const Layout &layout) {
            layout.shape().elements() <= int64_t{1} << layout.threads().inputBits() ||
            (isa<LoadOp>(op) && isThin(layout.shape()) && layout.threads().ignored());
   if (isa<MmaOp>(op)) {
-    BlockShape block{unsigned(layout.lanes().size()), unsigned(layout.warps().size())};
+    BlockShape block = blockAt(op);
     return llvm::any_of(std::array{false, true}, [&](bool byRows) {
       return accumulatorLayout(*instructionOf(op, *targetOf(op)), layout.shape(), block, byRows) ==
              layout;

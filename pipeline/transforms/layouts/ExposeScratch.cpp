@@ -1,5 +1,5 @@
-#include "pipeline/analysis/Footprint.h"
 #include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/layout/Conversion.h"
@@ -14,10 +14,20 @@ namespace mlir::tile {
 /// A thread combines up to this many partial results in a round.
 constexpr unsigned partialsPerRound = 8;
 
+/// How many values the `distant` bits of a thread's number take, among the threads that exist.
+static int64_t countPartials(Bits distant, BlockShape block) {
+  LinearMap place = LinearMap(splitBits(distant)).inverse(block.threadBits());
+  Bits last = 0;
+  for (Bits warp = 0; warp < block.warps(); ++warp)
+    last = std::max(last, place((((warp + 1) << block.laneBits) - 1) & distant));
+  return last + 1;
+}
+
 namespace {
+
 class Exposer {
 public:
-  Exposer(BlockShape block, const Chip &chip) : block(block), chip(chip) {}
+  explicit Exposer(const Chip &chip) : chip(chip) {}
 
   LogicalResult expose(Operation *op) {
     if (!isa<ConvertLayoutOp, ReduceOp, SliceOp, AtomicOp>(op))
@@ -28,7 +38,7 @@ public:
     if (failed(result))
       return failure();
     if (auto conversion = dyn_cast<ConvertLayoutOp>(op))
-      giveScratch(conversion, *source, *result);
+      conversions.push_back({conversion, *source, *result});
     else if (auto reduction = dyn_cast<ReduceOp>(op))
       split(reduction, *source);
     else if (auto slice = dyn_cast<SliceOp>(op))
@@ -38,25 +48,41 @@ public:
     return success();
   }
 
-private:
-  FailureOr<Layout> layoutOf(Operation *op, Value tile) const {
-    return readLayout(op, getLayoutAttribute(tile), shapeOf(tile), block);
+  /// Conversions come last, since each can make do with the room that the other buffers leave.
+  void giveScratch(func::FuncOp kernel) {
+    llvm::erase_if(conversions, [&](Conversion &one) {
+      return one.op.getScratch() || planExchange(one.from, one.to, chip.hasShuffle);
+    });
+    if (conversions.empty())
+      return;
+    Timeline timeline(kernel);
+    SmallVector<Tenant> tenants = tenantsOf(kernel, timeline);
+    pack(tenants);
+    for (Conversion &one : conversions)
+      giveScratch(one, roomAt(tenants, timeline.end(one.op), sharedLimitOf(kernel)));
   }
 
-  void giveScratch(ConvertLayoutOp op, const Layout &from, const Layout &to) const {
-    if (op.getScratch() || planExchange(from, to, chip.hasShuffle))
-      return;
+private:
+  struct Conversion {
+    ConvertLayoutOp op;
+    Layout from, to;
+  };
+
+  FailureOr<Layout> layoutOf(Operation *op, Value tile) const {
+    return readLayout(op, getLayoutAttribute(tile), shapeOf(tile), blockAt(op));
+  }
+
+  void giveScratch(Conversion &conversion, int64_t room) const {
+    auto &[op, from, to] = conversion;
     // More rounds cost little, and a large buffer would cost blocks per processor.
     unsigned bytes = storageBytes(op.getType());
-    int64_t budget = std::min<int64_t>(chip.sharedBytes / 4, 128 * int64_t{block.threads()});
+    int64_t budget = std::min<int64_t>(chip.sharedBytes / 4, 128 * int64_t{blockAt(op).threads()});
     // Rounds in which only some threads store cost more, and are left for what would hardly fit.
     int64_t withAllThreads = int64_t{bytes}
                              << std::popcount(from.threads().reach() | to.threads().reach());
-    if (op->getParentOfType<func::FuncOp>()->hasAttr(attr::frugal))
-      budget = std::min(budget, frugalScratchBytes(chip));
-    else if (withAllThreads <= chip.sharedBytes / 2)
+    if (withAllThreads <= chip.sharedBytes / 2)
       budget = std::max(budget, withAllThreads);
-    RoundTrip trip = planRoundTrip(from, to, bytes, budget / bytes);
+    RoundTrip trip = planRoundTrip(from, to, bytes, std::min(budget, room) / bytes);
     ArithBuilder b(op);
     auto type = VectorType::get(trip.scratchElements, op.getType().getElementType());
     op.getScratchMutable().assign(AllocOp::create(b, BufferType::get(type, 1, 0)));
@@ -64,24 +90,24 @@ private:
 
   /// Reduces what needs no shared memory, then brings some of the partial results into each
   /// thread, until none are left elsewhere.
-  void split(ReduceOp op, Layout layout) const {
+  void split(ReduceOp op, Layout layout) {
     ArithBuilder b(op);
     while (Bits distant = op.getPartial() ? 0 : distantThreads(op, layout, chip)) {
       SmallVector<int64_t> sizes(op.getType().getShape());
-      sizes.push_back(int64_t{1} << std::popcount(distant));
+      sizes.push_back(countPartials(distant, blockAt(op)));
       auto partial = ReduceOp::create(b, VectorType::get(sizes, op.getType().getElementType()),
                                       op.getKind(), op.getSource(), op.getDims(), /*partial=*/true);
       Layout spread = reducedLayout(partial, layout, chip);
       setLayout(partial, spread);
 
-      Bits near = std::min<Bits>(sizes.back(), partialsPerRound) - 1;
+      Bits near = std::min<Bits>(llvm::PowerOf2Ceil(sizes.back()), partialsPerRound) - 1;
       SmallVector<Bits> keep = splitBits(spread.shape().allBits());
       for (Bits &bit : keep)
         bit &= ~near;
       layout = spread.mapped(LinearMap(keep), spread.shape());
       auto gathered = ConvertLayoutOp::create(b, partial.getType(), partial, Value());
       setLayout(gathered, layout);
-      giveScratch(gathered, spread, layout);
+      conversions.push_back({gathered, spread, layout});
       op.getSourceMutable().set(gathered);
       op.setDims(int64_t(sizes.size()) - 1);
     }
@@ -90,7 +116,7 @@ private:
   /// A slice that some warps hold none of goes through a buffer.
   void sliceInMemory(SliceOp op, const Layout &source, const Layout &result) const {
     Bits without = result.threads().ignored() & ~source.threads().ignored();
-    if (!(chip.hasShuffle ? without >> block.laneBits : without))
+    if (!(chip.hasShuffle ? without >> source.lanes().size() : without))
       return;
     ArithBuilder b(op);
     Value buffer = AllocOp::create(b, BufferType::get(op.getSource().getType()));
@@ -115,20 +141,20 @@ private:
     old.replaceAllUsesExcept(shared, store);
   }
 
-  BlockShape block;
   const Chip &chip;
+  SmallVector<Conversion, 0> conversions;
 };
 
 struct ExposeScratchPass : impl::ExposeScratchBase<ExposeScratchPass> {
   void runOnTileKernel() override {
-    FailureOr<BlockShape> block = blockOf(getOperation());
-    if (failed(block))
+    if (failed(blockOf(getOperation())))
       return signalPassFailure();
-    Exposer exposer(*block, targetOf(getOperation())->chip);
+    Exposer exposer(targetOf(getOperation())->chip);
     if (getOperation()
             .walk([&](Operation *op) { return WalkResult(exposer.expose(op)); })
             .wasInterrupted())
-      signalPassFailure();
+      return signalPassFailure();
+    exposer.giveScratch(getOperation());
   }
 };
 } // namespace

@@ -6,8 +6,12 @@
 //  4. Each is made, unless computing its tile a second time is cheaper (ApplyLayouts.cpp).
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Loops.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 #include "pipeline/transforms/layouts/Phases.h"
+
+#include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_INFERLAYOUTS
@@ -46,6 +50,49 @@ static LogicalResult checkMakers(Assignment &assignment) {
   return success();
 }
 
+/// A role's tiles lie in its own threads, so it computes for itself those that it takes from
+/// outside. It does so for scalars too, which would otherwise be spilled as the roles trade
+/// registers.
+static LogicalResult pullInValues(Region &role) {
+  IRMapping copies;
+  auto b = OpBuilder::atBlockBegin(&role.front());
+  auto copyOf = [&](auto &self, Value value) -> Value {
+    Operation *op = value.getDefiningOp();
+    if (copies.contains(value) || !op || op->getNumRegions() || !isPure(op))
+      return isTile(value) ? copies.lookupOrNull(value) : copies.lookupOrDefault(value);
+    if (!llvm::all_of(op->getOperands(), [&](Value operand) { return bool(self(self, operand)); }))
+      return nullptr;
+    b.clone(*op, copies);
+    return copies.lookup(value);
+  };
+  SmallVector<OpOperand *> crossing;
+  visitUsedValuesDefinedAbove(role, role, [&](OpOperand *use) { crossing.push_back(use); });
+  for (OpOperand *use : crossing) {
+    Value copy = copyOf(copyOf, use->get());
+    if (!copy)
+      return use->getOwner()
+                 ->emitError("this role uses a tile that other threads hold; read it within the "
+                             "role, or pass it through a channel")
+                 .attachNote(use->get().getLoc())
+             << "this is the tile";
+    use->set(copy);
+  }
+  return success();
+}
+
+static LogicalResult inferForTeam(Region &body, BlockShape block, const Target &target) {
+  FailureOr<Preferences> preferences = Preferences::find(body, block, target);
+  if (failed(preferences))
+    return failure();
+  Assignment assignment = proposeLayouts(body, *preferences, target);
+  Costs costs(assignment, *preferences, target);
+  if (failed(checkMakers(assignment)) || failed(checkPins(assignment, *preferences)))
+    return failure();
+  moveConversions(assignment, *preferences, costs);
+  applyLayouts(assignment, costs);
+  return success();
+}
+
 namespace {
 struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
   void runOnTileKernel() override {
@@ -54,15 +101,16 @@ struct InferLayoutsPass : impl::InferLayoutsBase<InferLayoutsPass> {
     if (failed(block))
       return signalPassFailure();
     const Target &target = *targetOf(kernel);
-    FailureOr<Preferences> preferences = Preferences::find(kernel, *block, target);
-    if (failed(preferences))
+    SmallVector<Region *> roles;
+    kernel.walk(
+        [&](RolesOp op) { llvm::append_range(roles, llvm::make_pointer_range(op.getBodies())); });
+    for (Region *role : roles)
+      if (failed(pullInValues(*role)) || failed(inferForTeam(*role, blockOfRole(*role), target)))
+        return signalPassFailure();
+    if (!roles.empty())
+      eraseDeadOps(kernel);
+    if (failed(inferForTeam(kernel.getBody(), *block, target)))
       return signalPassFailure();
-    Assignment assignment = proposeLayouts(kernel, *preferences, target);
-    Costs costs(assignment, *preferences, target);
-    if (failed(checkMakers(assignment)) || failed(checkPins(assignment, *preferences)))
-      return signalPassFailure();
-    moveConversions(assignment, *preferences, costs);
-    applyLayouts(assignment, costs);
     kernel.walk([](PinOp pin) {
       pin.replaceAllUsesWith(pin.getSource());
       pin.erase();

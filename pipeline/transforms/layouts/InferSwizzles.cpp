@@ -43,7 +43,7 @@ static LogicalResult placeViews(ArrayRef<Value> buffers) {
     SmallVector<Value> origins = originsOf(buffer);
     Operation *op = buffer.getDefiningOp();
     BufferType from = origins.empty() ? nullptr : typeOf(origins[0]);
-    if (isa_and_present<PartOp, TransposedOp>(op))
+    if (wholeOf(buffer) != buffer)
       placeWithin(buffer, from.getStored(), from.getTransposed() != isa<TransposedOp>(op));
     else if (from)
       placeWithin(buffer, from.getWithin(), from.getTransposed());
@@ -62,10 +62,11 @@ static LogicalResult placeViews(ArrayRef<Value> buffers) {
 
 /// The tensor engine and wgmma take whole panels. Threads reach any element under any swizzle.
 static bool needsPanels(Value buffer) {
-  return llvm::any_of(buffer.getUsers(), [](Operation *user) {
-    auto copy = dyn_cast<CopyAsyncOp>(user);
-    return copy ? copy.getQueue().getType().getEngine() == Engine::Tensor : isa<MmaAsyncOp>(user);
-  });
+  auto isByEngine = [&](const SharedUse &use) {
+    return use.object == buffer && use.beginsHere() && use.agent != SharedUse::Threads;
+  };
+  return llvm::any_of(buffer.getUsers(),
+                      [&](Operation *user) { return usesBuffer(user, isByEngine); });
 }
 
 /// The widest swizzle with which `buffer` can serve its own users.
@@ -87,7 +88,7 @@ static void setSwizzle(ArrayRef<Value> family, unsigned swizzle, DenseI64ArrayAt
 }
 
 /// Improves one flip at a time, for the layouts in which threads read and write the family.
-static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip, BlockShape block) {
+static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip) {
   SmallVector<std::pair<Value, Layout>> accesses;
   unsigned bytes = storageBytes(typeOf(family[0]).getTile());
   for (Value buffer : family)
@@ -96,13 +97,13 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
                    : isa<LoadSharedOp>(user) ? user->getResult(0)
                                              : Value();
       // Matrix loads move whole rows of 16 bytes, for which the usual swizzle is made.
-      if (tile && chip.hasMatrixLoads && isa<LoadSharedOp>(user))
+      if (tile && chip.sharedReads == SharedReads::Fragments && isa<LoadSharedOp>(user))
         return;
       if (Attribute layout = tile ? getLayoutAttribute(tile) : nullptr)
-        if (FailureOr<Layout> read = readLayout(user, layout, shapeOf(tile), block);
+        if (FailureOr<Layout> read = readLayout(user, layout, shapeOf(tile), blockAt(user));
             succeeded(read))
           accesses.emplace_back(
-              buffer, chip.hasTransposingLoads && isa<LoadSharedOp>(user)
+              buffer, chip.sharedReads == SharedReads::Transposing && isa<LoadSharedOp>(user)
                           ? layoutBeforeTransposing(*read, typeOf(buffer).getOffsets(), bytes)
                                 .value_or(*read)
                           : *read);
@@ -128,10 +129,10 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
   auto isCopiedTo = [](Value buffer) {
     return llvm::any_of(buffer.getUsers(), llvm::IsaPred<CopyAsyncOp>);
   };
-  int64_t unit =
-      llvm::any_of(accesses, movesChunks) || llvm::any_of(family, isCopiedTo) || chip.hasMatrixLoads
-          ? maxAccessBytes
-          : maxAccessBytes / 2;
+  int64_t unit = llvm::any_of(accesses, movesChunks) || llvm::any_of(family, isCopiedTo) ||
+                         chip.sharedReads == SharedReads::Fragments
+                     ? maxAccessBytes
+                     : maxAccessBytes / 2;
   unsigned usual = turnsWith({}), least = usual;
   for (unsigned before = 0; least > accesses.size() && least != std::exchange(before, least);)
     for (size_t bit = 0; bit < flips.size(); ++bit)
@@ -144,7 +145,7 @@ static void fitBanks(ArrayRef<Value> family, unsigned swizzle, const Chip &chip,
   turnsWith(least < usual ? ArrayRef(flips) : ArrayRef<int64_t>());
 }
 
-static LogicalResult chooseSwizzle(ArrayRef<Value> family, const Chip &chip, BlockShape block) {
+static LogicalResult chooseSwizzle(ArrayRef<Value> family, const Chip &chip) {
   Value given;
   unsigned swizzle = bankLineBytes;
   for (Value buffer : family) {
@@ -165,16 +166,15 @@ static LogicalResult chooseSwizzle(ArrayRef<Value> family, const Chip &chip, Blo
   swizzle = given ? *typeOf(given).getSwizzle() : swizzle;
   setSwizzle(family, swizzle, given ? typeOf(given).getFlips() : nullptr);
   if (swizzle && !given && llvm::none_of(family, needsPanels))
-    fitBanks(family, swizzle, chip, block);
+    fitBanks(family, swizzle, chip);
   return success();
 }
 
 namespace {
 struct InferSwizzlesPass : impl::InferSwizzlesBase<InferSwizzlesPass> {
-  void runOnOperation() override {
+  void runOnTileKernel() override {
     SmallVector<Value> buffers = buffersOf(getOperation());
-    FailureOr<BlockShape> block = blockOf(getOperation());
-    if (failed(block) || failed(placeViews(buffers)))
+    if (failed(blockOf(getOperation())) || failed(placeViews(buffers)))
       return signalPassFailure();
     llvm::EquivalenceClasses<Value> families;
     for (Value buffer : buffers) {
@@ -185,7 +185,7 @@ struct InferSwizzlesPass : impl::InferSwizzlesBase<InferSwizzlesPass> {
     for (Value buffer : buffers)
       if (families.getLeaderValue(buffer) == buffer &&
           failed(chooseSwizzle(llvm::to_vector(families.members(buffer)),
-                               targetOf(getOperation())->chip, *block)))
+                               targetOf(getOperation())->chip)))
         return signalPassFailure();
   }
 };

@@ -7,8 +7,7 @@
 namespace mlir::tile {
 
 /// Gives each op a layout. Its steps come last op first.
-Assignment proposeLayouts(func::FuncOp kernel, const Preferences &preferences,
-                          const Target &target);
+Assignment proposeLayouts(Region &body, const Preferences &preferences, const Target &target);
 
 /// Changes the layouts of the ops around each conversion, wherever that lowers the whole cost.
 void moveConversions(Assignment &assignment, const Preferences &preferences, const Costs &costs);

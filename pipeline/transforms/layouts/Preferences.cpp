@@ -5,6 +5,7 @@
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "pipeline/transforms/layouts/Teams.h"
 
 #include <bit>
 
@@ -14,23 +15,24 @@ static std::pair<ArrayRef<int64_t>, int> kindOf(AccessOpInterface access) {
   return {access.getTileType().getShape(), contiguousDim(access).value_or(-1)};
 }
 
-FailureOr<Preferences> Preferences::find(func::FuncOp kernel, BlockShape block,
-                                         const Target &target) {
+FailureOr<Preferences> Preferences::find(Region &body, BlockShape block, const Target &target) {
   Preferences found(block, target);
-  kernel.walk([&](Operation *op) {
+  walkTeam(body, [&](Operation *op) {
     if (auto access = dyn_cast<AccessOpInterface>(op); isa<LoadOp, StoreOp>(op))
       found.alignedRuns[kindOf(access)] |= alignedRun(access);
-    if (!isa<MmaOp, MmaAsyncOp>(op))
+    if (!isProduct(op))
       return;
     for (Value source : sourcesOf(op->getOperand(0)))
-      if (isa_and_present<MmaOp, MmaAsyncOp>(source.getDefiningOp()))
+      if (isProduct(source.getDefiningOp()))
         found.chainedProducts.insert_range(ArrayRef{op->getBlock(), source.getParentBlock()});
   });
-  if (kernel.walk([&](Operation *op) { return WalkResult(found.anchor(op)); }).wasInterrupted())
+  bool isAnchored = true;
+  walkTeam(body, [&](Operation *op) { isAnchored = isAnchored && succeeded(found.anchor(op)); });
+  if (!isAnchored)
     return failure();
   // A preference only ever grows stronger, so this ends.
   while (std::exchange(found.changed, false))
-    kernel.walk<WalkOrder::PreOrder>([&](Operation *op) { found.propagate(op); });
+    walkTeam<WalkOrder::PreOrder>(body, [&](Operation *op) { found.propagate(op); });
   return found;
 }
 
@@ -47,7 +49,7 @@ Layout Preferences::orDefault(Value tile) const {
     return Layout::coalesced(shape, block, 0, 1);
   unsigned last = shape.rank() - 1;
   unsigned run = std::min({maxAccessBytes / storageBytes(tile.getType()), 1U << shape.bits(last),
-                           std::max(1U, (shape.allBits() + 1) / block.threads())});
+                           std::max(1U, (shape.allBits() + 1) >> block.threadBits())});
   return Layout::coalesced(shape, block, last, run);
 }
 
@@ -84,7 +86,7 @@ static Layout inSquares(AccessOpInterface access, BlockShape block) {
 
 Layout Preferences::coalesced(AccessOpInterface access) const {
   if (DenseSet<Value> seen; isa<LoadOp>(access) && access.getTileType().getRank() == 2 &&
-                            landsTransposed(access->getResult(0), seen))
+                            !block.missingWarps && landsTransposed(access->getResult(0), seen))
     return inSquares(access, block);
   // Tiles of one shape are likely to meet, so all take the longest run that any of them can use.
   unsigned own = alignedRun(access), runs = alignedRuns.lookup(kindOf(access));
@@ -107,7 +109,7 @@ LogicalResult Preferences::anchor(Operation *op) {
     if (failed(pin))
       return failure();
     offer(tile, *pin, Strength::Pin, op);
-  } else if (isa<MmaOp, MmaAsyncOp>(op)) {
+  } else if (isProduct(op)) {
     return anchorProduct(op);
   } else if (auto reduction = dyn_cast<ReduceOp>(op); reduction && reduction.getPartial()) {
     return op->emitError(
@@ -129,7 +131,7 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
         llvm::map_range(target->chip.matrixInstructions, [](const auto &one) { return one.name; });
     return op->emitError() << "this product names no instruction of " << target->chip.name
                            << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
-                           << ", and for a tile.mma with no name stage-operands chooses";
+                           << ", and for a tile.mma with no name the schedule chooses";
   }
   int64_t depth = tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
@@ -137,7 +139,7 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
   if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth) ||
       isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
     return op->emitError() << instruction->name << " cannot compute this product with "
-                           << (1 << block.warpBits) << " warps";
+                           << block.warps() << " warps";
   offer(op->getResult(0), *layout, Strength::Matrix);
   return isa<MmaOp>(op) ? success() : bindUntilAwaited(cast<MmaAsyncOp>(op));
 }

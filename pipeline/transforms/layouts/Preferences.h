@@ -9,7 +9,7 @@ namespace mlir::tile {
 class Preferences {
 public:
   /// Reports pins and instructions that cannot be honoured.
-  static FailureOr<Preferences> find(func::FuncOp kernel, BlockShape block, const Target &target);
+  static FailureOr<Preferences> find(Region &body, BlockShape block, const Target &target);
 
   /// Null for a tile that costs the same in any layout: a constant, a broadcast, a read of shared
   /// memory, and whatever is computed from those alone.

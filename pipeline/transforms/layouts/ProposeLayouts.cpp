@@ -13,7 +13,8 @@ public:
       : assignment(assignment), preferences(preferences), target(target) {}
 
   void propose(Block &block) {
-    for (Operation &op : llvm::reverse(block))
+    auto isOwn = [](Operation &op) { return !isa<RolesOp>(op); };
+    for (Operation &op : llvm::make_filter_range(llvm::reverse(block), isOwn))
       if (op.getNumRegions() || isa<MmaWaitOp>(op))
         proposeForTies(&op);
       else if (auto conversion = dyn_cast<ConvertLayoutOp>(op))
@@ -98,10 +99,9 @@ private:
 };
 } // namespace
 
-Assignment proposeLayouts(func::FuncOp kernel, const Preferences &preferences,
-                          const Target &target) {
+Assignment proposeLayouts(Region &body, const Preferences &preferences, const Target &target) {
   Assignment assignment(target);
-  Proposer(assignment, preferences, target).propose(kernel.front());
+  Proposer(assignment, preferences, target).propose(body.front());
   return assignment;
 }
 

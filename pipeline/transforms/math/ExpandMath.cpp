@@ -235,7 +235,7 @@ struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
       int64_t &size = sizes[{op->getName(), getElementTypeOrSelf(op->getOperand(0))}];
       return size ? size : size = expandedSize(op, steps[1]);
     };
-    if (kernel->hasAttr(attr::warps) || isThreadKernel(kernel))
+    if (kernel->hasAttr(attr::schedule) || kernel->hasAttr(attr::warps) || isThreadKernel(kernel))
       if (FailureOr<BlockShape> block = blockOf(kernel);
           failed(block) || failed(checkUnrolledSize(kernel, *block, growth)))
         return signalPassFailure();

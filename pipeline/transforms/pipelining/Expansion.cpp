@@ -14,8 +14,8 @@
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Loops.h"
-#include "pipeline/transforms/pipelining/Planning.h"
 #include "pipeline/transforms/pipelining/Products.h"
+#include "pipeline/transforms/pipelining/Stages.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -30,22 +30,22 @@ struct Group {
 };
 
 /// The copies that one engine makes with one lead, and that are due with one lead.
-struct Channel {
+struct Batch {
   Engine engine;
   unsigned issued, due;
   unsigned slots() const { return issued - due + 1; }
-  auto operator<=>(const Channel &) const = default;
+  auto operator<=>(const Batch &) const = default;
 };
 
 class Expander {
 public:
-  explicit Expander(Plan plan)
-      : plan(std::move(plan)), schedule(this->plan.schedule), loop(schedule.loop), b(loop) {}
+  explicit Expander(Pipeline pipeline)
+      : pipeline(std::move(pipeline)), stages(this->pipeline.stages), loop(stages.loop), b(loop) {}
 
   void run() {
     assignGroups();
     allocate();
-    for (int64_t step = -int64_t{schedule.longestLead()}; step < 0; ++step)
+    for (int64_t step = -int64_t{stages.longestLead()}; step < 0; ++step)
       emitStep(b.index(step), step);
     emitLoop();
   }
@@ -57,21 +57,21 @@ private:
   bool isRepeatable(Operation *op) {
     auto isCheap = [&](Value input) { return repeatable.contains(input.getDefiningOp()); };
     return isa<ViewOp>(op) || isBufferView(op) ||
-           (isPure(op) && !op->getNumRegions() && !isa<MmaOp, ReduceOp>(op) && !markedStage(op) &&
-            llvm::all_of(schedule.inputsOf(op), isCheap));
+           (isPure(op) && !op->getNumRegions() && !isProduct(op) && !isa<ReduceOp>(op) &&
+            !markedStage(op) && llvm::all_of(stages.inputsOf(op), isCheap));
   }
 
   bool isLanding(Operation *op) const {
     auto store = dyn_cast<StoreSharedOp>(op);
     auto alloc = store ? wholeOf(store.getBuffer()).getDefiningOp<AllocOp>() : nullptr;
     return alloc && alloc->getBlock() == loop.getBody() &&
-           llvm::all_of(schedule.accessesInBody(alloc), [&](Operation *other) {
-             return other == op || schedule.leadOf(other) < schedule.leadOf(op);
+           llvm::all_of(stages.accessesInBody(alloc), [&](Operation *other) {
+             return other == op || stages.leadOf(other) < stages.leadOf(op);
            });
   }
 
   Group groupOf(Value value) const {
-    return isa<OpResult>(value) ? groups.at(value.getDefiningOp()) : Group{schedule.leadOf(value)};
+    return isa<OpResult>(value) ? groups.at(value.getDefiningOp()) : Group{stages.leadOf(value)};
   }
 
   /// Calls `use` with each value that `group` needs in order to have `value`, and its age in steps.
@@ -82,7 +82,7 @@ private:
       return;
     if (!repeatable.contains(value.getDefiningOp()))
       return use(value, groupOf(value).lead - group.lead + isa<BlockArgument>(value));
-    for (Value input : schedule.inputsOf(value.getDefiningOp()))
+    for (Value input : stages.inputsOf(value.getDefiningOp()))
       forEachSource(input, group, use, seen);
   }
 
@@ -93,9 +93,9 @@ private:
         repeatable.insert(&op);
         continue;
       }
-      Group group = groups[&op] = {schedule.leadOf(&op), isLanding(&op)};
+      Group group = groups[&op] = {stages.leadOf(&op), isLanding(&op)};
       members[group].push_back(&op);
-      llvm::append_range(needs[group], schedule.inputsOf(&op));
+      llvm::append_range(needs[group], stages.inputsOf(&op));
     }
     for (auto [carried, next, first] :
          llvm::zip(loop.getRegionIterArgs(), loop.getYieldedValues(), loop.getInitArgs())) {
@@ -122,8 +122,8 @@ private:
 
   void allocate() {
     for (auto &[alloc, ring] : rings) {
-      auto leads = llvm::map_to_vector(schedule.accessesInBody(alloc),
-                                       [&](Operation *op) { return schedule.leadOf(op); });
+      auto leads = llvm::map_to_vector(stages.accessesInBody(alloc),
+                                       [&](Operation *op) { return stages.leadOf(op); });
       BufferType one = alloc.getType();
       unsigned slots = *llvm::max_element(leads) - *llvm::min_element(leads) + 1;
       ring = AllocOp::create(b, alloc.getLoc(),
@@ -133,22 +133,20 @@ private:
     auto entry = OpBuilder::atBlockBegin(&loop->getParentOfType<func::FuncOp>().front());
     for (Operation &op : loop.getOps()) {
       std::optional<Fetch> fetch = Fetch::match(&op);
-      if (!fetch || schedule.leadOf(&op) == schedule.leadOf(fetch->await))
+      if (!fetch || stages.leadOf(&op) == stages.leadOf(fetch->await))
         continue;
-      Channel channel{fetch->copy.getQueue().getType().getEngine(), schedule.leadOf(&op),
-                      schedule.leadOf(fetch->await)};
-      auto &[queue, filled] = channels[channel];
+      Batch batch{fetch->copy.getEngine(), stages.leadOf(&op), stages.leadOf(fetch->await)};
+      auto &[queue, filled] = batches[batch];
       if (!queue)
         queue = QueueOp::create(entry, loop.getLoc(),
-                                QueueType::get(b.getContext(), channel.engine, channel.slots(), 0));
+                                QueueType::get(b.getContext(), batch.engine, batch.slots()));
       filled.push_back(rings[fetch->copy.getBuffer().getDefiningOp<AllocOp>()]);
-      counters[channel.slots()] = b.i32(0);
-      channelOf[&op] = channel;
+      counters[batch.slots()] = b.i32(0);
+      batchOf[&op] = batch;
       hoisted.insert_range(std::initializer_list<Operation *>{fetch->commit, fetch->await});
     }
-    if (plan.buffers > 1)
-      recordDepth(loop, plan.buffers, plan.ordered,
-                  llvm::to_vector(llvm::make_second_range(rings)));
+    if (pipeline.buffers > 1)
+      recordDepth(loop, pipeline.buffers, llvm::to_vector(llvm::make_second_range(rings)));
   }
 
   //===--- One step ---===//
@@ -158,9 +156,8 @@ private:
     return (lead + std::min<int64_t>(prologueStep, 0)) % slots;
   }
 
-  Value slotOf(Channel channel, unsigned lead) {
-    return rotated(b, counters[channel.slots()], slotsAhead(lead, channel.slots()),
-                   channel.slots());
+  Value slotOf(Batch batch, unsigned lead) {
+    return rotated(b, counters[batch.slots()], slotsAhead(lead, batch.slots()), batch.slots());
   }
 
   /// `value` as `group` sees it in this step.
@@ -186,13 +183,13 @@ private:
   void copy(Operation *op, Group group, IRMapping &local) {
     if (hoisted.contains(op) || rings.contains(dyn_cast<AllocOp>(op)))
       return;
-    for (Value input : schedule.inputsOf(op))
+    for (Value input : stages.inputsOf(op))
       resolve(input, group, local);
-    auto channel = channelOf.find(op);
-    Value slot = channel == channelOf.end() ? Value() : slotOf(channel->second, group.lead);
+    auto batch = batchOf.find(op);
+    Value slot = batch == batchOf.end() ? Value() : slotOf(batch->second, group.lead);
     Operation *made = b.clone(*op, local);
     if (slot) {
-      cast<CopyAsyncOp>(made).getQueueMutable().set(channels[channel->second].first);
+      cast<CopyAsyncOp>(made).getQueueMutable().set(batches[batch->second].first);
       cast<CopyAsyncOp>(made).getSlotMutable().set(slot);
     }
   }
@@ -226,7 +223,7 @@ private:
                                     [&](Operation *op) {
                                       return isa<StoreSharedOp>(op) &&
                                              op->getOperand(0).getParentBlock() == loop.getBody() &&
-                                             schedule.leadOf(op->getOperand(0));
+                                             stages.leadOf(op->getOperand(0));
                                     }) -
                       ops.rbegin());
     for (Operation *op : ops.drop_back(rest.size()))
@@ -252,18 +249,17 @@ private:
     for (Group group : llvm::make_first_range(members))
       if (group.lead && group.lands == lands && hasBegun(group.lead))
         emitGroup(group, step);
-    for (auto &[channel, parts] : channels)
-      if (!lands && hasBegun(channel.issued))
-        CommitOp::create(b, parts.first, slotOf(channel, channel.issued));
+    for (auto &[batch, parts] : batches)
+      if (!lands && hasBegun(batch.issued))
+        CommitOp::create(b, parts.first, slotOf(batch, batch.issued));
   }
 
   /// `number` is the step's own in the prologue, and 0 in the loop.
   void emitStep(Value step, int64_t number, function_ref<void()> afterLastStage = {}) {
     prologueStep = number;
-    for (auto &[channel, parts] : channels)
-      if (hasBegun(channel.due))
-        AwaitOp::create(b, parts.first, slotOf(channel, channel.due), channel.slots() - 2,
-                        parts.second);
+    for (auto &[batch, parts] : batches)
+      if (hasBegun(batch.due))
+        AwaitOp::create(b, parts.first, slotOf(batch, batch.due), batch.slots() - 2, parts.second);
     bool earlyStagesWait = afterLastStage || waitsForLaterStage || !hasBegun(0);
     auto early = [&] { emitEarlyGroups(step, /*lands=*/false); };
     if (hasBegun(0))
@@ -303,12 +299,12 @@ private:
   void emitLoop() {
     auto isFetched = [&](AllocOp alloc) {
       return rings.contains(alloc) && llvm::any_of(alloc->getUsers(), [&](Operation *user) {
-               return channelOf.contains(user);
+               return batchOf.contains(user);
              });
     };
     SmallVector<MmaWaitOp> deferred =
         waitsForLaterStage ? SmallVector<MmaWaitOp>() : findDeferrableWaits(loop, isFetched);
-    llvm::erase_if(deferred, [&](MmaWaitOp wait) { return schedule.leadOf(wait); });
+    llvm::erase_if(deferred, [&](MmaWaitOp wait) { return stages.leadOf(wait); });
     SmallVector<Value> running, beingRead;
     for (MmaWaitOp wait : deferred) {
       running.push_back(loop.getRegionIterArg(wait->use_begin()->getOperandNumber()));
@@ -343,17 +339,16 @@ private:
     restore(steps.getResults());
     if (!running.empty())
       waitFor(0, [&](Value x) -> Value & { return history[x][0]; });
-    for (auto &[channel, parts] : channels)
-      for (unsigned lead = channel.due; lead < channel.issued; ++lead)
-        AwaitOp::create(b, parts.first, slotOf(channel, lead), channel.issued - lead - 1,
-                        parts.second);
+    for (auto &[batch, parts] : batches)
+      for (unsigned lead = batch.due; lead < batch.issued; ++lead)
+        AwaitOp::create(b, parts.first, slotOf(batch, lead), batch.issued - lead - 1, parts.second);
     loop.replaceAllUsesWith(
         llvm::map_to_vector(loop.getRegionIterArgs(), [&](Value x) { return history[x][0]; }));
     loop.erase();
   }
 
-  Plan plan;
-  const Schedule &schedule;
+  Pipeline pipeline;
+  const LoopStages &stages;
   mutable scf::ForOp loop;
   ArithBuilder b;
 
@@ -364,8 +359,8 @@ private:
   bool waitsForLaterStage =
       false; ///< Whether a stage uses what a later one makes in the same step.
   llvm::MapVector<AllocOp, AllocOp> rings;
-  std::map<Channel, std::pair<Value, SmallVector<Value>>> channels; ///< A queue, and what it fills.
-  DenseMap<Operation *, Channel> channelOf;
+  std::map<Batch, std::pair<Value, SmallVector<Value>>> batches; ///< A queue, and what it fills.
+  DenseMap<Operation *, Batch> batchOf;
 
   int64_t prologueStep = 0;
   /// What each value was in the steps before this one, the latest first; and what it is in this
@@ -377,9 +372,9 @@ private:
 
 } // namespace
 
-void expand(Plan plan) {
-  countTrips(plan.schedule.loop);
-  Expander(std::move(plan)).run();
+void expand(Pipeline pipeline) {
+  countTrips(pipeline.stages.loop);
+  Expander(std::move(pipeline)).run();
 }
 
 } // namespace mlir::tile

@@ -2,7 +2,7 @@
 #include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/transforms/Passes.h"
-#include "pipeline/transforms/pipelining/Planning.h"
+#include "pipeline/transforms/pipelining/Stages.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -14,22 +14,22 @@ namespace mlir::tile {
 #include "pipeline/transforms/Passes.h.inc"
 
 /// Draws which iteration each stage works on in each step, for a loop of a few trips.
-static void drawStages(const Plan &plan) {
-  const Schedule &schedule = plan.schedule;
-  int64_t longest = schedule.longestLead(), trips = longest + 2;
+static void drawStages(const Pipeline &pipeline) {
+  const LoopStages &stages = pipeline.stages;
+  int64_t longest = stages.longestLead(), trips = longest + 2;
   SmallVector<std::set<unsigned>> lines(longest + 1);
   int64_t firstStage = 0;
-  for (Operation &op : schedule.loop.getOps()) {
+  for (Operation &op : stages.loop.getOps()) {
     std::optional<int64_t> mark = isa<AwaitOp>(op) ? std::nullopt : markedStage(&op);
     FileLineColLoc position = sourcePosition(op.getLoc());
-    if (position && (mark || isa<AccessOpInterface, MmaOp, MmaAsyncOp, ReduceOp, scf::ForOp>(op)))
-      lines[longest - schedule.leadOf(&op)].insert(position.getLine());
+    if (position && (mark || isa<AccessOpInterface, ProductOpInterface, ReduceOp, scf::ForOp>(op)))
+      lines[longest - stages.leadOf(&op)].insert(position.getLine());
     if (mark && isa<AccessOpInterface>(op))
-      firstStage = std::max<int64_t>(0, *mark + schedule.leadOf(&op) - longest);
+      firstStage = std::max<int64_t>(0, *mark + stages.leadOf(&op) - longest);
   }
 
-  explain(schedule.loop) << "pipeline: " << plan.buffers << " buffers; the iterations of " << trips
-                         << " in the prologue | the steady state | the drain:";
+  explain(stages.loop) << "pipeline: " << pipeline.buffers << " buffers; the iterations of "
+                       << trips << " in the prologue | the steady state | the drain:";
   for (auto [stage, numbers] : llvm::enumerate(lines)) {
     std::string row;
     for (int64_t step = -longest; step < trips; ++step) {
@@ -38,7 +38,7 @@ static void drawStages(const Plan &plan) {
       row += llvm::formatv("{0,3}",
                            iteration >= 0 && iteration < trips ? std::to_string(iteration) : ".");
     }
-    explain(schedule.loop)
+    explain(stages.loop)
         << "pipeline:   stage " << firstStage + int64_t(stage) << ":" << row
         << (numbers.empty() ? ""
                             : llvm::formatv("   line {0}", llvm::iterator_range(numbers)).str());
@@ -49,19 +49,16 @@ namespace {
 struct PipelineLoopsPass : impl::PipelineLoopsBase<PipelineLoopsPass> {
   void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
-    FailureOr<BlockShape> block = blockOf(kernel);
-    if (failed(block))
-      return signalPassFailure();
     SmallVector<scf::ForOp> loops;
     kernel.walk([&](scf::ForOp loop) { loops.push_back(loop); });
     for (scf::ForOp loop : loops) {
-      FailureOr<Plan> plan = planLoop(loop, targetOf(kernel)->chip, *block);
-      if (failed(plan))
+      FailureOr<Pipeline> pipeline = stagesOf(loop);
+      if (failed(pipeline))
         return signalPassFailure();
-      if (!plan->schedule.longestLead())
+      if (!pipeline->stages.longestLead())
         continue;
-      drawStages(*plan);
-      expand(std::move(*plan));
+      drawStages(*pipeline);
+      expand(std::move(*pipeline));
     }
     eraseDeadOps(kernel);
   }

@@ -7,7 +7,7 @@ namespace mlir::tile {
 
 SmallVector<MmaWaitOp> findDeferrableWaits(scf::ForOp loop, function_ref<bool(AllocOp)> rotates) {
   auto isWritten = [&](Operation *access) {
-    return loop->isAncestor(access) && isa<StoreSharedOp, CopyAsyncOp, ReceiveOp>(access);
+    return loop->isAncestor(access) && usesBuffer(access, std::mem_fn(&SharedUse::writes));
   };
   auto staysPut = [&](Value operand) {
     return isBuffer(operand) && llvm::all_of(allocationsOf(operand), [&](AllocOp alloc) {

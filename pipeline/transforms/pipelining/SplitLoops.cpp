@@ -2,6 +2,7 @@
 #include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/ir/RuleSet.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 #include "pipeline/transforms/pipelining/Prefix.h"
 
@@ -16,8 +17,8 @@ namespace mlir::tile {
 #include "pipeline/transforms/Passes.h.inc"
 
 static bool usesTensorEngine(Operation *access) {
-  auto copy = dyn_cast<CopyAsyncOp>(access);
-  return copy ? copy.getQueue().getType().getEngine() == Engine::Tensor : isa<StoreAsyncOp>(access);
+  return usesBuffer(access,
+                    [](const SharedUse &use) { return use.agent == SharedUse::TensorEngine; });
 }
 
 namespace {
@@ -141,17 +142,19 @@ namespace {
 struct SplitLoopsPass : impl::SplitLoopsBase<SplitLoopsPass> {
   void runOnTileKernel() override {
     SmallVector<scf::ForOp> loops;
-    getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
+    if (ScheduleAttr schedule = scheduleOf(getOperation());
+        !schedule || isOn(schedule.getSplitLoops()))
+      getOperation().walk([&](scf::ForOp loop) { loops.push_back(loop); });
     // Only the innermost of a nest is split, or each level would double the code.
-    SmallVector<scf::ForOp> split;
+    scf::ForOp lastSplit;
     for (scf::ForOp loop : loops) {
-      if (llvm::any_of(split, [&](scf::ForOp inner) { return loop->isAncestor(inner); }) ||
-          loop->hasAttr(attr::independent) || !hasBoundsOrMasks(loop))
+      if ((lastSplit && loop->isAncestor(lastSplit)) || loop->hasAttr(attr::independent) ||
+          !hasBoundsOrMasks(loop))
         continue;
       countTrips(loop);
       hoistInvariantScalars(loop);
       if (Splitter(loop).split())
-        split.push_back(loop);
+        lastSplit = loop;
     }
     RewritePatternSet patterns(&getContext());
     patterns.add(dropGuard);

@@ -1,18 +1,19 @@
 // The tensor engine's copies move to a producer, which runs as far ahead as there are free slots.
 //
-// Producer and consumers go through the same loops, and take the slots of each queue in the same
+// Producer and consumers go through the same loops, and take the slots of each channel in the same
 // order. A slot is released before the iteration after next needs a thing, so with two or more
 // slots in a loop neither side can wait for the other for ever.
 
 #include "pipeline/analysis/Buffers.h"
-#include "pipeline/analysis/Footprint.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/transforms/Passes.h"
 
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
-#include "pipeline/transforms/pipelining/Planning.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/pipelining/Products.h"
-#include "pipeline/transforms/roles/ProducerSlice.h"
+#include "pipeline/transforms/pipelining/Stages.h"
+#include "pipeline/transforms/roles/CloneSlice.h"
 
 namespace mlir::tile {
 
@@ -22,17 +23,13 @@ namespace mlir::tile {
 namespace {
 
 /// Copies that follow one another, and whose buffers are free at the same point.
-struct Channel {
+struct Delivery {
   scf::ForOp loop() const { return lastUse->getParentOfType<scf::ForOp>(); }
-  int64_t slotBytes() const {
-    return llvm::sum_of(llvm::map_range(
-        fetches, [](Fetch one) { return one.copy.getBuffer().getType().getSlotBytes(); }));
-  }
 
   SmallVector<Fetch> fetches;
   Operation *lastUse;
   unsigned slots = 1;
-  Value queue;
+  Value channel;
   SmallVector<Value> rings;
 };
 
@@ -40,108 +37,63 @@ AllocOp allocOf(Fetch fetch) { return fetch.copy.getBuffer().getDefiningOp<Alloc
 
 class Specializer {
 public:
-  Specializer(GridOp grid, const Chip &chip, BlockShape block)
-      : grid(grid), kernel(grid->getParentOfType<func::FuncOp>()), chip(chip), block(block),
-        b(grid) {}
+  explicit Specializer(GridOp grid) : grid(grid), kernel(kernelOf(grid)), b(grid) {}
 
   void run() {
-    grid.walk([&](CopyAsyncOp copy) { consider(copy); });
-    if (!isWorthwhile())
+    grid.walk([&](CopyAsyncOp copy) {
+      if (plannedRead(copy).getRole() == producerRole && !add(copy))
+        warnOfUnmetSchedule(copy, "a producer to start this copy");
+    });
+    if (deliveries.empty())
       return;
-    auto roles = RolesOp::create(b);
+    ArrayRef<RoleAttr> planned = scheduleOf(kernel).getRoles();
+    auto roles =
+        RolesOp::create(b, b.getArrayAttr(llvm::to_vector_of<Attribute>(planned)), planned.size());
     b.setInsertionPoint(roles);
-    chooseSlots();
     allocate();
-    buildProducer(*b.createBlock(&roles.getProducer()));
+    buildProducer(*b.createBlock(&roles.getRegion(producerRole)));
     buildConsumers(roles);
-    // Registers move only between whole warpgroups.
-    setInteger(kernel, attr::producerWarps, 1 << warpgroupBits);
     explain(kernel) << "kernel: one more warp makes the copies, for the others";
   }
 
 private:
-  void consider(CopyAsyncOp copy) {
+  bool add(CopyAsyncOp copy) {
     std::optional<Fetch> fetch = Fetch::match(copy);
-    auto loop = copy->getParentOfType<scf::ForOp>();
-    if (!fetch || copy.getQueue().getType().getEngine() != Engine::Tensor ||
-        (loop && (getInteger(loop, attr::stages) == 1 || loop->hasAttr(attr::lastStage))))
-      return;
-    Operation *lastUse = fetch->await;
-    for (Operation *access : accessesOf(allocOf(*fetch))) {
-      if (access != copy && access != fetch->await &&
-          !isa<MmaAsyncOp, MmaWaitOp, LoadSharedOp, GatherSharedOp>(access))
-        return;
-      if (Operation *user = copy->getBlock()->findAncestorOpInBlock(*access);
-          lastUse->isBeforeInBlock(user))
-        lastUse = user;
-    }
-    if (std::optional<std::string> obstacle = slice.add(copy))
-      return void(explain(copy) << "slower: no producer warp can make this copy; " << *obstacle);
-    auto follows = [&](Channel &last) {
+    if (!fetch || slice.add(copy))
+      return false;
+    Operation *lastUse = lastUseOf(allocOf(*fetch));
+    unsigned slots = plannedRead(copy).getStages().value_or(2);
+    auto follows = [&](Delivery &last) {
       Operation *op = last.fetches.back().await->getNextNode();
       while (op && (isPure(op) || isa<AllocOp>(op)))
         op = op->getNextNode();
-      return op == copy && last.lastUse == lastUse;
+      return op == copy && last.lastUse == lastUse && last.slots == slots;
     };
-    if (channels.empty() || !follows(channels.back()))
-      channels.push_back({{}, lastUse});
-    channels.back().fetches.push_back(*fetch);
-  }
-
-  bool isWorthwhile() const {
-    auto feedsProduct = [](Fetch fetch) {
-      return llvm::any_of(accessesOf(allocOf(fetch)), llvm::IsaPred<MmaAsyncOp>);
-    };
-    return block.threads() + (chip.warpSize << warpgroupBits) <= chip.maxThreads &&
-           llvm::any_of(channels, [&](const Channel &one) {
-             return one.loop() && llvm::any_of(one.fetches, feedsProduct);
-           });
-  }
-
-  /// The loops come first. What is left lets the next iteration of the grid start its other copies.
-  void chooseSlots() {
-    int64_t taken = 0;
-    kernel.walk([&](AllocOp alloc) { taken += footprintOf(alloc.getType()); });
-    llvm::MapVector<scf::ForOp, int64_t> loops;
-    for (Channel &channel : channels)
-      if (channel.loop())
-        loops[channel.loop()] += channel.slotBytes();
-    int64_t room = chip.sharedBytes;
-    for (auto [loop, bytes] : loops) {
-      room = std::min(room, sharedPerBlock(loop, chip, block));
-      int64_t depth =
-          getInteger(loop, attr::stages)
-              .value_or(std::max<int64_t>(2, chooseDepth(loop, bytes, taken - bytes, chip, block)));
-      taken += bytes * (depth - 1);
-      for (Channel &channel : channels)
-        channel.slots = channel.loop() == loop ? depth : channel.slots;
-    }
-    setInteger(kernel, attr::residentBlocks,
-               block.warpBits == warpgroupBits ? chip.sharedBytes / room : 1);
-    constexpr int64_t barrierBytes = 1024;
-    for (Channel &channel : channels)
-      if (!channel.loop() && !kernel->hasAttr(attr::maxStages) &&
-          taken + channel.slotBytes() + barrierBytes <= room)
-        channel.slots = 2, taken += channel.slotBytes();
+    if (deliveries.empty() || !follows(deliveries.back()))
+      deliveries.push_back({{}, lastUse, slots});
+    deliveries.back().fetches.push_back(*fetch);
+    return true;
   }
 
   void allocate() {
     auto entry = OpBuilder::atBlockBegin(&kernel.front());
-    for (Channel &channel : channels) {
-      channel.queue = QueueOp::create(
-          entry, grid.getLoc(), QueueType::get(b.getContext(), Engine::Tensor, channel.slots, 1));
+    for (Delivery &delivery : deliveries) {
       SmallVector<AllocOp> rings;
-      for (Fetch fetch : channel.fetches) {
+      SmallVector<Type> tiles;
+      for (Fetch fetch : delivery.fetches) {
         BufferType one = allocOf(fetch).getType();
         rings.push_back(
             AllocOp::create(b, fetch.copy.getLoc(),
-                            BufferType::get(one.getTile(), channel.slots, one.getSwizzle())));
-        channelOf[fetch.copy] = {&channel, rings.back()};
+                            BufferType::get(one.getTile(), delivery.slots, one.getSwizzle())));
+        tiles.push_back(one.getTile());
+        deliveryOf[fetch.copy] = {&delivery, rings.back()};
       }
-      llvm::append_range(channel.rings, rings);
-      if (scf::ForOp loop = channel.loop()) {
-        recordDepth(loop, channel.slots, getInteger(loop, attr::stages).has_value(), rings);
-        explain(loop) << "pipeline: " << channel.slots
+      delivery.channel =
+          ChannelOp::create(entry, grid.getLoc(), b.getType<ChannelType>(delivery.slots, tiles, 1));
+      llvm::append_range(delivery.rings, rings);
+      if (scf::ForOp loop = delivery.loop()) {
+        recordDepth(loop, delivery.slots, rings);
+        explain(loop) << "pipeline: " << delivery.slots
                       << " buffers, which the producer fills as they come free";
       }
     }
@@ -152,7 +104,7 @@ private:
     llvm::SetVector<Operation *> own;
     auto isOwn = [&](Value x) { return own.contains(x.getDefiningOp()); };
     for (Operation &op : kernel.front().without_terminator()) {
-      bool isCommon = isa<AllocOp, QueueOp, RequireOp>(op) || &op == roles ||
+      bool isCommon = isa<SharedOwnerOpInterface, RequireOp>(op) || &op == roles ||
                       !op.walk([&](Operation *nested) {
                            return WalkResult(success(isPure(nested) &&
                                                      llvm::none_of(nested->getResults(), isTile) &&
@@ -171,52 +123,51 @@ private:
       if (!llvm::is_contained(own, &op))
         values.map(op.getResults(), op.getResults());
     Value slot;
-    slice.clone(kernel.front(), b, values, [&](OpBuilder &at, CopyAsyncOp copy, IRMapping &) {
-      auto [channel, ring] = channelOf[copy];
-      if (copy == channel->fetches.front().copy)
-        slot = AcquireOp::create(at, copy.getLoc(), channel->queue);
+    cloneSlice(slice, kernel.front(), b, values, [&](OpBuilder &at, CopyAsyncOp copy) {
+      auto [delivery, ring] = deliveryOf[copy];
+      if (copy == delivery->fetches.front().copy)
+        slot = AcquireOp::create(at, copy.getLoc(), delivery->channel);
       values.map(copy.getBuffer(), SlotOp::create(at, copy.getLoc(), ring, slot));
       auto made = cast<CopyAsyncOp>(at.clone(*copy, values));
-      made.getQueueMutable().set(channel->queue);
+      made.getQueueMutable().set(delivery->channel);
       made.getSlotMutable().set(slot);
-      if (copy == channel->fetches.back().copy)
-        CommitOp::create(at, copy.getLoc(), channel->queue, slot);
+      if (copy == delivery->fetches.back().copy)
+        SendOp::create(at, copy.getLoc(), delivery->channel, slot);
     });
-    body.walk([](scf::ForOp loop) { setInteger(loop, attr::stages, 1); });
   }
 
   void buildConsumers(RolesOp roles) {
     SmallVector<Operation *> own = consumersOps(roles);
-    Block *body = b.createBlock(&roles.getConsumers());
+    Block *body = b.createBlock(&roles.getRegion(0));
     for (Operation *op : own)
       op->moveBefore(body, body->end());
     roles->moveBefore(kernel.front().getTerminator());
 
     DenseSet<Operation *> deferrable;
-    for (Channel &channel : channels)
-      if (auto loop = dyn_cast<scf::ForOp>(channel.lastUse->getParentOp()))
+    for (Delivery &delivery : deliveries)
+      if (auto loop = dyn_cast<scf::ForOp>(delivery.lastUse->getParentOp()))
         deferrable.insert_range(findDeferrableWaits(loop, [&](AllocOp alloc) {
-          return llvm::any_of(channel.fetches, [&](Fetch fetch) {
-            return allocOf(fetch) == alloc && channel.lastUse->getBlock() == loop.getBody();
+          return llvm::any_of(delivery.fetches, [&](Fetch fetch) {
+            return allocOf(fetch) == alloc && delivery.lastUse->getBlock() == loop.getBody();
           });
         }));
-    for (Channel &channel : channels) {
-      b.setInsertionPoint(allocOf(channel.fetches[0]));
-      b.setLoc(channel.fetches[0].copy.getLoc());
-      Value slot = ReceiveOp::create(b, channel.queue, channel.rings);
-      for (auto [fetch, ring] : llvm::zip(channel.fetches, channel.rings)) {
+    for (Delivery &delivery : deliveries) {
+      b.setInsertionPoint(allocOf(delivery.fetches[0]));
+      b.setLoc(delivery.fetches[0].copy.getLoc());
+      Value slot = ReceiveOp::create(b, delivery.channel, delivery.rings);
+      for (auto [fetch, ring] : llvm::zip(delivery.fetches, delivery.rings)) {
         AllocOp alloc = allocOf(fetch);
         fetch.erase();
         b.setInsertionPointAfterValue(slot);
         alloc.replaceAllUsesWith(SlotOp::create(b, ring, slot).getResult());
         alloc.erase();
       }
-      b.setInsertionPointAfter(channel.lastUse);
-      auto release = ReleaseOp::create(b, channel.queue, Value());
-      if (deferrable.contains(channel.lastUse) &&
-          channel.loop() == channel.lastUse->getParentOp() &&
-          llvm::hasSingleElement(channel.loop().getOps<MmaWaitOp>()))
-        defer(cast<MmaWaitOp>(channel.lastUse), release, channel.rings);
+      b.setInsertionPointAfter(delivery.lastUse);
+      auto release = ReleaseOp::create(b, delivery.channel, Value());
+      if (deferrable.contains(delivery.lastUse) &&
+          delivery.loop() == delivery.lastUse->getParentOp() &&
+          llvm::hasSingleElement(delivery.loop().getOps<MmaWaitOp>()))
+        defer(cast<MmaWaitOp>(delivery.lastUse), release, delivery.rings);
     }
   }
 
@@ -234,35 +185,24 @@ private:
     auto last = MmaWaitOp::create(b, acc.getType(), acc, 0, read.getArrayRef());
     acc.replaceAllUsesExcept(last.getResult(0), last);
     Value low = loop.getLowerBound(), high = loop.getUpperBound();
-    ReleaseOp::create(b, release.getQueue(),
+    ReleaseOp::create(b, release.getChannel(),
                       loop.getUnsignedCmp() ? b.ltUnsigned(low, high) : b.lt(low, high));
   }
 
   GridOp grid;
   func::FuncOp kernel;
-  const Chip &chip;
-  BlockShape block;
   ArithBuilder b;
   ProducerSlice slice;
-  SmallVector<Channel, 0> channels;
-  DenseMap<Operation *, std::pair<Channel *, Value>> channelOf; ///< For a copy, with its ring.
+  SmallVector<Delivery, 0> deliveries;
+  DenseMap<Operation *, std::pair<Delivery *, Value>> deliveryOf; ///< For a copy, with its ring.
 };
 
 struct SpecializeWarpsPass : impl::SpecializeWarpsBase<SpecializeWarpsPass> {
-  void runOnOperation() override {
-    func::FuncOp kernel = getOperation();
-    FailureOr<BlockShape> block = blockOf(kernel);
-    if (failed(block))
-      return signalPassFailure();
-    if (kernel->hasAttr(attr::frugal))
-      explain(kernel) << "slower: no producer warp and no tensor stores, for want of shared "
-                         "memory; use smaller tiles or fewer stages";
-    else if (kernel.walk([](scf::ExecuteRegionOp) { return WalkResult::interrupt(); })
-                 .wasInterrupted())
-      explain(kernel) << "slower: no producer warp, since registers cannot move between warps that "
-                         "make calls; remove no_inline";
-    else if (auto grids = kernel.getOps<GridOp>(); !grids.empty())
-      Specializer(*grids.begin(), targetOf(kernel)->chip, *block).run();
+  void runOnTileKernel() override {
+    ScheduleAttr schedule = scheduleOf(getOperation());
+    auto grids = getOperation().getOps<GridOp>();
+    if (schedule && schedule.getRoles().size() == producerRole + 1 && !grids.empty())
+      Specializer(*grids.begin()).run();
   }
 };
 

@@ -1,72 +1,55 @@
-#include "pipeline/analysis/Access.h"
-#include "pipeline/analysis/Order.h"
+#include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
-#include "pipeline/ir/Target.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 
 namespace mlir::tile {
+
 #define GEN_PASS_DEF_COPYASYNC
 #include "pipeline/transforms/Passes.h.inc"
 
-static std::optional<Engine> chooseEngine(LoadOp load, const Chip &chip) {
-  bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
-                      matchPattern(load.getOther(), m_PosZeroFloat()) ||
-                      !llvm::is_contained(load.getInBounds(), false);
-  for (auto [engine, exists] :
-       {std::pair(Engine::Tensor, chip.hasTensorCopies), {Engine::Threads, chip.hasThreadCopies}}) {
-    if (!exists)
-      continue;
-    std::optional<std::string> obstacle =
-        padsWithZero ? llvm::transformOptional(whyNotAsync(load, engine),
-                                               [](const Cause &x) { return x.text; })
-                     : "pad with zero";
-    // The tensor engine does not see the threads' writes.
-    if (!obstacle && engine == Engine::Tensor && mayFollowWrite(load))
-      obstacle = "it may follow a write to the same memory; mark either memref llvm.noalias";
-    if (!obstacle)
-      return engine;
-    explain(load) << "slower: not copied by the "
-                  << (engine == Engine::Tensor ? "tensor engine" : "threads in the background")
-                  << "; " << *obstacle;
-  }
-  return std::nullopt;
+/// The first op that puts what `load` reads into a whole buffer, or null.
+static StoreSharedOp storeOf(LoadOp load) {
+  StoreSharedOp first;
+  for (Operation *user : load->getUsers())
+    if (auto store = dyn_cast<StoreSharedOp>(user);
+        store && store->getBlock() == load->getBlock() &&
+        store.getBuffer().getDefiningOp<AllocOp>() && (!first || store->isBeforeInBlock(first)))
+      first = store;
+  return first;
 }
 
-static void copyAsync(StoreSharedOp store, const Chip &chip) {
-  // Nothing between the two may write what the copy reads, or use the buffer.
-  auto load = store.getValue().getDefiningOp<LoadOp>();
-  auto alloc = store.getBuffer().getDefiningOp<AllocOp>();
-  if (!load || !alloc || alloc.getType().getSwizzle() || !load->hasOneUse() ||
-      load->getBlock() != store->getBlock())
-    return;
-  for (Operation *op = load; op != store; op = op->getNextNode())
-    if (findOverlappingWrite(op, load))
-      return;
-  std::optional<Engine> engine = chooseEngine(load, chip);
-  if (!engine)
-    return;
+static void copyAsync(LoadOp load, Engine engine) {
+  StoreSharedOp store = storeOf(load);
+  if (!store)
+    return warnOfUnmetSchedule(load, "an asynchronous copy");
 
-  Block &entry = store->getParentOfType<func::FuncOp>().front();
-  ArithBuilder b(load.getLoc(), OpBuilder::atBlockBegin(&entry));
-  Value queue = QueueOp::create(b, QueueType::get(b.getContext(), *engine, 1, 0));
+  ArithBuilder b(load.getLoc(), OpBuilder::atBlockBegin(&kernelOf(load).front()));
+  Value queue = QueueOp::create(b, QueueType::get(b.getContext(), engine, 1));
   b.setInsertionPoint(store);
-  Value slot = b.i32(0);
-  CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(), load.getInBounds(),
-                      store.getBuffer(), queue, slot, Value());
+  Value slot = b.i32(0), buffer = store.getBuffer();
+  passOnSite(load, CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(),
+                                       load.getInBounds(), buffer, queue, slot, Value()));
   CommitOp::create(b, queue, slot);
-  AwaitOp::create(b, queue, slot, 0, store.getBuffer());
+  AwaitOp::create(b, queue, slot, 0, buffer);
+  if (!load->hasOneUse())
+    load.replaceAllUsesWith(LoadSharedOp::create(b, buffer).getResult());
   store.erase();
   load.erase();
 }
 
 namespace {
 struct CopyAsyncPass : impl::CopyAsyncBase<CopyAsyncPass> {
-  void runOnOperation() override {
-    const Target *target = targetOf(getOperation());
-    if (!target)
-      return signalPassFailure();
-    getOperation().walk([&](StoreSharedOp store) { copyAsync(store, target->chip); });
+  void runOnTileKernel() override {
+    SmallVector<LoadOp> loads;
+    getOperation().walk([&](LoadOp load) { loads.push_back(load); });
+    for (LoadOp load : loads)
+      if (std::optional<Route> route = plannedRead(load).getRoute(); route == Route::Tensor)
+        copyAsync(load, Engine::Tensor);
+      else if (route == Route::Threads)
+        copyAsync(load, Engine::Threads);
   }
 };
 } // namespace
+
 } // namespace mlir::tile

@@ -1,15 +1,13 @@
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Operands.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
-#include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
-#include "pipeline/layout/SharedLayout.h"
 #include "pipeline/transforms/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 #include <numeric>
@@ -23,39 +21,6 @@ namespace {
 
 /// How much of k one trip of a multiply-add loop covers: one 16-byte read of f32.
 constexpr int64_t multiplyAddStep = 4;
-
-/// Whether `op` does what a view of a buffer can do.
-bool isView(Operation *op) {
-  auto transpose = dyn_cast_if_present<vector::TransposeOp>(op);
-  return transpose ? isIdentityPermutation(transpose.getPermutation().drop_back(2))
-                   : isa_and_present<SliceOp>(op);
-}
-
-/// A product's operand, followed back through its slices and transposes to what is best stored.
-struct Operand {
-  explicit Operand(Value value) : value(value), stored(value) {
-    for (; isView(stored.getDefiningOp()); stored = stored.getDefiningOp()->getOperand(0))
-      isTransposed ^= isa<vector::TransposeOp>(stored.getDefiningOp());
-  }
-  bool isLoaded() const { return stored.getDefiningOp<LoadOp>(); }
-
-  Value value, stored;
-  bool isTransposed = false;
-};
-
-/// wgmma reads swizzled panels, and only 16-bit ones with k running down their columns.
-std::optional<std::string> whyUnreadable(const Operand &operand, Side side) {
-  StringRef name = side == Side::Left ? "left" : "right";
-  unsigned bytes = storageBytes(operand.value.getType());
-  SmallVector<int64_t> sizes(shapeOf(operand.value).getSizes());
-  if (operand.isTransposed)
-    std::ranges::reverse(sizes);
-  if (!widestSwizzle(ArrayRef(sizes), bytes) || !widestSwizzle(shapeOf(operand.stored), bytes))
-    return llvm::formatv("give the {0} operand rows of a multiple of 32 bytes", name);
-  if (operand.isTransposed == (side == Side::Left) && bytes != 2)
-    return llvm::formatv("store the {0} operand with k as its last dimension", name);
-  return std::nullopt;
-}
 
 /// Turns the reads of a part that may not be aligned into gathers.
 LogicalResult gatherIfUnaligned(PartOp part) {
@@ -88,13 +53,9 @@ LogicalResult gatherIfUnaligned(PartOp part) {
 
 class Stager {
 public:
-  Stager(const Chip &chip, BlockShape block) : chip(chip), block(block) {}
+  explicit Stager(const Chip &chip) : chip(chip) {}
 
-  void stage(MmaOp op) {
-    const MatrixInstruction &instruction = choose(op);
-    if (instruction.flushesSubnormals && !mayFlushSubnormals(op))
-      explain(op) << "slower: multiplied in f32, because " << instruction.name
-                  << " flushes subnormals; mark the kernel tile.subnormals = \"flush\"";
+  void stage(MmaOp op, const MatrixInstruction &instruction) {
     ArithBuilder b(op);
     replace(op, instruction.issuer == Issuer::Warpgroup ? stageAsync(b, op, instruction)
                 : instruction.issuer == Issuer::Warp    ? stageFragments(b, op, instruction)
@@ -127,7 +88,7 @@ private:
     b.setInsertionPointAfterValue(tile);
     auto type = BufferType::get(cast<VectorType>(tile.getType()));
     Operation *op = tile.getDefiningOp();
-    if (!isView(op)) {
+    if (!isViewOfTile(op)) {
       Value buffer = AllocOp::create(b, type);
       filledBy[buffer] = StoreSharedOp::create(b, tile, buffer);
       return buffers[tile] = buffer;
@@ -159,67 +120,26 @@ private:
     filledBy[view] = StoreSharedOp::create(b, tile, view);
   }
 
-  const MatrixInstruction &choose(MmaOp op) const {
-    Type operand = op.getA().getType().getElementType(), sum = op.getType().getElementType();
-    // A computed operand is likely to be another product's result, which some instructions take as
-    // it lies.
-    for (const MatrixInstruction &one : chip.matrixInstructions)
-      if (!chip.hasMatrixLoads && !Operand(op.getA()).isLoaded() && one.a.lanes == one.c.lanes &&
-          one.takes(op.getA().getType(), op.getB().getType(), op.getType(), one.k) &&
-          !whyNot(one, op))
-        return one;
-    bool hasAny = false;
-    for (const MatrixInstruction &instruction : chip.matrixInstructions) {
-      if (!instruction.takes(op.getA().getType(), op.getB().getType(), op.getType(), instruction.k))
-        continue;
-      std::optional<std::string> obstacle = whyNot(instruction, op);
-      if (!obstacle)
-        return instruction;
-      explain(op) << "slower: not " << instruction.name << "; " << *obstacle;
-      hasAny = true;
-    }
-    if (!hasAny && !chip.matrixInstructions.empty())
-      explain(op) << "slower: " << chip.name << " has no matrix instruction for " << operand
-                  << " times " << op.getB().getType().getElementType() << " into " << sum
-                  << "; use two operands of f16, bf16 or i8";
-    return multiplyAdd();
-  }
-
-  std::optional<std::string> whyNot(const MatrixInstruction &instruction, MmaOp op) const {
-    bool byGroups = instruction.issuer == Issuer::Warpgroup;
-    if (op.getA().getType().getShape().back() % instruction.k)
-      return llvm::formatv("make k a multiple of {0}", instruction.k);
-    if (byGroups && op.getType().getRank() != 2)
-      return "multiply one matrix at a time";
-    if (byGroups && block.warpBits < warpgroupBits)
-      return "use tile.warps = 4 or more";
-    if (!accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false))
-      return llvm::formatv("make the result a multiple of {0}x{1}",
-                           instruction.m << (byGroups ? block.warpBits : 0), instruction.n);
-    Operand a(op.getA());
-    std::optional<std::string> left =
-        byGroups && a.isLoaded() ? whyUnreadable(a, Side::Left) : std::nullopt;
-    return left || !byGroups ? left : whyUnreadable(Operand(op.getB()), Side::Right);
-  }
-
   Value stageAsync(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
     SmallVector<Value> read{bufferOf(op.getB())};
-    if (Operand(op.getA()).isLoaded())
+    if (Operand(op, Side::Left).isStagedFor(instruction))
       read.push_back(bufferOf(op.getA()));
     Value started = MmaAsyncOp::create(b, op.getType(), read.size() > 1 ? read[1] : op.getA(),
                                        read[0], op.getAcc(), instruction.name);
+    passOnSite(op, started.getDefiningOp());
     return MmaWaitOp::create(b, op.getType(), started, 0, read).getResult(0);
   }
 
-  /// A computed operand stays in registers, where it may have the right layout already.
   Value stageFragments(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    auto fragments = [&](Value value, Side side) -> Value {
-      Operand operand(value);
-      if (!operand.isLoaded())
+    auto fragments = [&](Side side) -> Value {
+      Operand operand(op, side);
+      Value value = operand.value;
+      if (!operand.isStagedFor(instruction))
         return value;
       bool transposes =
-          chip.hasMatrixLoads || (chip.hasTransposingLoads && storageBytes(value.getType()) == 2);
-      if (!transposes && operand.isTransposed == (side == Side::Left))
+          chip.sharedReads == SharedReads::Fragments ||
+          (chip.sharedReads == SharedReads::Transposing && storageBytes(value.getType()) == 2);
+      if (!transposes && operand.runsDownColumns())
         storeTransposed(operand.stored);
       Value buffer = bufferOf(value);
       ArithBuilder at(op);
@@ -227,7 +147,7 @@ private:
         at.setInsertionPointAfter(filledBy[buffer]);
       return LoadSharedOp::create(at, buffer);
     };
-    Value lhs = fragments(op.getA(), Side::Left), rhs = fragments(op.getB(), Side::Right);
+    Value lhs = fragments(Side::Left), rhs = fragments(Side::Right);
     return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), b.getStringAttr(instruction.name));
   }
 
@@ -252,7 +172,6 @@ private:
   }
 
   const Chip &chip;
-  BlockShape block;
   DenseMap<Value, Value> buffers;
   DenseMap<Value, Operation *> filledBy;
   SmallVector<Operation *> lookedThrough;
@@ -260,20 +179,29 @@ private:
 
 struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
   void runOnTileKernel() override {
-    FailureOr<BlockShape> block = blockOf(getOperation());
-    if (failed(block))
+    if (failed(blockOf(getOperation())))
       return signalPassFailure();
     SmallVector<PartOp> parts;
     getOperation().walk([&](PartOp part) { parts.push_back(part); });
     if (!llvm::all_of(parts, [](PartOp part) { return succeeded(gatherIfUnaligned(part)); }))
       return signalPassFailure();
-    Stager stager(targetOf(getOperation())->chip, *block);
-    getOperation().walk([&](Operation *op) {
-      if (auto product = dyn_cast<MmaOp>(op); product && !product.getInstruction())
-        stager.stage(product);
-      else if (auto take = dyn_cast<TakeOp>(op))
+    const Target &target = *targetOf(getOperation());
+    Stager stager(target.chip);
+    WalkResult walk = getOperation().walk([&](Operation *op) -> WalkResult {
+      if (auto take = dyn_cast<TakeOp>(op)) {
         stager.stage(take);
+      } else if (auto product = dyn_cast<MmaOp>(op); product && !product.getInstruction()) {
+        StringAttr name = plannedProduct(op).getInstruction();
+        const MatrixInstruction *instruction = name ? target.findInstruction(name) : nullptr;
+        if (!instruction)
+          return op->emitError("the schedule has no instruction for this product; run choose-warps "
+                               "before this pass");
+        stager.stage(product, *instruction);
+      }
+      return WalkResult::advance();
     });
+    if (walk.wasInterrupted())
+      return signalPassFailure();
     stager.finish();
   }
 };

@@ -2,7 +2,7 @@
 
 // RUN: sed 's/ attributes {tile.warps = 1}//' %s | %exits 1 tilec-opt --infer-swizzles 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=EARLY
-// EARLY: error: this kernel has no tile.warps; run choose-warps before this pass
+// EARLY: error: this kernel has no schedule; run choose-warps before this pass
 
 module attributes {tile.target = "sm_90a"} {
   func.func @buffers(%slot: i32) attributes {tile.warps = 1} {

@@ -21,9 +21,9 @@ func.func @folded(%value: i8, %out: memref<?xi8>) {
 
 // A matmul's neighbours share reads, so its order depends on the band. A transpose's do not.
 // DEFINE: %{rows} = tilec-opt --map-grid=band-rows=1
-// RUN: tilec %examples/matmul.mlir -t sm_80 --stop-after cse -o %t.matmul
+// RUN: tilec %examples/matmul.mlir -t sm_80 --stop-after choose-warps -o %t.matmul
 // RUN: %{rows} %t.matmul -o %t.rows
 // RUN: tilec-opt --map-grid %t.matmul | not cmp -s - %t.rows
-// RUN: tilec %examples/transpose.mlir -t sm_80 --stop-after cse -o %t.transpose
+// RUN: tilec %examples/transpose.mlir -t sm_80 --stop-after choose-warps -o %t.transpose
 // RUN: %{rows} %t.transpose -o %t.rows
 // RUN: tilec-opt --map-grid %t.transpose | cmp - %t.rows

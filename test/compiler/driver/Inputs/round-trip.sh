@@ -8,7 +8,7 @@ shift 2
 
 mkdir -p straight resumed
 tilec "$source" -t "$target" "$@" -o straight/object
-passes=$(tilec -t "$target" --print-pipeline | sed -E 's/builtin\.module|func\.func|[(),]/ /g')
+passes=$(tilec -t "$target" --print-pipeline | sed -E 's/builtin\.module|func\.func|\w+-kernels\{run=|[(),}]/ /g')
 [[ $passes == *lower-abi* ]]
 for pass in $passes; do
   echo "after $pass"

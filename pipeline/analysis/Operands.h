@@ -1,0 +1,33 @@
+// Where a product's operands come from, and where its result goes.
+#pragma once
+
+#include "pipeline/ir/Tile.h"
+#include "pipeline/layout/MatrixLayout.h"
+
+namespace mlir::tile {
+
+/// Whether `op` does to a tile what a view can do to a buffer.
+bool isViewOfTile(Operation *op);
+
+/// A product's operand, followed back through its slices and transposes to what is best stored.
+struct Operand {
+  Operand(MmaOp product, Side side);
+
+  bool isLoaded() const { return stored.getDefiningOp<LoadOp>(); }
+
+  /// Whether it goes through shared memory. An operand that is computed stays in registers where
+  /// the instruction allows, since it may have the right layout already.
+  bool isStagedFor(const MatrixInstruction &instruction) const;
+
+  /// Whether k runs down the columns of what is stored.
+  bool runsDownColumns() const { return isTransposed == (side == Side::Left); }
+
+  Side side;
+  Value value, stored;
+  bool isTransposed = false;
+};
+
+/// A product for which `matches` holds, and from which `tile` is computed element by element.
+Operation *productBehind(Value tile, function_ref<bool(Operation *)> matches);
+
+} // namespace mlir::tile

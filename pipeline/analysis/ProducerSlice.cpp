@@ -1,0 +1,50 @@
+#include "pipeline/analysis/ProducerSlice.h"
+
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Dependences.h"
+#include "pipeline/ir/Annotations.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+
+/// What keeps a producer from computing `source`, given what that is computed from.
+static Obstacle whyUnavailable(Value source) {
+  Operation *op = source.getDefiningOp();
+  if (isTile(source) && shapeOf(source).indexBits())
+    return obstacle(RemarkId::ProducerAddress,
+                    "its address, or a loop or branch around it, depends on a tile; use scalars");
+  if (auto load = dyn_cast_if_present<LoadOp>(op))
+    return findOverlappingWrite(kernelOf(op), load)
+               ? obstacle(RemarkId::ProducerTable,
+                          "it depends on memory that the kernel may write; "
+                          "mark that memref llvm.noalias")
+               : Obstacle();
+  if (op && !isa<scf::ForOp, scf::IfOp>(op) && !isMemoryEffectFree(op))
+    return obstacle(RemarkId::ProducerAddress,
+                    "it depends on " + op->getName().getStringRef() +
+                        ", which has side effects and cannot run twice; use plain scalars");
+  return std::nullopt;
+}
+
+Obstacle ProducerSlice::add(AccessOpInterface read) {
+  SmallVector<Value> roots = read.getIndices();
+  roots.push_back(read.getMemref());
+  SmallVector<Operation *> path{read};
+  for (Operation *op = read->getParentOp(); !isa<func::FuncOp>(op); op = op->getParentOp()) {
+    if (isa<scf::WhileOp>(op))
+      return obstacle(RemarkId::ProducerWhile, "it stands in an scf.while; use an scf.for");
+    path.push_back(op);
+    llvm::append_range(roots,
+                       isa<scf::ForOp>(op) ? op->getOperands().take_front(3) : op->getOperands());
+  }
+  llvm::SetVector<Value> sources = sourcesOf(roots);
+  for (Value source : sources)
+    if (Obstacle found = needs(source) ? Obstacle() : whyUnavailable(source))
+      return found;
+  needed.insert_range(sources);
+  around.insert_range(path);
+  return std::nullopt;
+}
+
+} // namespace mlir::tile

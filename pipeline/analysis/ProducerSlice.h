@@ -1,0 +1,24 @@
+// The part of a kernel that a producer needs in order to start some of its reads.
+#pragma once
+
+#include "pipeline/ir/Remarks.h"
+
+namespace mlir::tile {
+
+class ProducerSlice {
+public:
+  /// Adds `read`, with its address and the control flow around it, unless one thread running ahead
+  /// of the others could not compute those.
+  Obstacle add(AccessOpInterface read);
+
+  bool needs(Value value) const { return needed.contains(value); }
+
+  /// Whether `op` is one of the reads, or holds one.
+  bool surrounds(Operation *op) const { return around.contains(op); }
+
+private:
+  DenseSet<Value> needed;
+  DenseSet<Operation *> around;
+};
+
+} // namespace mlir::tile

@@ -1,0 +1,97 @@
+#include "pipeline/analysis/SharedMemory.h"
+
+#include "pipeline/analysis/Buffers.h"
+#include "pipeline/ir/Schedule.h"
+#include "pipeline/layout/SharedLayout.h"
+
+namespace mlir::tile {
+
+Timeline::Timeline(func::FuncOp kernel) {
+  kernel.walk([&](Operation *op, const WalkStage &stage) {
+    if (stage.isBeforeAllRegions())
+      spans[op].first = count;
+    if (stage.isAfterAllRegions())
+      spans[op].second = op->getNumRegions() ? count + 2 : count;
+    count += stage.isAfterAllRegions() && op->getNumRegions() ? 4 : 2;
+  });
+}
+
+unsigned Timeline::birthOf(Value value) const {
+  Operation *op = value.getDefiningOp();
+  return 1 + (op ? end(op) : start(value.getParentBlock()->getParentOp()));
+}
+
+Operation *lastUseOf(AllocOp alloc) {
+  Operation *last = alloc;
+  for (Operation *access : accessesOf(alloc))
+    if (Operation *user = alloc->getBlock()->findAncestorOpInBlock(*access);
+        user && last->isBeforeInBlock(user))
+      last = user;
+  return last;
+}
+
+SmallVector<Tenant> tenantsOf(func::FuncOp kernel, const Timeline &timeline) {
+  SmallVector<Tenant> tenants;
+  SmallPtrSet<Region *, 2> roles;
+  kernel.walk([&](SharedOwnerOpInterface owner) {
+    std::optional<Footprint> size = owner.getFootprint();
+    if (auto alloc = dyn_cast<AllocOp>(*owner))
+      tenants.push_back({owner, *size, timeline.end(owner), timeline.end(lastUseOf(alloc))});
+    else if (size)
+      tenants.push_back({owner, *size, 0, timeline.length()});
+    if (Region *role = roleAround(owner))
+      roles.insert(role);
+  });
+  // Roles run at once, so what one has freed may be in use in another.
+  for (Tenant &tenant : tenants)
+    if (auto all = tenant.op->getParentOfType<RolesOp>(); all && roles.size() > 1)
+      tenant.from = timeline.start(all), tenant.until = timeline.end(all);
+  return tenants;
+}
+
+/// For each tenant, those before it in the list that live at the same time.
+static SmallVector<SmallVector<Tenant *>> neighboursOf(MutableArrayRef<Tenant> tenants) {
+  auto byBirth = llvm::to_vector(llvm::make_pointer_range(tenants));
+  llvm::stable_sort(byBirth, [](Tenant *x, Tenant *y) { return x->from < y->from; });
+  SmallVector<SmallVector<Tenant *>> neighbours(tenants.size());
+  SmallVector<Tenant *> living;
+  for (Tenant *tenant : byBirth) {
+    llvm::erase_if(living, [&](Tenant *other) { return other->until < tenant->from; });
+    for (Tenant *other : living)
+      neighbours[std::max(tenant, other) - tenants.data()].push_back(std::min(tenant, other));
+    living.push_back(tenant);
+  }
+  return neighbours;
+}
+
+int64_t pack(MutableArrayRef<Tenant> tenants) {
+  llvm::stable_sort(tenants, [](const Tenant &x, const Tenant &y) {
+    return std::pair(x.goesLast, -x.size.bytes) < std::pair(y.goesLast, -y.size.bytes);
+  });
+  int64_t total = 0;
+  for (auto [tenant, placed] : llvm::zip(tenants, neighboursOf(tenants))) {
+    tenant.offset = 0;
+    llvm::stable_sort(placed, [](Tenant *x, Tenant *y) { return x->offset < y->offset; });
+    for (Tenant *other : placed)
+      if (other->offset < tenant.end() && tenant.offset < other->end())
+        tenant.offset = int64_t(llvm::alignTo(other->end(), tenant.size.alignment));
+    total = std::max(total, tenant.end());
+  }
+  return total;
+}
+
+int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit) {
+  SmallVector<std::pair<int64_t, int64_t>> taken{{limit, limit}};
+  for (const Tenant &tenant : tenants)
+    if (tenant.from <= moment && moment <= tenant.until)
+      taken.emplace_back(std::min(tenant.offset, limit), tenant.end());
+  llvm::sort(taken);
+  int64_t room = 0, free = 0;
+  for (auto [begin, end] : taken) {
+    room = std::max(room, begin - free);
+    free = std::max<int64_t>(free, llvm::alignTo(end, maxAccessBytes));
+  }
+  return room;
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,86 @@
+// The verifiers of roles and channels.
+#include "pipeline/ir/Schedule.h"
+#include "pipeline/ir/Tile.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile {
+
+LogicalResult ChannelType::verify(function_ref<InFlightDiagnostic()> emitError, unsigned slots,
+                                  ArrayRef<Type> tiles, unsigned blocks) {
+  if (!slots || slots > maxStages || !blocks || !llvm::all_of(tiles, llvm::IsaPred<VectorType>))
+    return emitError() << "a channel has 1 to " << maxStages << " slots, and carries vectors";
+  return success();
+}
+
+unsigned RolesOp::countWarps(unsigned before) {
+  unsigned warps = 0;
+  for (unsigned number = 0; number < std::min<size_t>(before, getRoles().size()); ++number)
+    warps += *getRole(number).getWarps();
+  return warps;
+}
+
+static LogicalResult verifyOneThread(Region &body) {
+  auto check = [](Operation *op) -> WalkResult {
+    auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
+    bool needsAll =
+        llvm::any_of(op->getResults(), isLarge) || isa<ReceiveOp, ReleaseOp>(op) ||
+        llvm::any_of(op->getOperands(), isLarge) ||
+        usesBuffer(op, [](const SharedUse &x) { return x.agent == SharedUse::Threads; });
+    if (needsAll)
+      return op->emitError("a role of one thread has only scalars, and sends TMA copies");
+    return WalkResult::advance();
+  };
+  return failure(body.walk(check).wasInterrupted());
+}
+
+LogicalResult RolesOp::verifyRegions() {
+  constexpr unsigned mostWarps = 1024;
+  if (getRoles().empty() || getRoles().size() != getNumRegions())
+    return emitOpError("needs one or more roles, and a region for each");
+  for (Region &body : getBodies()) {
+    RoleAttr role = getRole(body.getRegionNumber());
+    if (role.getWarps().value_or(0) - 1 >= mostWarps || body.getNumArguments())
+      return emitOpError("needs a count of warps for each role, and regions with no arguments");
+    if (isOn(role.getOneThread()) && failed(verifyOneThread(body)))
+      return failure();
+  }
+  for (Operation *op = *this; op && !isa<FunctionOpInterface>(op); op = op->getParentOp()) {
+    Operation *next = op->getNextNode(), *parent = op->getParentOp();
+    bool repeats = isa_and_present<LoopLikeOpInterface>(parent) && !isa<scf::ForallOp>(parent);
+    if ((next && !next->hasTrait<OpTrait::IsTerminator>()) || repeats ||
+        isa_and_present<RolesOp>(parent))
+      return emitOpError("must be the last thing that a block does, outside any loop or role");
+  }
+  return success();
+}
+
+LogicalResult ChannelOp::verify() {
+  SmallPtrSet<Region *, 4> senders, receivers;
+  for (Operation *user : getResult().getUsers()) {
+    if (isa<CallOpInterface>(user))
+      return success(); // It is checked again once its helpers are inlined.
+    Region *role = roleAround(user);
+    if (!role)
+      return user->emitError("a channel is used only within tile.roles");
+    (isa<ReceiveOp, ReleaseOp>(user) ? receivers : senders).insert(role);
+  }
+  if (senders.size() > 1 || senders.empty() != receivers.empty() ||
+      (!senders.empty() && receivers.contains(*senders.begin())))
+    return emitOpError("needs one role that sends, and one or more others that receive");
+  return success();
+}
+
+LogicalResult ReceiveOp::verify() {
+  ChannelType channel = getChannel().getType();
+  auto carries = [&](Type ring, Type tile) {
+    return cast<BufferType>(ring).getTile() == tile &&
+           cast<BufferType>(ring).getSlots() == channel.getSlots();
+  };
+  if (!llvm::equal(getRings().getTypes(), channel.getTiles(), carries))
+    return emitOpError() << "needs a ring of " << channel.getSlots()
+                         << " slots for each tile of its channel";
+  return success();
+}
+
+} // namespace mlir::tile

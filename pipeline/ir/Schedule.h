@@ -1,0 +1,40 @@
+// How passes read a kernel's schedule: see ScheduleAttrs.td.
+#pragma once
+
+#include "pipeline/ir/Tile.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::tile {
+
+constexpr unsigned maxStages = 64;
+
+/// The role that starts TMA copies for role 0.
+constexpr unsigned producerRole = 1;
+
+/// The blocks that share a multicast read.
+constexpr unsigned pairedBlocks = 2;
+
+inline bool isOn(BoolAttr choice) { return choice && choice.getValue(); }
+inline bool isOff(BoolAttr choice) { return choice && !choice.getValue(); }
+
+/// That of the kernel which is, or holds, `op`. Null if it has none.
+ScheduleAttr scheduleOf(Operation *op);
+
+// An op's entry in the schedule. Every field is absent for an op that has none.
+ProductAttr plannedProduct(Operation *op);
+ReadAttr plannedRead(Operation *op);
+WriteAttr plannedWrite(Operation *op);
+OrderAttr plannedOrder(Operation *op);
+
+/// Gives `to`, which replaces `from`, the same entry.
+void passOnSite(Operation *from, Operation *to);
+
+/// Warns that a pass cannot do `what` the schedule says. Only edited IR, or a pipeline that lacks
+/// an earlier pass, leads to that.
+void warnOfUnmetSchedule(Operation *op, const Twine &what);
+
+/// The region of a `tile.roles` that holds `op`, or null.
+Region *roleAround(Operation *op);
+
+} // namespace mlir::tile

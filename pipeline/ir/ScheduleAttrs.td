@@ -1,0 +1,119 @@
+// The schedule: all that is decided about how a tile kernel runs.
+#ifndef TILE_SCHEDULE_TD
+#define TILE_SCHEDULE_TD
+
+include "pipeline/ir/TileBase.td"
+
+class Tile_ScheduleAttr<string name, string word> : AttrDef<Tile_Dialect, name> {
+  let mnemonic = word;
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Count : OptionalParameter<"std::optional<unsigned>">;
+def Switch : OptionalParameter<"BoolAttr">;
+
+class ListOf<string element> : OptionalArrayRefParameter<element> {
+  let parser = "parseList<" # element # ">($_parser)";
+  let printer = "printList($_printer, $_self)";
+}
+
+def Tile_Route : I32Enum<"Route", "how a tile travels to or from global memory", [
+    I32EnumCase<"Registers", 0, "registers">,
+    I32EnumCase<"Shared", 1, "shared">,
+    I32EnumCase<"Threads", 2, "threads">,
+    I32EnumCase<"Tensor", 3, "tensor">]> {
+  let cppNamespace = "::mlir::tile";
+}
+
+def RouteParameter : OptionalParameter<"std::optional<Route>"> {
+  let printer = "$_printer << stringifyRoute(*$_self)";
+}
+
+def Tile_RoleAttr : Tile_ScheduleAttr<"Role", "role"> {
+  let summary = "Warps that do one job";
+  let description = [{
+    | Field | Meaning |
+    |---|---|
+    | `warps` | How many. Any number will do; matrix instructions of warpgroups need a multiple of 4. |
+    | `registers` | For each thread, where roles trade registers. Such roles are whole warpgroups. |
+    | `one_thread` | Only its first thread runs, which is enough to start TMA copies. |
+  }];
+  let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread);
+}
+
+def Tile_ProductAttr : Tile_ScheduleAttr<"Product", "product"> {
+  let summary = "How a product runs";
+  let description = [{
+    | Field | Meaning |
+    |---|---|
+    | `instruction` | A matrix instruction of the chip, or `"fma"`. |
+    | `overlap` | For the second of two chained products: it starts one iteration late, and the arithmetic between the two runs under it. |
+    | `turns` | With `overlap`: two warpgroups start their pairs of products alternately. |
+  }];
+  let parameters = (ins OptionalParameter<"StringAttr">:$instruction, Switch:$overlap, Switch:$turns);
+}
+
+def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
+  let summary = "How a tile is read from global memory";
+  let description = [{
+    | Field | Meaning |
+    |---|---|
+    | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async`, `tensor` by TMA. |
+    | `stages` | The read starts this many iterations early, less one. |
+    | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
+    | `role` | The number of the role that starts it. Role 1 is a TMA producer. |
+    | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. |
+  }];
+  let parameters = (ins RouteParameter:$route, Count:$stages, Switch:$ring, Count:$role,
+                        Switch:$multicast);
+}
+
+def Tile_WriteAttr : Tile_ScheduleAttr<"Write", "write"> {
+  let summary = "How a tile is written to global memory";
+  let description = [{
+    | Field | Meaning |
+    |---|---|
+    | `route` | `registers`, or `tensor`: through shared memory, by TMA. |
+  }];
+  let parameters = (ins RouteParameter:$route);
+}
+
+def Tile_OrderAttr : Tile_ScheduleAttr<"Order", "order"> {
+  let summary = "How the grid's iterations map to blocks";
+  let description = [{
+    | Field | Meaning |
+    |---|---|
+    | `band_rows` | Blocks walk the last two axes in bands of this many rows, to share reads in the L2 cache. 1 walks row by row. |
+    | `longest_first` | Iterations with longer loops start before those with shorter ones. |
+    | `persistent` | Only as many blocks start as the device holds, and each takes many iterations. |
+  }];
+  let parameters = (ins Count:$band_rows, Switch:$longest_first, Switch:$persistent);
+}
+
+def Tile_KernelScheduleAttr : Tile_ScheduleAttr<"Schedule", "schedule"> {
+  let summary = "All that is decided about how a tile kernel runs";
+  let description = [{
+    It is a kernel's `tile.schedule`. Every field, at every level, may be left out of one that is
+    written by hand, and the compiler then chooses it.
+
+    | Field | Meaning |
+    |---|---|
+    | `roles` | The warps that compute, then the producer if there is one. |
+    | `products`, `reads`, `writes` | An entry for each such op on tiles, in program order. Printed IR shows an op's entry as its `tile.site`. |
+    | `grid` | The order of the iterations. |
+    | `split_loops` | A loop's first iterations get a copy of it with no bounds or masks. |
+    | `blocks_per_sm` | How many blocks are to share an SM. |
+    | `shared_bytes` | The most shared memory that a block is to take, scratch included. |
+
+    ```mlir
+    #tile.schedule<roles = [<warps = 8>], reads = [<route = threads, stages = 3>, <>]>
+    ```
+  }];
+  let parameters = (ins ListOf<"RoleAttr">:$roles, ListOf<"ProductAttr">:$products,
+                        ListOf<"ReadAttr">:$reads, ListOf<"WriteAttr">:$writes,
+                        OptionalParameter<"OrderAttr">:$grid, Switch:$split_loops, Count:$blocks_per_sm,
+                        Count:$shared_bytes);
+  let genVerifyDecl = 1;
+}
+
+#endif

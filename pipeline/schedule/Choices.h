@@ -1,0 +1,60 @@
+// The steps by which a plan is filled in. Each takes the fastest choice that is legal and that the
+// constraints leave, and records in the plan what it had to miss. ChooseSchedule.cpp has their
+// order.
+#pragma once
+
+#include "pipeline/schedule/Constraints.h"
+
+namespace mlir::tile {
+
+// Warps.cpp
+
+/// The count that suits the kernel's tiles, if registers allow.
+unsigned usualWarps(const Sites &sites);
+
+/// The counts that are worth weighing, the usual one first.
+SmallVector<unsigned> candidateWarps(const Sites &sites);
+
+// Instructions.cpp
+
+/// Also finds the tiles that those instructions need in shared memory.
+void chooseInstructions(Plan &plan, const Constraints &constraints);
+
+// Routes.cpp
+
+void chooseReadRoutes(Plan &plan, const Constraints &constraints);
+
+/// Gives whether any write now goes by TMA.
+bool chooseTensorStores(Plan &plan, const Constraints &constraints);
+
+// Producer.cpp
+
+/// Gives whether a producer now starts any read. Multicast and persistence come with it.
+bool chooseProducer(Plan &plan, const Constraints &constraints);
+
+// Depths.cpp
+
+/// How much a plan spends on running ahead.
+struct Depth {
+  /// What becomes of the tiles that threads load.
+  enum Prefetch : uint8_t { IntoRings, IntoRegisters, Never };
+
+  unsigned stages; ///< Of an asynchronous copy in a loop.
+  Prefetch prefetch;
+  bool doublesOthers; ///< Whether a producer's reads outside any loop get two buffers.
+};
+
+/// Those that make a difference to this plan, the deepest first.
+SmallVector<Depth> candidateDepths(const Plan &plan);
+
+void chooseStages(Plan &plan, Depth depth, const Constraints &constraints);
+
+// Overlap.cpp
+
+void chooseOverlaps(Plan &plan, const Constraints &constraints);
+
+// Order.cpp
+
+void chooseOrder(Plan &plan, const Constraints &constraints);
+
+} // namespace mlir::tile

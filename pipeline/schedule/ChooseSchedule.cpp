@@ -1,0 +1,146 @@
+// A kernel's schedule is chosen in four steps.
+//
+//  1. Its products, reads and writes are surveyed once (Sites.h), and so is what the user has fixed
+//     (Constraints.h).
+//  2. Plans are built for each count of warps, with and without a producer and TMA stores, at each
+//     depth (Choices.h).
+//  3. Each plan gets an estimate of its shared memory, registers and time (CostModel.h).
+//  4. The fastest of those that obey the user and fit the chip becomes the `tile.schedule`.
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/schedule/Choices.h"
+#include "pipeline/schedule/CostModel.h"
+#include "pipeline/schedule/Passes.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+
+#define GEN_PASS_DEF_CHOOSESCHEDULE
+#include "pipeline/schedule/Passes.h.inc"
+
+/// Adds to `plans` a copy of each, in which `choose` has made an optional choice.
+static void fork(SmallVectorImpl<Plan> &plans, const Constraints &constraints,
+                 bool (*choose)(Plan &, const Constraints &)) {
+  for (size_t number : llvm::seq(plans.size())) {
+    Plan with = plans[number];
+    if (choose(with, constraints))
+      plans.push_back(std::move(with));
+    else
+      plans[number].misses = std::move(with.misses);
+  }
+}
+
+/// Weighs `plan`, and for as long as it would spill, the same without what costs a few registers.
+static void forEachThrift(Plan plan, function_ref<void(Plan &)> weigh) {
+  weigh(plan);
+  for (bool Plan::*costly : {&Plan::isPersistent, &Plan::splitsLoops})
+    if (plan.estimate.registers > plan.estimate.mostRegisters && std::exchange(plan.*costly, false))
+      weigh(plan);
+}
+
+static void forEachPlan(const Sites &sites, const Constraints &constraints,
+                        function_ref<void(const Plan &)> weigh) {
+  Plan start = constraints.emptyPlan();
+  chooseOrder(start, constraints);
+  SmallVector<unsigned> counts =
+      constraints.warps ? SmallVector<unsigned>{*constraints.warps} : candidateWarps(sites);
+  for (unsigned warps : counts) {
+    SmallVector<Plan, 1> plans{start};
+    plans[0].warps = warps;
+    chooseInstructions(plans[0], constraints);
+    chooseReadRoutes(plans[0], constraints);
+    SharedMemoryModel shared(plans[0]);
+    RegisterModel registers(plans[0]);
+    fork(plans, constraints, chooseProducer);
+    fork(plans, constraints, chooseTensorStores);
+    for (const Plan &shallow : llvm::reverse(plans))
+      for (Depth depth : candidateDepths(shallow)) {
+        Plan plan = shallow;
+        chooseStages(plan, depth, constraints);
+        chooseOverlaps(plan, constraints);
+        shared.estimate(plan);
+        forEachThrift(std::move(plan), [&](Plan &one) {
+          one.estimate.registers = registers.estimate(one);
+          estimateTime(one, counts[0], constraints);
+          weigh(one);
+        });
+      }
+  }
+}
+
+static LogicalResult refuse(const Plan &plan, const Constraints::Breach &breach) {
+  InFlightDiagnostic error = breach.op->emitError(breach.message);
+  for (const Miss &miss : plan.misses)
+    if (!StringRef(breach.message).contains(miss.cause.text) &&
+        (miss.op->isAncestor(breach.op) || breach.op->isAncestor(miss.op)))
+      error.attachNote(miss.op->getLoc()) << miss.what << "; " << miss.cause.text;
+  return error;
+}
+
+/// Says what the chosen plan misses. `fastest` is the best of all, whether or not it fits.
+static void explainMisses(const Plan &plan, const Estimate &fastest) {
+  constexpr double worthSaying = 1.025;
+  func::FuncOp kernel = plan.sites->kernel;
+  const Chip &chip = plan.sites->chip();
+  const Estimate &own = plan.estimate;
+  for (const Miss &miss : plan.misses)
+    explainMiss(miss.op->getLoc(), miss.what, miss.cause);
+  if (fastest.sharedBytes > chip.sharedBytes && own.time > worthSaying * fastest.time)
+    explainMiss(kernel.getLoc(),
+                llvm::formatv("a faster schedule needs {0} bytes of shared memory, and {1} has {2}",
+                              fastest.sharedBytes, chip.name, chip.sharedBytes),
+                {RemarkId::SharedMemory, "use smaller tiles or fewer stages"});
+  if (own.registers > own.mostRegisters)
+    explainMiss(kernel.getLoc(),
+                llvm::formatv("a thread may spill, since it needs about {0} registers and has {1}",
+                              own.registers, own.mostRegisters),
+                {RemarkId::RegisterPressure, "use smaller tiles, and leave tile.warps out"});
+}
+
+static LogicalResult chooseSchedule(func::FuncOp kernel, const Target &target) {
+  FailureOr<Sites> sites = Sites::find(kernel, target);
+  if (failed(sites))
+    return failure();
+  FailureOr<Constraints> constraints = Constraints::of(*sites);
+  if (failed(constraints))
+    return failure();
+
+  // If none fits, `allocate-shared` reports the smallest, with exact numbers.
+  using Rank = std::tuple<size_t, int64_t, double>;
+  std::optional<std::pair<Rank, Plan>> best;
+  std::optional<Estimate> fastest;
+  forEachPlan(*sites, *constraints, [&](const Plan &plan) {
+    const Estimate &estimate = plan.estimate;
+    size_t breaches = constraints->breachesOf(plan).size();
+    Rank rank{breaches, std::max(estimate.sharedBytes, target.chip.sharedBytes), estimate.time};
+    if (!breaches && (!fastest || estimate.time < fastest->time))
+      fastest = estimate;
+    if (!best || rank < best->first)
+      best.emplace(rank, plan);
+  });
+  const Plan &plan = best->second;
+  if (auto breaches = constraints->breachesOf(plan); !breaches.empty())
+    return refuse(plan, breaches.front());
+
+  explainMisses(plan, *fastest);
+  ScheduleAttr schedule = plan.toAttribute();
+  explain(kernel) << "schedule: " << schedule;
+  explain(kernel) << "estimate: " << plan.estimate.registers << " of "
+                  << plan.estimate.mostRegisters << " registers, and " << plan.estimate.sharedBytes
+                  << " bytes of shared memory";
+  attr::schedule.set(kernel, schedule);
+  sites->mark();
+  return success();
+}
+
+namespace {
+struct ChooseSchedulePass : impl::ChooseScheduleBase<ChooseSchedulePass> {
+  void runOnTileKernel() override {
+    const Target *target = targetOf(getOperation());
+    if (!target || failed(chooseSchedule(getOperation(), *target)))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace mlir::tile

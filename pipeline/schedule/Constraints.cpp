@@ -1,0 +1,176 @@
+#include "pipeline/schedule/Constraints.h"
+
+#include "pipeline/ir/Annotations.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+
+Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOf(sites.kernel)) {
+  MLIRContext *context = sites.kernel.getContext();
+  if (!given)
+    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {});
+  for (const PassStep &step : sites.target->pipeline())
+    offered.push_back(step.pass);
+  disabled = context->getLoadedDialect<TileDialect>()->disabledPasses;
+}
+
+FailureOr<Constraints> Constraints::of(const Sites &sites) {
+  Constraints found(sites);
+  func::FuncOp kernel = sites.kernel;
+  ScheduleAttr given = found.given;
+  for (auto [name, entries, ops] :
+       {std::tuple("products", given.getProducts().size(), sites.products.size()),
+        {"reads", given.getReads().size(), sites.reads.size()},
+        {"writes", given.getWrites().size(), sites.writes.size()}})
+    if (entries && entries != ops)
+      return kernel.emitError() << "this kernel has " << ops << " " << name << " of tiles, and its "
+                                << "schedule lists " << entries
+                                << "; write <> for each that the compiler is to choose";
+
+  std::optional<int64_t> hint = getInteger(kernel, attr::warps);
+  std::optional<unsigned> scheduled =
+      given.getRoles().empty() ? std::nullopt : given.getRoles()[0].getWarps();
+  if (hint && scheduled && *hint != *scheduled)
+    return kernel.emitError("tile.warps contradicts the schedule's first role; remove one of them");
+  if (hint || scheduled) {
+    FailureOr<BlockShape> block = blockOf(kernel);
+    if (failed(block))
+      return failure();
+    found.warps = block->warps();
+  }
+  if (RolesOp roles = sites.ownRoles) {
+    const Chip &chip = sites.chip();
+    if (!chip.registerTrade)
+      return roles.emitError() << chip.name << " has no roles; write one body for all warps";
+    unsigned most = chip.maxThreads / chip.warpSize, warps = roles.countWarps();
+    if (warps > most || found.warps.value_or(warps) != warps)
+      return roles.emitError() << "these roles have " << warps << " warps, and the block has "
+                               << (warps > most ? "at most " : "")
+                               << (warps > most ? most : *found.warps);
+    found.warps = warps;
+  }
+  return found;
+}
+
+ProductAttr Constraints::product(size_t number) const {
+  return given.getProducts().empty() ? ProductAttr::get(given.getContext(), {}, {}, {})
+                                     : given.getProducts()[number];
+}
+
+ReadAttr Constraints::read(size_t number) const {
+  return given.getReads().empty() ? ReadAttr::get(given.getContext(), {}, {}, {}, {}, {})
+                                  : given.getReads()[number];
+}
+
+WriteAttr Constraints::write(size_t number) const {
+  return given.getWrites().empty() ? WriteAttr::get(given.getContext(), {})
+                                   : given.getWrites()[number];
+}
+
+OrderAttr Constraints::order() const {
+  return given.getGrid() ? given.getGrid() : OrderAttr::get(given.getContext(), {}, {}, {});
+}
+
+Plan Constraints::emptyPlan() const {
+  Plan plan{sites};
+  for (auto [registers, role] : llvm::zip(plan.roleRegisters, given.getRoles()))
+    registers = role.getRegisters();
+  plan.mostSharedBytes = given.getSharedBytes();
+  return plan;
+}
+
+bool Constraints::allows(StringRef pass, Plan &plan, Operation *op, const Twine &what) const {
+  if (!offers(pass))
+    return false;
+  if (!llvm::is_contained(disabled, pass))
+    return true;
+  plan.misses.push_back({op, what.str(), {RemarkId::DisabledPass, "run the pass " + pass.str()}});
+  return false;
+}
+
+namespace {
+
+/// Compares the fields that the user wrote with those of a plan.
+struct FieldComparer {
+  void differ(StringRef field, const std::string &wanted, const std::string &got) {
+    if (wanted != got)
+      breaches.push_back({op, llvm::formatv("the schedule asks for {0} = {1} here, and the nearest "
+                                            "that is legal is {2}",
+                                            field, wanted, got)});
+  }
+  void operator()(StringRef field, BoolAttr wanted, BoolAttr got) {
+    if (wanted)
+      differ(field, llvm::toStringRef(isOn(wanted)).str(), llvm::toStringRef(isOn(got)).str());
+  }
+  void operator()(StringRef field, std::optional<unsigned> wanted, std::optional<unsigned> got) {
+    if (wanted)
+      differ(field, std::to_string(*wanted), got ? std::to_string(*got) : "to leave it out");
+  }
+  void operator()(StringRef field, std::optional<Route> wanted, std::optional<Route> got) {
+    if (wanted)
+      differ(field, stringifyRoute(*wanted).str(), stringifyRoute(*got).str());
+  }
+
+  Operation *op;
+  SmallVector<Constraints::Breach, 0> breaches;
+};
+
+} // namespace
+
+SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) const {
+  FieldComparer compare{sites->kernel};
+  for (auto [site, read] : llvm::zip(sites->reads, plan.reads))
+    if (site.orderedStages > read.stages && site.whyNotEarly &&
+        site.whyNotEarly->id == RemarkId::EntangledRead)
+      compare.breaches.push_back({site.op, "this read cannot be issued early, as tile.stages "
+                                           "demands: " +
+                                               site.whyNotEarly->text});
+  if (!scheduleOf(sites->kernel))
+    return compare.breaches;
+
+  ScheduleAttr chosen = plan.toAttribute();
+  if (!given.getRoles().empty())
+    compare.differ("a count of roles", std::to_string(given.getRoles().size()),
+                   std::to_string(chosen.getRoles().size()));
+  for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
+    compare("warps", wanted.getWarps(), got.getWarps());
+    compare("registers", wanted.getRegisters(), got.getRegisters());
+    compare("one_thread", wanted.getOneThread(), got.getOneThread());
+  }
+  compare("split_loops", given.getSplitLoops(), chosen.getSplitLoops());
+  compare("blocks_per_sm", given.getBlocksPerSm(), chosen.getBlocksPerSm());
+  compare("band_rows", order().getBandRows(), chosen.getGrid().getBandRows());
+  compare("longest_first", order().getLongestFirst(), chosen.getGrid().getLongestFirst());
+  compare("persistent", order().getPersistent(), chosen.getGrid().getPersistent());
+  if (std::optional<unsigned> most = given.getSharedBytes();
+      most && *most < plan.estimate.sharedBytes)
+    compare("shared_bytes", most, unsigned(plan.estimate.sharedBytes));
+  for (auto [op, wanted, got] :
+       llvm::zip(sites->products, given.getProducts(), chosen.getProducts())) {
+    compare.op = op;
+    if (wanted.getInstruction())
+      compare.differ("instruction", wanted.getInstruction().str(), got.getInstruction().str());
+    compare("overlap", wanted.getOverlap(), got.getOverlap());
+    compare("turns", wanted.getTurns(), got.getTurns());
+  }
+  for (auto [site, wanted, got] : llvm::zip(sites->reads, given.getReads(), chosen.getReads())) {
+    compare.op = site.op;
+    compare("route", wanted.getRoute(), got.getRoute());
+    compare("stages", wanted.getStages(), got.getStages());
+    compare("ring", wanted.getRing(), got.getRing());
+    compare("role", wanted.getRole(), got.getRole().value_or(0));
+    compare("multicast", wanted.getMulticast(), got.getMulticast());
+    if (wanted.getStages() && site.orderedStages && wanted.getStages() != site.orderedStages)
+      compare.breaches.push_back({site.op,
+                                  "the schedule's stages contradict the loop's tile.stages; "
+                                  "remove one of the two"});
+  }
+  for (auto [site, wanted, got] : llvm::zip(sites->writes, given.getWrites(), chosen.getWrites())) {
+    compare.op = site.op;
+    compare("route", wanted.getRoute(), got.getRoute());
+  }
+  return compare.breaches;
+}
+
+} // namespace mlir::tile

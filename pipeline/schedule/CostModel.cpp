@@ -1,0 +1,134 @@
+#include "pipeline/schedule/CostModel.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include <cmath>
+
+namespace mlir::tile {
+
+// The factors are from f16 products on an H200. docs/schedules.md has the measurements.
+
+/// The time of one multiply-add, by who issues it.
+static double timeOf(Issuer issuer) {
+  return issuer == Issuer::Warpgroup ? 1 : issuer == Issuer::Warp ? 1.7 : 15;
+}
+
+/// Each doubling of the warps has them read more of the operands twice.
+constexpr double doubledWarps = 1.12;
+/// Warpgroups that share rows both read the left operand, and exchange every row's sum.
+constexpr double sharedRows = 1.1;
+/// A producer hides each tile's first loads under the tile before, if there is one.
+constexpr double noProducer = 1.04, idleProducer = 1.01;
+constexpr double notPersistent = 1.02, unsplitLoops = 1.1;
+constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
+/// Spilling this many registers doubles the time.
+constexpr double spillsThatDouble = 32;
+/// More warps than this on an SM hide no more latency.
+constexpr unsigned enoughWarps = 16;
+
+/// What a loop loses in waiting for one read.
+static double stallOf(const ReadSite &site, const ReadPlan &read) {
+  constexpr double byTensor[] = {1.7, 1.35, 1.01, 1}, byThreads[] = {2.2, 1.14, 1.01, 1};
+  constexpr double extraBarrier = 1.02;
+  // A producer refills a slot as soon as one product is done with it, under the loop's others.
+  unsigned ahead = (read.stages - 1) * (read.byProducer ? std::max(1U, site.loopProducts) : 1);
+  if (read.isAsync())
+    return (read.route == Route::Tensor ? byTensor : byThreads)[std::min(ahead, 3U)];
+  if (read.stages == 1)
+    return site.loopProducts ? 1.25 : 1.05;
+  return read.route == Route::Shared && !read.hasRing ? extraBarrier : 1;
+}
+
+static double timeOfReads(const Plan &plan) {
+  double bytes = 0, stalled = 0, others = 1;
+  for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads)) {
+    VectorType tile = site.op.getTileType();
+    double own = site.loop ? double(tile.getNumElements() * storageBytes(tile)) : 0;
+    bytes += own;
+    stalled += own * stallOf(site, read);
+    if (!site.loop && read.byProducer && read.stages == 1)
+      others = oneOtherBuffer;
+  }
+  return others * (bytes > 0 ? stalled / bytes : 1);
+}
+
+static double timeOfProducts(const Plan &plan) {
+  double work = 0, time = 0;
+  for (auto [op, product] : llvm::zip(plan.sites->products, plan.products)) {
+    TileShape result = shapeOf(op->getResult(0));
+    const MatrixInstruction &instruction = *product.instruction;
+    auto own = double(result.elements() * tileTypeOf(op->getOperand(0)).getShape().back());
+    bool sharesRows = instruction.issuer == Issuer::Warpgroup &&
+                      result.size(0) % (instruction.m * plan.blockAt(op).warps());
+    work += own;
+    time += own * timeOf(instruction.issuer) * (sharesRows ? sharedRows : 1);
+  }
+  return work > 0 ? time / work : 1;
+}
+
+/// How many blocks the grid has for each SM, if its size is a constant.
+static std::optional<int64_t> wavesOf(const Sites &sites) {
+  constexpr int64_t many = 1 << 20;
+  int64_t points = 1;
+  for (Value count : sites.grid ? sites.grid.getCounts() : ValueRange()) {
+    std::optional<int64_t> known = getConstantIntValue(count);
+    if (!known)
+      return std::nullopt;
+    points = std::min(many, points * std::clamp<int64_t>(*known, 1, many));
+  }
+  return llvm::divideCeil(points, sites.chip().processors);
+}
+
+/// The registers that a thread which computes can have.
+static int64_t mostRegistersOf(const Plan &plan, unsigned blocks) {
+  const Chip &chip = plan.sites->chip();
+  if (plan.hasProducer())
+    return plan.consumerRegisters(blocks);
+  int64_t most = std::min(chip.threadRegisters, chip.registers / plan.launchedThreads() / blocks);
+  if (RolesOp roles = plan.sites->ownRoles)
+    for (RoleAttr role : roles.getRoles().getAsRange<RoleAttr>())
+      most = std::max<int64_t>(most, role.getRegisters().value_or(0));
+  return most;
+}
+
+static unsigned blocksThatFit(const Plan &plan, const Constraints &constraints) {
+  // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
+  unsigned blocks = plan.sites->ownRoles ? 1
+                    : plan.hasProducer() ? 1 + (plan.warps == 1 << warpgroupBits)
+                                         : std::max(1U, enoughWarps / plan.warps);
+  blocks = std::min<int64_t>(
+      {blocks, wavesOf(*plan.sites).value_or(blocks), constraints.blocksPerSm().value_or(blocks)});
+  while (blocks > 1 && (plan.estimate.sharedBytes > plan.sharedLimit(blocks) ||
+                        plan.estimate.registers > mostRegistersOf(plan, blocks)))
+    --blocks;
+  return blocks;
+}
+
+void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraints) {
+  Estimate &estimate = plan.estimate;
+  estimate.blocksPerSm = blocksThatFit(plan, constraints);
+  estimate.mostRegisters = mostRegistersOf(plan, estimate.blocksPerSm);
+
+  // wgmma runs by itself, and so needs fewer warps to keep the tensor cores busy.
+  bool isAsync = llvm::any_of(plan.products, [](const ProductPlan &product) {
+    return product.instruction->issuer == Issuer::Warpgroup;
+  });
+  double occupancy =
+      1 + (isAsync ? 0.4 : 1.6) / std::min(enoughWarps, plan.warps * estimate.blocksPerSm);
+  double spills = 1 + double(std::max<int64_t>(0, estimate.registers - estimate.mostRegisters)) /
+                          spillsThatDouble;
+  double warps = std::pow(doubledWarps, std::log2(double(plan.warps) / usualWarps));
+  bool hasOneWave = wavesOf(*plan.sites) == 1;
+  double roles = plan.hasProducer() ? (hasOneWave          ? idleProducer
+                                       : plan.isPersistent ? 1
+                                                           : notPersistent)
+                                    : (hasOneWave ? 1 : noProducer);
+  bool storesByTensor =
+      llvm::any_of(plan.writes, [](const WritePlan &write) { return write.boxes; });
+  estimate.time = timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
+                  (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
+                  (storesByTensor ? 1 : noTensorStore) *
+                  (estimate.crampsScratch ? crampedScratch : 1);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,186 @@
+// Each product's instruction, and the operands that it needs in shared memory.
+#include "pipeline/analysis/Buffers.h"
+#include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/analysis/Operands.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/layout/SharedLayout.h"
+#include "pipeline/schedule/Choices.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile {
+
+/// wgmma reads swizzled panels, and only 16-bit ones with k running down their columns.
+static Obstacle whyUnreadable(const Operand &operand) {
+  StringRef name = operand.side == Side::Left ? "left" : "right";
+  unsigned bytes = storageBytes(operand.value.getType());
+  SmallVector<int64_t> sizes(shapeOf(operand.value).getSizes());
+  if (operand.isTransposed)
+    std::ranges::reverse(sizes);
+  if (!widestSwizzle(ArrayRef(sizes), bytes) || !widestSwizzle(shapeOf(operand.stored), bytes))
+    return obstacle(RemarkId::NarrowOperand,
+                    "give the " + name + " operand rows of a multiple of 32 bytes");
+  if (operand.runsDownColumns() && bytes != 2)
+    return obstacle(RemarkId::OperandOrder,
+                    "store the " + name + " operand with k as its last dimension");
+  return std::nullopt;
+}
+
+static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, BlockShape block) {
+  bool byGroups = instruction.issuer == Issuer::Warpgroup;
+  if (op.getA().getType().getShape().back() % instruction.k)
+    return obstacle(RemarkId::ProductDepth, "make k a multiple of " + Twine(instruction.k));
+  if (byGroups && op.getType().getRank() != 2)
+    return obstacle(RemarkId::BatchedProduct, "multiply one matrix at a time");
+  if (!accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false)) {
+    BlockShape group{block.laneBits, warpgroupBits};
+    if (byGroups && block.warps() % group.warps() &&
+        accumulatorLayout(instruction, shapeOf(op), group, /*byRows=*/false))
+      return obstacle(RemarkId::PartialWarpgroup, "use tile.warps = 4");
+    int64_t warps = byGroups ? int64_t(llvm::alignTo(block.warps(), group.warps())) : 1;
+    return obstacle(RemarkId::ProductShape, llvm::formatv("make the result a multiple of {0}x{1}",
+                                                          instruction.m * warps, instruction.n));
+  }
+  for (Side side : {Side::Left, Side::Right})
+    if (Operand operand(op, side); byGroups && operand.isStagedFor(instruction))
+      if (Obstacle found = whyUnreadable(operand))
+        return found;
+  return std::nullopt;
+}
+
+/// The chip's instructions for the product's types, the best first.
+static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Chip &chip) {
+  SmallVector<const MatrixInstruction *> found;
+  for (const MatrixInstruction &one : chip.matrixInstructions)
+    if (one.takes(op.getA().getType(), op.getB().getType(), op.getType(), one.k))
+      found.push_back(&one);
+  // A computed operand is likely to be another product's result, which some take as it lies.
+  if (chip.sharedReads != SharedReads::Fragments && !Operand(op, Side::Left).isLoaded())
+    std::ranges::stable_partition(found,
+                                  [](const auto *one) { return one->a.lanes == one->c.lanes; });
+  return found;
+}
+
+static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, Plan &plan) {
+  const Chip &chip = plan.sites->chip();
+  SmallVector<const MatrixInstruction *> offered = instructionsFor(op, chip);
+  if (offered.empty() && !chip.matrixInstructions.empty())
+    plan.misses.push_back(
+        {op,
+         llvm::formatv("{0} has no matrix instruction for {1} times {2} into {3}", chip.name,
+                       getElementTypeOrSelf(op.getA()), getElementTypeOrSelf(op.getB()),
+                       op.getType().getElementType()),
+         {RemarkId::OperandTypes, "use two operands of f16, bf16 or i8"}});
+  if (wanted && wanted == multiplyAdd().name)
+    return multiplyAdd();
+  std::ranges::stable_partition(offered,
+                                [&](const auto *one) { return wanted && wanted == one->name; });
+  for (const MatrixInstruction *one : offered) {
+    if (Obstacle found = whyNotIssued(*one, op, plan.blockAt(op))) {
+      plan.misses.push_back({op, "not " + one->name.str(), *found});
+      continue;
+    }
+    if (one->flushesSubnormals && !mayFlushSubnormals(op))
+      plan.misses.push_back(
+          {op,
+           "multiplied in f32, because " + one->name.str() + " flushes subnormals",
+           {RemarkId::SubnormalProducts, "mark the kernel tile.subnormals = \"flush\""}});
+    return *one;
+  }
+  return multiplyAdd();
+}
+
+namespace {
+
+/// Predicts the buffers that `stage-operands` will make.
+class StagingFinder {
+public:
+  void add(MmaOp op, const MatrixInstruction &instruction) {
+    for (Side side : {Side::Left, Side::Right}) {
+      Operand operand(op, side);
+      if (!operand.isStagedFor(instruction))
+        continue;
+      // A warp reads its fragments once, outside any loop that does not change them.
+      bool isReadOnce =
+          instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock();
+      StagedTile &tile = note(op->getOpOperand(side == Side::Right), operand.stored,
+                              isReadOnce ? operand.value.getDefiningOp() : op);
+      (instruction.issuer == Issuer::Warpgroup ? tile.feedsWarpgroups : tile.isReadByThreads) =
+          true;
+    }
+  }
+
+  void add(TakeOp op) {
+    Value stored = op.getSource();
+    while (isViewOfTile(stored.getDefiningOp()))
+      stored = stored.getDefiningOp()->getOperand(0);
+    note(op.getSourceMutable(), stored, op).isReadByThreads = true;
+  }
+
+  void add(AllocOp own) {
+    StagedTile &tile = staging[own] = {*own.getFootprint(), lastUseOf(own)};
+    for (Operation *access : accessesOf(own))
+      tile.feedsWarpgroups |= usesBuffer(
+          access, [](const SharedUse &use) { return use.agent == SharedUse::MatrixUnit; });
+  }
+
+  Staging finish() {
+    for (auto &[value, tile] : staging)
+      tile.hasOtherUses = isTile(value) && hasOtherUses(value);
+    return std::move(staging);
+  }
+
+private:
+  StagedTile &note(OpOperand &use, Value stored, Operation *reader) {
+    stagedUses.insert(&use);
+    StagedTile &tile = staging[stored];
+    // A part may need a narrower swizzle than the whole, which pads more.
+    TileShape shape = shapeOf(stored);
+    unsigned bytes = storageBytes(stored.getType()), swizzle = widestSwizzle(shape, bytes);
+    bool isWhole = shapeOf(use.get()).elements() == shape.elements();
+    int64_t size =
+        isWhole ? swizzledBytes(shape, bytes, swizzle) : int64_t{bytes} << shape.indexBits();
+    tile.size = {std::max(tile.size.bytes, size), std::max(maxAccessBytes, swizzleRows * swizzle)};
+    Operation *user = stored.getParentBlock()->findAncestorOpInBlock(*reader);
+    if (!tile.lastUse || tile.lastUse->isBeforeInBlock(user))
+      tile.lastUse = user;
+    return tile;
+  }
+
+  bool hasOtherUses(Value tile) const {
+    return llvm::any_of(tile.getUses(), [&](OpOperand &use) {
+      Operation *user = use.getOwner();
+      return isViewOfTile(user) ? hasOtherUses(user->getResult(0)) : !stagedUses.contains(&use);
+    });
+  }
+
+  Staging staging;
+  DenseSet<OpOperand *> stagedUses;
+};
+
+} // namespace
+
+void chooseInstructions(Plan &plan, const Constraints &constraints) {
+  const Sites &sites = *plan.sites;
+  StagingFinder finder;
+  for (auto [number, product] : llvm::enumerate(sites.products)) {
+    auto op = dyn_cast<MmaOp>(static_cast<Operation *>(product));
+    if (op && !op.getInstruction()) {
+      plan.products.push_back(
+          {&chooseInstruction(op, constraints.product(number).getInstruction(), plan)});
+      finder.add(op, *plan.products.back().instruction);
+      continue;
+    }
+    // `infer-layouts` reports a name that the chip lacks.
+    const MatrixInstruction *named = instructionOf(product, *sites.target);
+    plan.products.push_back({named ? named : &multiplyAdd()});
+  }
+  for (TakeOp take : sites.takes)
+    finder.add(take);
+  for (const ReadSite &site : sites.reads)
+    if (site.ownBuffer)
+      finder.add(site.ownBuffer);
+  plan.staging = std::make_shared<Staging>(finder.finish());
+}
+
+} // namespace mlir::tile

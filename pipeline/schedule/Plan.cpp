@@ -1,0 +1,99 @@
+#include "pipeline/schedule/Plan.h"
+
+namespace mlir::tile {
+
+/// Registers move only between whole warpgroups, so a producer takes one, and uses one thread of
+/// it.
+constexpr unsigned producerWarps = 1 << warpgroupBits;
+
+BlockShape Plan::blockAt(Operation *op) const {
+  Region *role = sites->ownRoles ? roleAround(op) : nullptr;
+  return role ? blockOfRole(*role) : BlockShape::of(sites->chip().warpSize, warps);
+}
+
+const StagedTile *Plan::bufferOf(const ReadSite &site) const {
+  Value key = site.ownBuffer             ? site.ownBuffer.getResult()
+              : site.op->getNumResults() ? site.op->getResult(0)
+                                         : Value();
+  const auto *found = staging->find(key);
+  return found == staging->end() ? nullptr : &found->second;
+}
+
+bool Plan::gainsBySplitting() const {
+  return sites->masksInLoops || llvm::any_of(llvm::zip(sites->reads, reads), [](auto pair) {
+           return std::get<0>(pair).loop && std::get<1>(pair).route != Route::Tensor;
+         });
+}
+
+unsigned Plan::launchedThreads() const {
+  return (warps + (hasProducer() ? producerWarps : 0)) * sites->chip().warpSize;
+}
+
+unsigned Plan::producerRegisters() const {
+  const RegisterTrade &trade = *sites->chip().registerTrade;
+  return roleRegisters[producerRole].value_or(hasCluster() ? trade.multicastProducer
+                                                           : trade.producer);
+}
+
+unsigned Plan::consumerRegisters(unsigned blocksPerSm) const {
+  const RegisterTrade &trade = *sites->chip().registerTrade;
+  unsigned each = startingRegisters(sites->chip(), launchedThreads(), blocksPerSm);
+  unsigned gained = (each - std::min(each, producerRegisters())) * producerWarps / warps;
+  return std::min<unsigned>(roleRegisters[0].value_or(trade.most),
+                            llvm::alignDown(each + gained, trade.unit));
+}
+
+int64_t Plan::sharedLimit(unsigned blocksPerSm) const {
+  const Chip &chip = sites->chip();
+  int64_t share = (chip.sharedBytes + chip.sharedReserve) / blocksPerSm - chip.sharedReserve;
+  return std::min<int64_t>(share, mostSharedBytes.value_or(share));
+}
+
+static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
+  auto role = [&](unsigned warps, std::optional<unsigned> registers, BoolAttr oneThread) {
+    return b.getAttr<RoleAttr>(warps, registers, oneThread);
+  };
+  if (!plan.hasProducer())
+    return {role(plan.warps, std::nullopt, nullptr)};
+  unsigned consumers = plan.consumerRegisters(plan.estimate.blocksPerSm);
+  // Where each thread starts with all that it can use, there is nothing to trade.
+  bool trades = plan.roleRegisters[0] || plan.roleRegisters[producerRole] ||
+                consumers > startingRegisters(plan.sites->chip(), plan.launchedThreads(),
+                                              plan.estimate.blocksPerSm);
+  auto ifTraded = [&](unsigned count) { return trades ? std::optional(count) : std::nullopt; };
+  return {role(plan.warps, ifTraded(consumers), nullptr),
+          role(producerWarps, ifTraded(plan.producerRegisters()), b.getBoolAttr(true))};
+}
+
+ScheduleAttr Plan::toAttribute() const {
+  Builder b(sites->kernel);
+  // A switch is shown where it is on, or could be.
+  auto shown = [&](bool applies, bool value) { return applies ? b.getBoolAttr(value) : nullptr; };
+  bool produces = hasProducer();
+  SmallVector<ProductAttr> productEntries;
+  for (auto [op, plan] : llvm::zip(sites->products, products)) {
+    StringAttr given = ProductOpInterface(op).getInstructionAttr();
+    productEntries.push_back(
+        b.getAttr<ProductAttr>(given ? given : b.getStringAttr(plan.instruction->name),
+                               shown(produces && !productEntries.empty(), plan.overlaps),
+                               shown(plan.overlaps, plan.takesTurns)));
+  }
+  SmallVector<ReadAttr> readEntries;
+  for (auto [site, plan] : llvm::zip(sites->reads, reads))
+    readEntries.push_back(b.getAttr<ReadAttr>(
+        plan.route, site.markedStages ? std::nullopt : std::optional(plan.stages),
+        shown(plan.route == Route::Shared && plan.stages > 1, plan.hasRing),
+        produces ? std::optional(plan.byProducer ? producerRole : 0) : std::nullopt,
+        shown(plan.byProducer, plan.multicasts)));
+  auto writeEntries = llvm::map_to_vector(writes, [&](const WritePlan &plan) {
+    return b.getAttr<WriteAttr>(plan.boxes ? Route::Tensor : Route::Registers);
+  });
+  auto order =
+      b.getAttr<OrderAttr>(bandRows, shown(longestFirst, true), shown(produces, isPersistent));
+  // Only roles that trade registers depend on their block's having company.
+  return b.getAttr<ScheduleAttr>(rolesOf(*this, b), productEntries, readEntries, writeEntries,
+                                 order, shown(sites->hasLoops, splitsLoops), estimate.blocksPerSm,
+                                 sharedLimit(produces ? estimate.blocksPerSm : 1));
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,97 @@
+// One way to run a kernel, while it is being weighed against others.
+#pragma once
+
+#include "pipeline/ir/Schedule.h"
+#include "pipeline/schedule/Sites.h"
+
+#include <memory>
+
+namespace mlir::tile {
+
+struct ProductPlan {
+  const MatrixInstruction *instruction;
+  bool overlaps = false, takesTurns = false;
+};
+
+struct ReadPlan {
+  bool isAsync() const { return route == Route::Threads || route == Route::Tensor; }
+  /// The shared buffers that it needs.
+  unsigned slots() const { return route == Route::Shared && !hasRing ? 1 : stages; }
+
+  Route route = Route::Registers;
+  unsigned stages = 1;
+  bool hasRing = true, byProducer = false, multicasts = false;
+};
+
+struct WritePlan {
+  BufferType boxes; ///< Those through which TMA writes it. Null if the threads do.
+};
+
+/// A tile that lies in shared memory for a product, or for a `tile.take`.
+struct StagedTile {
+  Footprint size;
+  Operation *lastUse = nullptr; ///< In the tile's own block.
+  bool feedsWarpgroups = false; ///< Whether wgmma reads it.
+  bool isReadByThreads = false;
+  bool hasOtherUses = false; ///< Whether it is needed in registers too.
+};
+
+/// By the tile; or, for a buffer that the source allocates, by that.
+using Staging = llvm::MapVector<Value, StagedTile>;
+
+/// What a plan is expected to take.
+struct Estimate {
+  int64_t sharedBytes = 0;
+  bool crampsScratch = false; ///< Whether a conversion may have to go in many rounds.
+  int64_t registers = 0, mostRegisters = 0;
+  unsigned blocksPerSm = 1;
+  double time = 0; ///< Relative to that of a plan that loses none.
+};
+
+/// A fast path that a check has ruled out.
+struct Miss {
+  Operation *op;
+  std::string what;
+  Cause cause;
+};
+
+struct Plan {
+  BlockShape blockAt(Operation *op) const;
+
+  /// Null for a read that goes to registers.
+  const StagedTile *bufferOf(const ReadSite &site) const;
+
+  bool hasProducer() const { return llvm::any_of(reads, std::mem_fn(&ReadPlan::byProducer)); }
+  bool hasCluster() const { return llvm::any_of(reads, std::mem_fn(&ReadPlan::multicasts)); }
+
+  /// Whether splitting its loops takes bounds or masks out of them.
+  bool gainsBySplitting() const;
+
+  /// With the producer's.
+  unsigned launchedThreads() const;
+
+  /// What each role keeps once they have traded registers.
+  unsigned producerRegisters() const;
+  unsigned consumerRegisters(unsigned blocksPerSm) const;
+
+  /// The most shared memory that a block can take, beside the others on its SM.
+  int64_t sharedLimit(unsigned blocksPerSm) const;
+
+  ScheduleAttr toAttribute() const;
+
+  const Sites *sites;
+  unsigned warps;
+  SmallVector<ProductPlan> products;
+  SmallVector<ReadPlan> reads;
+  SmallVector<WritePlan> writes;
+  std::shared_ptr<const Staging> staging;
+  unsigned bandRows = 1;
+  bool longestFirst = false, isPersistent = false, splitsLoops = false;
+  /// What the user has fixed, of the resources that otherwise follow from the rest.
+  std::array<std::optional<unsigned>, 2> roleRegisters;
+  std::optional<unsigned> mostSharedBytes;
+  Estimate estimate;
+  SmallVector<Miss, 0> misses;
+};
+
+} // namespace mlir::tile

@@ -1,0 +1,139 @@
+// Which reads a producer warp starts, and which of those the blocks of a cluster share.
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Buffers.h"
+#include "pipeline/analysis/Dependences.h"
+#include "pipeline/analysis/Neighbours.h"
+#include "pipeline/analysis/Order.h"
+#include "pipeline/layout/SharedLayout.h"
+#include "pipeline/schedule/Choices.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+namespace mlir::tile {
+
+/// Whether a buffer that the source allocates holds nothing but what one read brings.
+static bool holdsOnlyItsRead(const ReadSite &site) {
+  auto fills = [](Operation *access) {
+    return usesBuffer(access,
+                      [](const SharedUse &use) { return use.writes() && use.beginsHere(); });
+  };
+  return site.ownBuffer->getBlock() == site.op->getBlock() &&
+         llvm::count_if(accessesOf(site.ownBuffer), fills) == 1 &&
+         (!isa<CopyAsyncOp>(site.op) || !mayFollowWrite(site.op));
+}
+
+/// With one slot in a loop, the producer and the consumers could wait for each other for ever.
+static bool suitsProducer(const ReadSite &site, ReadAttr wanted, const Plan &plan) {
+  bool hasOneSlot = site.loop && (site.orderedStages == 1 || wanted.getStages() == 1);
+  return plan.bufferOf(site) && plan.sites->grid->isAncestor(site.op) && !hasOneSlot &&
+         !site.markedStages && wanted.getRole() != 0 && (!site.ownBuffer || holdsOnlyItsRead(site));
+}
+
+/// What the bounds and the conditions around the producer's reads depend on.
+static llvm::SetVector<Value> sourcesOfControl(const Plan &plan) {
+  SmallVector<Value> control;
+  for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads))
+    for (Operation *op = site.op->getParentOp(); read.byProducer && op != plan.sites->grid;
+         op = op->getParentOp())
+      llvm::append_range(control, op->getOperands().take_front(3));
+  return sourcesOf(control);
+}
+
+/// The two blocks of a cluster wait for each other at every copy, and one that has no tile of its
+/// own skips only what follows them.
+static Obstacle whyNotPaired(const Plan &plan) {
+  GridOp grid = plan.sites->grid;
+  Operation *lastUse = &grid.getBody()->front();
+  for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads))
+    if (read.byProducer)
+      if (Operation *user = grid.getBody()->findAncestorOpInBlock(*plan.bufferOf(site)->lastUse);
+          lastUse->isBeforeInBlock(user))
+        lastUse = user;
+  auto check = [](Operation *op) {
+    auto access = dyn_cast<AccessOpInterface>(op);
+    return WalkResult(failure(access ? writesMemory(access) : isa<gpu::PrintfOp>(op)));
+  };
+  bool writesEarly = !lastUse->getNextNode();
+  for (Operation *op = lastUse; op; op = op->getPrevNode())
+    writesEarly |= op->walk(check).wasInterrupted();
+  if (writesEarly)
+    return obstacle(RemarkId::EarlyWrite, "put all writes after the last read");
+  llvm::SetVector<Value> sources = sourcesOfControl(plan);
+  if (llvm::any_of(grid.getBody()->getArguments().take_back(2),
+                   [&](Value point) { return sources.contains(point); }))
+    return obstacle(RemarkId::UnevenNeighbours, "make the loops the same for neighbours");
+  return std::nullopt;
+}
+
+/// The launch decides along which axis blocks pair, so each axis must have a read that it shares.
+static void chooseMulticast(Plan &plan, const Constraints &constraints) {
+  constexpr StringLiteral missed = "neighbouring blocks do not multicast their reads";
+  GridOp grid = plan.sites->grid;
+  std::array<SmallVector<size_t>, 2> shared;
+  for (auto [number, site] : llvm::enumerate(plan.sites->reads))
+    if (plan.reads[number].byProducer &&
+        site.op.getTileType().getDimSize(0) % (pairedBlocks * swizzleRows) == 0)
+      if (std::optional<unsigned> axis = axisThatShares(site.op, grid))
+        shared[*axis].push_back(number);
+  if (shared[0].empty() || shared[1].empty())
+    return;
+  if (Obstacle found = whyNotPaired(plan))
+    return plan.misses.push_back({grid, missed.str(), *found});
+  if (constraints.allows("multicast", plan, grid, missed))
+    for (size_t number : llvm::concat<size_t>(shared[0], shared[1]))
+      plan.reads[number].multicasts = !isOff(constraints.read(number).getMulticast());
+}
+
+bool chooseProducer(Plan &plan, const Constraints &constraints) {
+  constexpr StringLiteral missed = "no producer warp";
+  const Sites &sites = *plan.sites;
+  const Chip &chip = sites.chip();
+  constexpr unsigned groupWarps = 1 << warpgroupBits;
+  if (!chip.registerTrade || !sites.grid || sites.ownRoles || plan.warps % groupWarps ||
+      (plan.warps + groupWarps) * chip.warpSize > chip.maxThreads)
+    return false;
+
+  // It pays where a loop's copies feed wgmma.
+  SmallVector<size_t> reads;
+  for (auto [number, site] : llvm::enumerate(sites.reads))
+    if (plan.reads[number].route == Route::Tensor &&
+        suitsProducer(site, constraints.read(number), plan))
+      reads.push_back(number);
+  auto pays = [&](size_t number) {
+    return sites.reads[number].loop && plan.bufferOf(sites.reads[number])->feedsWarpgroups;
+  };
+  if (llvm::none_of(reads, pays) ||
+      !constraints.allows("specialize-warps", plan, sites.kernel, missed))
+    return false;
+  if (sites.makesCalls) {
+    plan.misses.push_back({sites.kernel,
+                           missed.str(),
+                           {RemarkId::ProducerCall,
+                            "warps that make calls cannot trade registers; remove no_inline"}});
+    return false;
+  }
+
+  ProducerSlice slice;
+  llvm::erase_if(reads, [&](size_t number) {
+    Obstacle found = slice.add(sites.reads[number].op);
+    if (found)
+      plan.misses.push_back(
+          {sites.reads[number].op, "no producer warp can make this copy", *found});
+    return found.has_value();
+  });
+  if (llvm::none_of(reads, pays))
+    return false;
+  for (size_t number : reads)
+    plan.reads[number].byProducer = true;
+  chooseMulticast(plan, constraints);
+  // Where data says how much work an iteration is, the hardware deals them out more evenly.
+  bool isRagged =
+      llvm::any_of(sourcesOfControl(plan), [](Value x) { return x.getDefiningOp<LoadOp>(); });
+  BoolAttr wanted = constraints.order().getPersistent();
+  plan.isPersistent =
+      (wanted ? isOn(wanted) : !isRagged) &&
+      constraints.allows("persist-blocks", plan, sites.grid, "blocks do not persist");
+  return true;
+}
+
+} // namespace mlir::tile

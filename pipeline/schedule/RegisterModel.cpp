@@ -1,0 +1,135 @@
+// The registers that a thread will need. They peak at a product, or in a kernel that has none, at
+// its largest tile.
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Operands.h"
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/schedule/CostModel.h"
+
+#include "mlir/IR/Matchers.h"
+
+#include <cmath>
+
+namespace mlir::tile {
+
+/// For counters, addresses and descriptors.
+constexpr int64_t scalarRegisters = 16;
+/// A persistent block keeps its place in the grid. A split loop keeps its remainder's bounds.
+constexpr int64_t persistentRegisters = 8, splitRegisters = 16;
+
+static int64_t registersOf(Value tile, BlockShape block) {
+  return llvm::divideCeil(shapeOf(tile).elements() * storageBytes(tile.getType()),
+                          4 * block.threads());
+}
+
+RegisterModel::RegisterModel(const Plan &plan) {
+  const Sites &sites = *plan.sites;
+  const Timeline &timeline = sites.timeline;
+  SmallVector<int64_t> live(timeline.length() + 2);
+  DenseSet<Value> free; // Tiles that lie in memory, or that are computed where they are used.
+  auto note = [&](Value tile) {
+    Operation *op = tile.getDefiningOp();
+    if (!isTile(tile))
+      return;
+    const auto *staged = plan.staging->find(tile);
+    auto isFree = [&](Value x) { return !isTile(x) || free.contains(x); };
+    if ((staged != plan.staging->end() && !staged->second.hasOtherUses) ||
+        isa_and_present<vector::BroadcastOp>(op) ||
+        (op && isMemoryEffectFree(op) && !op->getNumRegions() && !isProduct(op) &&
+         !isa<TakeOp>(op) && llvm::all_of(op->getOperands(), isFree)))
+      return void(free.insert(tile));
+    unsigned birth = timeline.birthOf(tile), death = birth;
+    for (Operation *user : tile.getUsers()) {
+      Operation *outer = tile.getParentBlock()->findAncestorOpInBlock(*user);
+      death = std::max(death, outer == user ? timeline.start(user) : timeline.end(outer));
+    }
+    int64_t registers =
+        registersOf(tile, plan.blockAt(op ? op : tile.getParentBlock()->getParentOp()));
+    live[birth] += registers, live[death] -= registers;
+    largestTile = std::max(largestTile, registers);
+  };
+  sites.kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    llvm::for_each(op->getResults(), note);
+    for (Region &region : op->getRegions())
+      llvm::for_each(region.getArguments(), note);
+  });
+  std::partial_sum(live.begin(), live.end(), live.begin());
+  for (Operation *product : sites.products)
+    liveAcross.push_back(live[timeline.end(product)]);
+}
+
+/// What a product needs for its operands, and for partial sums.
+static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruction,
+                                BlockShape block) {
+  constexpr int64_t stepsInFlight = 2, partialColumns = 128;
+  TileShape result = shapeOf(op->getResult(0));
+  int64_t registers = 0, computed = 0;
+  if (auto product = dyn_cast<MmaOp>(op))
+    for (Side side : {Side::Left, Side::Right})
+      if (Operand operand(product, side);
+          !operand.isStagedFor(instruction) ||
+          (instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock()))
+        registers += registersOf(operand.value, block);
+      else if (!operand.isLoaded())
+        computed = std::max(computed, registersOf(operand.stored, block));
+  // An operand that is computed and then stored passes through registers, beside its ingredients.
+  registers += 3 * computed / 2;
+  if (instruction.issuer == Issuer::Warpgroup)
+    return registers + (instruction.promotionDepth
+                            ? std::min(partialColumns, result.getSizes().back()) / 2
+                            : 0);
+  // Whoever issues the instruction holds about a square of the result, and a strip of each operand.
+  bool byThreads = instruction.issuer == Issuer::Thread;
+  double side = std::sqrt(result.elements() / (byThreads ? block.threads() : block.warps()));
+  double stripBytes = byThreads
+                          ? side * storageBytes(op->getResult(0).getType())
+                          : side * double(instruction.k) *
+                                storageBytes(tileTypeOf(op->getOperand(0))) / (1 << block.laneBits);
+  return registers + int64_t(2 * stepsInFlight * stripBytes / 4);
+}
+
+namespace {
+/// What the reads that threads make in one loop take.
+struct LoopRegisters {
+  int64_t held = 0;    ///< All through an iteration.
+  int64_t passing = 0; ///< Between a load and its store to shared memory.
+};
+} // namespace
+
+static void addRead(const ReadSite &site, const ReadPlan &read, BlockShape block,
+                    LoopRegisters &loop) {
+  VectorType tile = site.op.getTileType();
+  int64_t run = alignedRun(site.op),
+          accesses = llvm::divideCeil(tile.getNumElements(), run * block.threads());
+  int64_t data = accesses * int64_t(llvm::divideCeil(run * storageBytes(tile), 4));
+  // The back ends compute addresses once, before the loop. A gather's each keep some of the 64-bit
+  // values that they come from.
+  loop.held += site.op.getOffsets() ? 6 * accesses : accesses / 2;
+  if (!read.isAsync())
+    (read.stages > 1 ? loop.held : loop.passing) += data;
+}
+
+int64_t RegisterModel::estimate(const Plan &plan) const {
+  const Sites &sites = *plan.sites;
+  DenseMap<Operation *, LoopRegisters> loops;
+  for (auto [site, read] : llvm::zip(sites.reads, plan.reads))
+    if (site.loop && read.route != Route::Tensor)
+      addRead(site, read, plan.blockAt(site.op), loops[site.loop]);
+
+  int64_t most = largestTile;
+  for (auto [number, product] : llvm::enumerate(plan.products)) {
+    Operation *op = sites.products[number];
+    BlockShape block = plan.blockAt(op);
+    LoopRegisters reads = loops.lookup(op->getParentOfType<scf::ForOp>());
+    int64_t sums = registersOf(op->getResult(0), block);
+    if (product.overlaps)
+      sums += registersOf(sites.products[number - 1]->getResult(0), block);
+    most = std::max(most,
+                    liveAcross[number] + sums + reads.held +
+                        std::max(reads.passing, workingRegisters(op, *product.instruction, block)));
+  }
+  return most + scalarRegisters + (plan.isPersistent ? persistentRegisters : 0) +
+         (plan.splitsLoops && plan.gainsBySplitting() ? splitRegisters : 0);
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,63 @@
+// How each tile travels to or from global memory.
+#include "pipeline/analysis/Operands.h"
+#include "pipeline/analysis/TensorStores.h"
+#include "pipeline/schedule/Choices.h"
+
+namespace mlir::tile {
+
+static Route routeOf(Engine engine) {
+  return engine == Engine::Tensor ? Route::Tensor : Route::Threads;
+}
+
+static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan &plan,
+                         const Constraints &constraints) {
+  if (auto copy = dyn_cast<CopyAsyncOp>(*site.op))
+    return routeOf(copy.getEngine());
+  if (!plan.bufferOf(site))
+    return Route::Registers;
+  for (Engine engine : plan.sites->chip().copyEngines) {
+    StringRef missed = engine == Engine::Tensor ? "not copied by TMA" : "not copied by cp.async";
+    if (wanted && wanted != routeOf(engine))
+      continue;
+    if (const Obstacle &found = site.whyNotCopiedBy(engine))
+      plan.misses.push_back({site.op, missed.str(), *found});
+    else if (constraints.allows("copy-async", plan, site.op, missed))
+      return routeOf(engine);
+  }
+  return Route::Shared;
+}
+
+void chooseReadRoutes(Plan &plan, const Constraints &constraints) {
+  for (auto [number, site] : llvm::enumerate(plan.sites->reads))
+    plan.reads.push_back(
+        {chooseRoute(site, constraints.read(number).getRoute(), plan, constraints)});
+  plan.writes.resize(plan.sites->writes.size());
+}
+
+bool chooseTensorStores(Plan &plan, const Constraints &constraints) {
+  constexpr StringLiteral missed = "not written by TMA";
+  DenseMap<Operation *, const MatrixInstruction *> byGroups;
+  for (auto [op, product] : llvm::zip(plan.sites->products, plan.products))
+    if (product.instruction->issuer == Issuer::Warpgroup)
+      byGroups[op] = product.instruction;
+  if (byGroups.empty())
+    return false;
+
+  bool any = false;
+  for (auto [number, site] : llvm::enumerate(plan.sites->writes)) {
+    Operation *product =
+        productBehind(site.op.getValue(), [&](Operation *op) { return byGroups.contains(op); });
+    if (!product || constraints.write(number).getRoute() == Route::Registers)
+      continue;
+    if (site.whyNotByTensor) {
+      plan.misses.push_back({site.op, missed.str(), *site.whyNotByTensor});
+    } else if (constraints.allows("store-async", plan, site.op, missed)) {
+      plan.writes[number].boxes =
+          boxesFor(site.op.getTileType(), *byGroups[product], plan.blockAt(site.op));
+      any = true;
+    }
+  }
+  return any;
+}
+
+} // namespace mlir::tile

@@ -1,0 +1,194 @@
+#include "pipeline/schedule/Sites.h"
+
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Buffers.h"
+#include "pipeline/analysis/LoopStages.h"
+#include "pipeline/analysis/Order.h"
+#include "pipeline/ir/Annotations.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::tile {
+
+static Obstacle whyNotCopied(LoadOp load, Engine engine) {
+  bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
+                      matchPattern(load.getOther(), m_PosZeroFloat()) ||
+                      !llvm::is_contained(load.getInBounds(), false);
+  if (Obstacle found = whyNotAsync(load, engine))
+    return found;
+  if (!padsWithZero)
+    return obstacle(RemarkId::NonzeroPadding, "pad with zero");
+  if (engine == Engine::Tensor && mayFollowWrite(load))
+    return obstacle(RemarkId::FollowsWrite,
+                    "it may follow a write to the same memory; mark either memref llvm.noalias");
+  return std::nullopt;
+}
+
+/// Nothing waits for a TMA store to land, and it keeps no order with the threads' accesses.
+static Obstacle whyNotByTensor(StoreOp store) {
+  if (Obstacle found = whyNotAsync(store, Engine::Tensor))
+    return found;
+  if (store->getParentOfType<LoopLikeOpInterface>())
+    return obstacle(RemarkId::WriteInLoop, "it stands in a loop; make that an axis of the grid");
+  bool isEarlier = !store->getParentOfType<RolesOp>();
+  WalkResult walk = kernelOf(store).walk([&](AccessOpInterface other) {
+    isEarlier &= other != store;
+    return WalkResult(
+        failure(other != store && (writesMemory(other) || !isEarlier) &&
+                mayOverlap(viewOf(other).getArgument(), viewOf(store).getArgument())));
+  });
+  if (walk.wasInterrupted())
+    return obstacle(RemarkId::OverlappingWrite,
+                    "another write, or a later read, may overlap it; mark its memref llvm.noalias");
+  return std::nullopt;
+}
+
+/// The buffer that a read of the explicit level fills, if nothing else sees the tile on its way.
+static AllocOp ownBufferOf(AccessOpInterface read) {
+  if (std::optional<Fetch> fetch = Fetch::match(read))
+    return fetch->copy.getBuffer().getDefiningOp<AllocOp>();
+  auto store = read->hasOneUse() ? dyn_cast<StoreSharedOp>(*read->user_begin()) : nullptr;
+  auto alloc = store ? store.getBuffer().getDefiningOp<AllocOp>() : nullptr;
+  if (!alloc || alloc.getType().getSwizzle() || store->getBlock() != read->getBlock())
+    return nullptr;
+  for (Operation *op = read; op != store; op = op->getNextNode())
+    if (findOverlappingWrite(op, read))
+      return nullptr;
+  return alloc;
+}
+
+namespace {
+
+/// Finds which of a loop's own reads can start early.
+class LoopSurvey {
+public:
+  explicit LoopSurvey(scf::ForOp loop)
+      : loop(loop), stages(loop), movable(stages.tileReads()),
+        ordered(getInteger(loop, attr::stages)), lastMark(getInteger(loop, attr::lastStage)) {
+    loop.walk([&](Operation *op) {
+      auto access = dyn_cast<AccessOpInterface>(op);
+      isInnermost &= !access || writesMemory(access) || op->getParentOfType<scf::ForOp>() == loop;
+      products += isProduct(op);
+    });
+  }
+
+  void describe(ReadSite &site) {
+    site.isInnermost = isInnermost;
+    site.loopProducts = products;
+    if (lastMark) {
+      site.markedStages = std::max(*lastMark + 1, ordered.value_or(1));
+      return;
+    }
+    site.orderedStages = ordered;
+    Operation *step = loop.getBody()->findAncestorOpInBlock(*site.op);
+    if (llvm::is_contained(movable, step)) {
+      site.whyNotEarly = whyNotEarly(step);
+      site.canStartEarly = !site.whyNotEarly;
+    } else if (step != site.op && site.op->getParentOfType<LoopLikeOpInterface>() == loop) {
+      site.whyNotEarly =
+          obstacle(RemarkId::EntangledRead,
+                   "it stands in a branch with other work, or in a no_inline helper; "
+                   "give it a branch of its own, or a mask");
+    }
+  }
+
+  /// For the read that was last described.
+  LogicalResult checkOrder(const ReadSite &site) const {
+    if (site.orderedStages.value_or(1) == 1 || !site.whyNotEarly ||
+        site.whyNotEarly->id != RemarkId::LoopHazard)
+      return success();
+    return (hazard->early->emitError("this op cannot run early, as tile.stages demands: ")
+            << site.whyNotEarly->text << "; or leave the loop to \"auto\"")
+               .attachNote(hazard->passed->getLoc())
+           << "it would overtake this op";
+  }
+
+private:
+  Obstacle whyNotEarly(Operation *read) {
+    LoopStages trial = stages;
+    trial.advanceRead(read, 1, /*fillsRing=*/true);
+    if ((hazard = trial.findHazard()))
+      return hazard->cause();
+    auto isMainWork = [&](Operation &op) {
+      auto access = dyn_cast<AccessOpInterface>(op);
+      return trial.leadOf(&op) &&
+             (isProduct(&op) || isa<LoopLikeOpInterface>(op) || (access && writesMemory(access)));
+    };
+    if (llvm::any_of(loop.getOps(), isMainWork))
+      return obstacle(RemarkId::DependentAddress,
+                      "its address depends on the loop's main work; compute it without that");
+    return std::nullopt;
+  }
+
+  scf::ForOp loop;
+  LoopStages stages;
+  SmallVector<Operation *> movable;
+  std::optional<int64_t> ordered, lastMark;
+  std::optional<Hazard> hazard;
+  bool isInnermost = true;
+  unsigned products = 0;
+};
+
+} // namespace
+
+static ReadSite describeRead(AccessOpInterface read, const Chip &chip) {
+  ReadSite site{read, read->getParentOfType<scf::ForOp>(), ownBufferOf(read)};
+  if (auto load = dyn_cast<LoadOp>(*read))
+    for (Engine engine : chip.copyEngines)
+      site.whyNotCopied[unsigned(engine)] = whyNotCopied(load, engine);
+  return site;
+}
+
+FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
+  Sites sites{kernel, &target, Timeline(kernel)};
+  bool hasTensorEngine = llvm::is_contained(target.chip.copyEngines, Engine::Tensor);
+  kernel.walk([&](Operation *op) {
+    auto access = dyn_cast<AccessOpInterface>(op);
+    bool isOfTile = access && access.getTileType().getRank();
+    if (isOfTile && !writesMemory(access))
+      sites.reads.push_back(describeRead(access, target.chip));
+    else if (auto store = dyn_cast<StoreOp>(op); store && isOfTile)
+      sites.writes.push_back({store, hasTensorEngine && store.getTileType().getRank() == 2
+                                         ? whyNotByTensor(store)
+                                         : obstacle(RemarkId::TmaTileShape, "write a matrix")});
+    else if (auto product = dyn_cast<ProductOpInterface>(op))
+      sites.products.push_back(product);
+    else if (auto take = dyn_cast<TakeOp>(op))
+      sites.takes.push_back(take);
+    else if (auto grid = dyn_cast<GridOp>(op))
+      sites.grid = grid;
+    else if (auto roles = dyn_cast<RolesOp>(op))
+      sites.ownRoles = roles;
+    sites.hasLoops |= isa<scf::ForOp>(op);
+    sites.masksInLoops |=
+        isa<arith::SelectOp>(op) && isTile(op->getResult(0)) && op->getParentOfType<scf::ForOp>();
+    sites.makesCalls |= op->hasAttr(attr::helper);
+  });
+
+  std::map<Operation *, LoopSurvey> surveys;
+  for (ReadSite &site : sites.reads) {
+    if (!site.loop)
+      continue;
+    LoopSurvey &survey = surveys.try_emplace(site.loop, site.loop).first->second;
+    survey.describe(site);
+    if (failed(survey.checkOrder(site)))
+      return failure();
+  }
+  return sites;
+}
+
+void Sites::mark() const {
+  for (auto [number, product] : llvm::enumerate(products))
+    setInteger(product, attr::site, int64_t(number));
+  for (auto [number, read] : llvm::enumerate(reads))
+    setInteger(read.op, attr::site, int64_t(number));
+  for (auto [number, write] : llvm::enumerate(writes))
+    setInteger(write.op, attr::site, int64_t(number));
+  kernel->removeAttr(attr::warps);
+  kernel.walk([](scf::ForOp loop) {
+    if (!loop->hasAttr(attr::lastStage))
+      loop->removeAttr(attr::stages);
+  });
+}
+
+} // namespace mlir::tile

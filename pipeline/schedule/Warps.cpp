@@ -1,0 +1,59 @@
+// How many warps a block might have.
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/schedule/Choices.h"
+
+namespace mlir::tile {
+
+// What one thread should hold of the largest tile. An accumulator may fill half of the registers,
+// and a block needs four warps before it can use all of an SM's tensor cores.
+constexpr int64_t elementsPerThread = 16, mostElementsPerThread = 32;
+constexpr int64_t leastAccumulatorsPerThread = 8, mostAccumulatorsPerThread = 128;
+constexpr int64_t tensorCores = 4;
+constexpr int64_t usualMostWarps = 8;
+
+static int64_t largestTileOf(func::FuncOp kernel) {
+  int64_t largest = 1;
+  kernel.walk([&](Operation *op) {
+    for (Value tile : definedTiles(op))
+      largest = std::max(largest, shapeOf(tile).elements());
+    if (auto access = dyn_cast<AccessOpInterface>(op))
+      largest = std::max(largest, access.getTileType().getNumElements());
+  });
+  return largest;
+}
+
+unsigned usualWarps(const Sites &sites) {
+  const Chip &chip = sites.chip();
+  auto warpsFor = [&](int64_t elements, int64_t perThread) {
+    return int64_t(std::bit_ceil(uint64_t(llvm::divideCeil(elements, perThread * chip.warpSize))));
+  };
+  int64_t largest = largestTileOf(sites.kernel), accumulators = 0;
+  for (Operation *product : sites.products)
+    accumulators += shapeOf(product->getResult(0)).elements();
+  int64_t warps =
+      accumulators
+          ? std::max({std::min(tensorCores, warpsFor(accumulators, leastAccumulatorsPerThread)),
+                      std::min(usualMostWarps, warpsFor(accumulators, mostAccumulatorsPerThread)),
+                      warpsFor(largest, mostAccumulatorsPerThread)})
+          : std::max(std::min(usualMostWarps, warpsFor(largest, elementsPerThread)),
+                     warpsFor(largest, mostElementsPerThread));
+  return std::min<int64_t>(warps, chip.maxThreads / chip.warpSize);
+}
+
+SmallVector<unsigned> candidateWarps(const Sites &sites) {
+  unsigned usual = usualWarps(sites), most = sites.chip().maxThreads / sites.chip().warpSize;
+  llvm::SmallSetVector<unsigned, 4> counts;
+  counts.insert(usual);
+  for (Operation *product : sites.products) {
+    counts.insert_range(std::array{2 * usual, 4 * usual});
+    // A warpgroup for each 64 of 192 rows keeps every row in one warp.
+    ArrayRef<int64_t> sizes = tileTypeOf(product->getResult(0)).getShape();
+    for (const MatrixInstruction &one : sites.chip().matrixInstructions)
+      if (int64_t warps = sizes.front() / one.m;
+          one.issuer == Issuer::Warpgroup && warps > usual && warps % (1 << warpgroupBits) == 0)
+        counts.insert(warps);
+  }
+  return llvm::filter_to_vector(counts, [&](unsigned warps) { return warps <= most; });
+}
+
+} // namespace mlir::tile

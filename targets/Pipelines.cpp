@@ -1,0 +1,41 @@
+#include "targets/Pipelines.h"
+
+namespace mlir::tile {
+
+PassList &PassList::add(PassStep::Scope scope, ArrayRef<StringRef> passes) {
+  for (StringRef pass : passes)
+    steps.push_back({current, pass, scope});
+  return *this;
+}
+
+PassList &PassList::frontEnd() {
+  phase("import").module({"check-source", "import-schedules", "inline-helpers", "import-state"});
+  tileKernels({"import-grid"});
+  phase("normalize").threadKernels({"expand-collectives"}).allKernels({"normalize", "cse"});
+  return phase("schedule").tileKernels({"choose-warps"});
+}
+
+PassList &PassList::layoutsAndAllocation() {
+  phase("infer layouts").tileKernels({"infer-layouts", "expose-scratch", "infer-swizzles"});
+  return phase("allocate").allKernels({"allocate-shared"}).tileKernels({"insert-barriers"});
+}
+
+PassList &PassList::backEnd(StringRef lowering) {
+  phase("distribute").allKernels({"distribute"});
+  phase("fold offsets").allKernels({"fold-offsets"});
+  phase("lower abi").module({"lower-abi"}).allKernels({"tidy"});
+  return phase("emit").module({lowering});
+}
+
+SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering) {
+  PassList list;
+  list.frontEnd();
+  list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
+  if (!chip.copyEngines.empty())
+    list.tileKernels({"copy-async"});
+  list.phase("map the grid").tileKernels({"longest-first", "map-grid"});
+  list.phase("pipeline").tileKernels({"pipeline-loops", "split-loops"});
+  return list.layoutsAndAllocation().backEnd(lowering).steps;
+}
+
+} // namespace mlir::tile

@@ -1,9 +1,0 @@
-// The hopper dialect: see HopperOps.td.
-#pragma once
-
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-
-#include "targets/nvidia/HopperDialect.h.inc"
-
-#define GET_OP_CLASSES
-#include "targets/nvidia/HopperOps.h.inc"

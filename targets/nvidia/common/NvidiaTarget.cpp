@@ -1,0 +1,70 @@
+#include "targets/nvidia/common/NvidiaTarget.h"
+
+#include "targets/Pipelines.h"
+#include "targets/llvm/CodeGen.h"
+#include "targets/nvidia/common/InlinePtx.h"
+#include "targets/nvidia/common/Rules.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/TargetSelect.h"
+
+namespace mlir::tile::nvidia {
+
+/// LLVM puts the function's number into its labels, though PTX keeps them apart anyway. A kernel's
+/// code should not change with the kernels before it.
+static std::string withLocalLabels(StringRef ptx) {
+  constexpr StringLiteral label = "$L__BB";
+  std::string text;
+  for (size_t at = 0; (at = ptx.find(label)) != StringRef::npos;
+       ptx = ptx.drop_front(at + label.size()).drop_while(llvm::isDigit))
+    text += ptx.take_front(at + label.size());
+  return text + ptx.str();
+}
+
+SmallVector<PassStep> NvidiaTarget::pipeline() const {
+  return plainPipeline(chip, "lower-to-nvvm");
+}
+
+std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor &d) const {
+  using Result = std::optional<LogicalResult>;
+  return llvm::TypeSwitch<Operation *, Result>(op)
+      .Case([&](QueueOp queue) -> Result {
+        if (queue.getType().getEngine() == Engine::Threads)
+          return success();
+        return queue.emitError() << chip.name << " has no TMA; use a queue of threads";
+      })
+      .Case([&](CopyAsyncOp copy) { return copyByThreads(copy, d); })
+      .Case<CommitOp, AwaitOp>([&](auto op) { return signalThreadCopies(op, d), success(); })
+      .Case([&](LoadSharedOp load) { return loadMatrices(load, d) ? Result(success()) : Result(); })
+      .Default(Result());
+}
+
+SmallVector<Value> NvidiaTarget::multiply(ImplicitLocOpBuilder &b,
+                                          const MatrixInstruction &instruction, ValueRange lhs,
+                                          ValueRange rhs, ValueRange acc) const {
+  return issueMma(b, instruction, lhs, rhs, acc);
+}
+
+runtime::Requirements NvidiaTarget::requirements(ModuleOp) const {
+  return {.api = "cuda", .apiVersion = ptx.cuda.str(), .architecture = chip.name.str()};
+}
+
+FailureOr<std::string> NvidiaTarget::emit(ModuleOp module, const EmitOptions &options) const {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  // Shared addresses have 32 bits. The back end takes that only as an option.
+  *static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions()["nvptx-short-ptr"]) = true;
+  if (failed(printAsInlinePtx(module)))
+    return failure();
+  EmitOptions text = options; // The object is PTX, which the driver assembles.
+  if (text.kind == OutputKind::Object)
+    text.kind = OutputKind::Assembly;
+  FailureOr<std::string> code =
+      generateCode(module, {"nvptx64-nvidia-cuda", chip.name, ptx.feature}, text);
+  return succeeded(code) && text.kind == OutputKind::Assembly ? withLocalLabels(*code) : code;
+}
+
+} // namespace mlir::tile::nvidia

@@ -1,0 +1,30 @@
+// What all of NVIDIA's chips share: mma.sync, cp.async and PTX.
+#pragma once
+
+#include "pipeline/ir/Target.h"
+
+namespace mlir::tile::nvidia {
+
+/// What a chip's PTX needs.
+struct PtxVersion {
+  StringRef feature, cuda; ///< The oldest PTX that has the instructions used, and its driver.
+};
+
+class NvidiaTarget : public Target {
+public:
+  NvidiaTarget(Chip chip, PtxVersion ptx) : Target(std::move(chip)), ptx(ptx) {}
+
+  SmallVector<PassStep> pipeline() const override;
+  std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override;
+  SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
+                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override;
+  StringRef objectExtension() const override { return "ptx"; }
+  runtime::Requirements requirements(ModuleOp) const override;
+  FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override;
+  std::string disassemble(StringRef object) const override { return object.str(); }
+
+private:
+  PtxVersion ptx;
+};
+
+} // namespace mlir::tile::nvidia

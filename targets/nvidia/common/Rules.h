@@ -1,0 +1,28 @@
+// The distribution rules that use the instructions of all NVIDIA's chips.
+#pragma once
+
+#include "pipeline/lowering/distribute/Distributor.h"
+
+namespace mlir::tile::nvidia {
+
+// Mma.cpp
+
+SmallVector<Value> issueMma(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
+                            ValueRange lhs, ValueRange rhs, ValueRange acc);
+
+/// Whether `ldmatrix` fitted the layouts, and made the load.
+bool loadMatrices(LoadSharedOp op, Distributor &d);
+
+/// With `stmatrix`, where it fits. The chip must have it.
+void storeMatrices(Distributor &d, SharedBuffer buffer, const Registers &tile);
+
+// ThreadCopies.cpp
+
+/// Reports a copy, written by hand, that its engine cannot make.
+LogicalResult checkCopy(CopyAsyncOp op);
+
+LogicalResult copyByThreads(CopyAsyncOp op, Distributor &d);
+void signalThreadCopies(CommitOp op, Distributor &d);
+void signalThreadCopies(AwaitOp op, Distributor &d);
+
+} // namespace mlir::tile::nvidia

@@ -1,0 +1,70 @@
+#include "targets/nvidia/hopper/HopperTarget.h"
+
+#include "targets/Pipelines.h"
+#include "targets/nvidia/hopper/Hopper.h"
+#include "targets/nvidia/hopper/Rules.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile::nvidia {
+
+SmallVector<PassStep> HopperTarget::pipeline() const {
+  PassList list;
+  list.frontEnd();
+  list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
+  list.tileKernels({"copy-async", "store-async"});
+  list.phase("map the grid");
+  list.tileKernels(
+      {"longest-first", "specialize-warps", "multicast", "persist-blocks", "map-grid"});
+  list.phase("pipeline");
+  list.tileKernels({"pipeline-loops", "split-loops", "overlap-products", "settle-products"});
+  list.layoutsAndAllocation().tileKernels({"take-turns"});
+  return list.backEnd("lower-to-nvvm").steps;
+}
+
+void HopperTarget::loadDialects(MLIRContext &context) const {
+  context.loadDialect<hopper::HopperDialect>();
+}
+
+static bool isOfTensorQueue(Operation *op) {
+  auto isTensorQueue = [](Type type) {
+    return isa<QueueType>(type) && cast<QueueType>(type).getEngine() == Engine::Tensor;
+  };
+  return llvm::any_of(op->getOperandTypes(), isTensorQueue) ||
+         llvm::any_of(op->getResultTypes(), isTensorQueue);
+}
+
+std::optional<LogicalResult> HopperTarget::distribute(Operation *op, Distributor &d) const {
+  using Result = std::optional<LogicalResult>;
+  auto common = [&] { return NvidiaTarget::distribute(op, d); };
+  return llvm::TypeSwitch<Operation *, Result>(op)
+      .Case<MmaAsyncOp, RolesOp>([&](auto op) { return distributeOp(op, d); })
+      .Case<MmaWaitOp, StoreAsyncOp, AwaitStoresOp, ChannelOp, AcquireOp, SendOp, ReceiveOp,
+            ReleaseOp, TurnOp>([&](auto op) { return distributeOp(op, d), success(); })
+      .Case([&](CopyAsyncOp copy) {
+        return copy.getEngine() == Engine::Tensor ? Result(distributeOp(copy, d)) : common();
+      })
+      .Case<QueueOp, CommitOp>(
+          [&](auto op) { return isOfTensorQueue(op) ? Result(distributeOp(op, d)) : common(); })
+      .Case([&](AwaitOp await) -> Result {
+        if (isOfTensorQueue(await))
+          return distributeOp(await, d), success();
+        signalThreadCopies(await, d);
+        return publishToWgmma(await.getBuffers(), d), success();
+      })
+      .Case([&](StoreSharedOp store) {
+        storeMatrices(d, d.bufferOf(store.getBuffer()), d[store.getValue()]);
+        return publishToWgmma(store.getBuffer(), d), success();
+      })
+      .Default([&](auto) { return common(); });
+}
+
+void HopperTarget::synchronizeRole(Distributor &d) const { awaitRole(d); }
+
+FailureOr<std::string> HopperTarget::emit(ModuleOp module, const EmitOptions &options) const {
+  if (failed(printHopperOps(module)))
+    return failure();
+  return NvidiaTarget::emit(module, options);
+}
+
+} // namespace mlir::tile::nvidia

@@ -1,0 +1,22 @@
+// Hopper: wgmma, TMA, roles and clusters.
+#pragma once
+
+#include "targets/nvidia/common/NvidiaTarget.h"
+
+namespace mlir::tile::nvidia {
+
+class HopperTarget : public NvidiaTarget {
+public:
+  using NvidiaTarget::NvidiaTarget;
+
+  SmallVector<PassStep> pipeline() const override;
+  void loadDialects(MLIRContext &context) const override;
+  std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override;
+  void synchronizeRole(Distributor &d) const override;
+  FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override;
+};
+
+/// Replaces each op of the hopper dialect with its PTX.
+LogicalResult printHopperOps(ModuleOp module);
+
+} // namespace mlir::tile::nvidia

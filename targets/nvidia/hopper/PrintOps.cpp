@@ -1,0 +1,99 @@
+// The PTX of the hopper dialect's ops.
+#include "targets/nvidia/common/InlinePtx.h"
+#include "targets/nvidia/hopper/Hopper.h"
+#include "targets/nvidia/hopper/HopperTarget.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace mlir::tile::nvidia {
+
+/// "$first, ..." for `count` operands.
+static std::string operandList(size_t first, size_t count) {
+  return llvm::join(llvm::map_range(llvm::seq(first, first + count),
+                                    [](size_t number) { return "$" + std::to_string(number); }),
+                    ", ");
+}
+
+/// Replaces `op` with PTX that updates `accs` in place. Those are $0 and on; `inputs` follow them.
+static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange inputs,
+                                    const std::string &ptx, PatternRewriter &b,
+                                    bool readsAccs = true) {
+  auto letterOf = [](Value x) {
+    return x.getType().isF32() ? "f" : x.getType().isInteger(64) ? "l" : "r";
+  };
+  SmallVector<std::string> constraints;
+  for (Value acc : accs)
+    constraints.push_back(std::string("=") + letterOf(acc));
+  llvm::append_range(constraints, llvm::map_range(inputs, letterOf));
+  ValueRange read = readsAccs ? accs : ValueRange();
+  for (size_t tied = 0; tied < read.size(); ++tied)
+    constraints.push_back(std::to_string(tied));
+  constraints.push_back("~{memory}");
+
+  SmallVector<Type> type;
+  if (!accs.empty())
+    type.push_back(
+        LLVM::LLVMStructType::getLiteral(b.getContext(), llvm::to_vector(accs.getTypes())));
+  auto call = LLVM::InlineAsmOp::create(b, op->getLoc(), type,
+                                        llvm::to_vector(llvm::concat<Value>(inputs, read)), ptx,
+                                        llvm::join(constraints, ","), /*has_side_effects=*/true,
+                                        false, LLVM::TailCallKind::None, {}, {});
+  b.replaceOp(op,
+              llvm::map_to_vector(llvm::seq<int64_t>(accs.size()), [&](int64_t member) -> Value {
+                return LLVM::ExtractValueOp::create(b, op->getLoc(), call.getRes(), member);
+              }));
+  return success();
+}
+
+static LogicalResult lowerWgmma(hopper::WgmmaOp op, PatternRewriter &b) {
+  Type element = op.getOperandType();
+  size_t accs = op.getAccs().size(), words = op.getA().size();
+  StringRef name = element.isF16()                ? "f16"
+                   : element.isBF16()             ? "bf16"
+                   : element.isInteger()          ? "s8"
+                   : isa<Float8E5M2Type>(element) ? "e5m2"
+                                                  : "e4m3";
+  std::string a = words == 1 ? operandList(accs, 1) : "{" + operandList(accs, words) + "}";
+  // Floats take a sign for each operand. Those of 16 bits take a transpose for each in shared
+  // memory.
+  std::string modifiers = element.isInteger() ? "" : ", 1, 1";
+  bool transposes = element.getIntOrFloatBitWidth() == 16;
+  if (transposes && words == 1)
+    modifiers += op.getTransposedA() ? ", 1" : ", 0";
+  if (transposes)
+    modifiers += op.getTransposedB() ? ", 1" : ", 0";
+  std::string ptx = llvm::formatv(
+      "wgmma.mma_async.sync.aligned.m64n{0}k{1}.{2}.{3}.{3} {{{4}}, {5}, ${6}, {8}{7};", 2 * accs,
+      256 / element.getIntOrFloatBitWidth(), element.isInteger() ? "s32" : "f32", name,
+      operandList(0, accs), a, accs + words, modifiers, op.getOverwrites() ? 0 : 1);
+  SmallVector<Value> inputs = op.getA();
+  inputs.push_back(op.getB());
+  return replaceWithPtx(op, op.getAccs(), inputs, ptx, b, !op.getOverwrites());
+}
+
+static LogicalResult lowerWait(hopper::WaitOp op, PatternRewriter &b) {
+  return replaceWithPtx(op, op.getAccs(), {},
+                        llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending()), b);
+}
+
+static LogicalResult lowerFence(hopper::FenceOp op, PatternRewriter &b) {
+  return replaceWithPtx(op, op.getAccs(), {}, "wgmma.fence.sync.aligned;", b);
+}
+
+static LogicalResult lowerBarrier(hopper::BarrierOp op, PatternRewriter &b) {
+  b.replaceOpWithNewOp<NVVM::BarrierOp>(op, Type(), op.getBarrierId(), op.getNumberOfThreads(),
+                                        nullptr, Value());
+  return success();
+}
+
+LogicalResult printHopperOps(ModuleOp module) {
+  auto isOwn = [](Operation *op) {
+    return isa_and_present<hopper::HopperDialect>(op->getDialect());
+  };
+  RewritePatternSet patterns(module.getContext());
+  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence).add(lowerBarrier);
+  return replaceAll(module, isOwn, std::move(patterns));
+}
+
+} // namespace mlir::tile::nvidia

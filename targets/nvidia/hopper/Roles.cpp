@@ -1,0 +1,114 @@
+// Roles: each is a branch on the warp's number, with a named barrier and registers of its own.
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Schedule.h"
+#include "targets/nvidia/hopper/Hopper.h"
+#include "targets/nvidia/hopper/Rules.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::tile::nvidia {
+
+/// A block has 16 named barriers. The first is its own, and the last two pass the turn.
+enum NamedBarrier : uint8_t { FirstRole = 1, FirstTurn = 14 };
+
+constexpr unsigned groupWarps = 1 << warpgroupBits, groupThreads = 128;
+
+int64_t startingRegisters(func::FuncOp kernel) {
+  return tile::startingRegisters(targetOf(kernel)->chip, threadsOf(kernel),
+                                 residentBlocksOf(kernel));
+}
+
+/// setmaxnreg is for whole warpgroups, and one that asks for more than the others free waits for
+/// ever.
+static LogicalResult checkTrade(RolesOp op, const RegisterTrade &trade, unsigned start) {
+  int64_t asked = 0;
+  for (unsigned number = 0; number < op.getNumRegions(); ++number) {
+    RoleAttr role = op.getRole(number);
+    unsigned registers = role.getRegisters().value_or(start);
+    asked += int64_t{registers} * *role.getWarps();
+    if (role.getRegisters() &&
+        (*role.getWarps() % groupWarps || op.countWarps(number) % groupWarps))
+      return op.emitError() << "role " << number << " trades registers, so its warps, and those "
+                            << "before it, must be a multiple of " << groupWarps;
+    if (registers % trade.unit || registers < trade.least || registers > trade.most)
+      return op.emitError() << "a role's registers are a multiple of " << trade.unit << " from "
+                            << trade.least << " to " << trade.most;
+  }
+  if (asked > int64_t{start} * op.countWarps())
+    return op.emitError() << "these roles ask for more registers than the " << start
+                          << " that each thread starts with; give one of them fewer";
+  return success();
+}
+
+static LogicalResult checkRoles(RolesOp op, const Chip &chip, unsigned start) {
+  if (op.getNumRegions() > FirstTurn - FirstRole)
+    return op.emitError() << chip.name << " has barriers for " << FirstTurn - FirstRole << " roles";
+  for (Region &body : op.getBodies()) {
+    auto check = [&](MmaAsyncOp product) -> WalkResult {
+      if (op.countWarps(body.getRegionNumber()) % groupWarps)
+        return product.emitError("wgmma needs its role to start at a multiple of 4 warps; put "
+                                 "that role first");
+      return WalkResult::advance();
+    };
+    if (body.walk(check).wasInterrupted())
+      return failure();
+  }
+  return checkTrade(op, *chip.registerTrade, start);
+}
+
+LogicalResult distributeOp(RolesOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  unsigned start = startingRegisters(kernelOf(op));
+  if (failed(checkRoles(op, d.target.chip, start)))
+    return failure();
+
+  // The last role comes first in the code. That is a producer, and all else waits for it to start.
+  for (Region &body : llvm::reverse(op.getBodies())) {
+    RoleAttr role = op.getRole(body.getRegionNumber());
+    unsigned firstThread = op.countWarps(body.getRegionNumber()) * d.target.chip.warpSize;
+    scf::IfOp branch;
+    if (firstThread) {
+      branch = scf::IfOp::create(b, b.le(firstThread, d.firstOfWarp()), /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+    }
+    using enum NVVM::SetMaxRegisterAction;
+    if (unsigned registers = role.getRegisters().value_or(start); registers != start)
+      NVVM::SetMaxRegisterOp::create(b, registers, registers > start ? increase : decrease);
+    if (isOn(role.getOneThread()))
+      b.setInsertionPoint(scf::IfOp::create(b, b.eq(d.thread(), firstThread)).thenYield());
+    if (failed(d.distributeRole(body)))
+      return failure();
+    if (branch)
+      b.setInsertionPoint(branch.elseYield());
+  }
+  return success();
+}
+
+void inLanes(Distributor &d, Value condition, function_ref<void()> build) {
+  auto branch = scf::IfOp::create(d.b, condition);
+  d.b.setInsertionPoint(branch.thenYield());
+  build();
+  // If the lanes met again only where a uniform branch ends, ptxas would take all that comes out of
+  // that branch to differ between them, and would keep it out of the uniform registers.
+  d.b.setInsertionPointAfter(branch);
+  NVVM::SyncWarpOp::create(d.b, d.b.i32(-1));
+}
+
+void awaitRole(Distributor &d) {
+  hopper::BarrierOp::create(d.b, d.b.i32(FirstRole + d.currentRole()->getRegionNumber()),
+                            d.b.i32(d.block.threads()));
+}
+
+void distributeOp(TurnOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Value group = b.divUnsigned(d.firstOfWarp(), groupThreads), threads = b.i32(2 * groupThreads);
+  if (op.getTurn() == Turn::Take)
+    return void(hopper::BarrierOp::create(b, b.add(group, int{FirstTurn}), threads));
+  OpBuilder::InsertionGuard restore(b);
+  if (op.getTurn() == Turn::Begin)
+    b.setInsertionPoint(scf::IfOp::create(b, b.ne(group, 0)).thenYield());
+  NVVM::BarrierArriveOp::create(b, b.sub(FirstTurn + 1, group), threads);
+}
+
+} // namespace mlir::tile::nvidia

@@ -1,0 +1,169 @@
+// Copies by TMA, which one thread starts.
+//
+// A tensor queue is an mbarrier for each slot. A copy adds its bytes to what the barrier expects, a
+// commit is the one arrival that it waits for, and each thread keeps a bit of phase for each slot.
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/SharedMemory.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/layout/SharedLayout.h"
+#include "pipeline/lowering/distribute/Addressing.h"
+#include "targets/nvidia/hopper/Rules.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+namespace mlir::tile::nvidia {
+
+constexpr int64_t maxBoxSize = 256;
+/// How long one try of a wait may sleep, in nanoseconds.
+constexpr int64_t waitLimit = 10'000'000;
+
+Type clusterPointer(MLIRContext *context) {
+  return LLVM::LLVMPointerType::get(context, unsigned(NVVM::NVVMMemorySpace::SharedCluster));
+}
+
+Value barrierOf(Distributor &d, Value signals, Value slot, Signal signal) {
+  Operation *op = signals.getDefiningOp();
+  int64_t skipped = signal == Signal::Released ? bytesOf(op) / 2 : 0;
+  return d.sharedAddress(d.b.add(d.b.mul(slot, mbarrierBytes), *byteOffsetOf(op) + skipped));
+}
+
+void awaitPhase(Distributor &d, Value barrier, Value parity) {
+  NVVM::MBarrierTryWaitParityOp::create(d.b, barrier, parity, d.b.i32(waitLimit));
+}
+
+/// One barrier, after the last of a run of queues and channels, lets all threads see them.
+static void publishBarriers(Operation *op, Distributor &d) {
+  for (Operation *next = op->getNextNode(); isa<QueueOp, ChannelOp>(next);
+       next = next->getNextNode())
+    if (bytesOf(next))
+      return;
+  d.inFirstThread([&] { NVVM::FenceMbarrierInitOp::create(d.b); });
+  if (!op->getParentOp()->hasAttr(attr::cluster))
+    return d.barrier();
+  NVVM::ClusterArriveOp::create(d.b, d.b.getUnitAttr());
+  NVVM::ClusterWaitOp::create(d.b, d.b.getUnitAttr());
+}
+
+void setUpBarriers(Distributor &d, Value signals, unsigned slots, Arrivals arrivals,
+                   TypeRange state) {
+  ArithBuilder &b = d.b;
+  d.setHandle(signals, llvm::map_to_vector(state, [&](Type word) {
+                Value variable = LLVM::AllocaOp::create(
+                    b, LLVM::LLVMPointerType::get(b.getContext()), word, b.i32(1));
+                LLVM::StoreOp::create(b, b.constant(word, 0), variable);
+                return variable;
+              }));
+  d.inFirstThread([&] {
+    for (unsigned slot = 0; slot < slots; ++slot)
+      for (auto [signal, count] :
+           {std::pair(Signal::Filled, arrivals.fill), {Signal::Released, arrivals.release}})
+        if (count) {
+          Value barrier = barrierOf(d, signals, b.i32(slot), signal);
+          NVVM::MBarrierInitOp::create(b, barrier, b.i32(count), Value());
+        }
+  });
+  publishBarriers(signals.getDefiningOp(), d);
+}
+
+LogicalResult distributeOp(QueueOp op, Distributor &d) {
+  unsigned slots = op.getType().getSlots();
+  if (slots > 64)
+    return op.emitError() << d.target.chip.name << " has no tensor queue of this size";
+  setUpBarriers(d, op, slots, {.fill = 1}, d.b.getIntegerType(slots > 32 ? 64 : 32));
+  return success();
+}
+
+TensorWindow::TensorWindow(Distributor &d, AccessOpInterface access, const TileShape &box,
+                           unsigned swizzle)
+    : b(d.b), rowDim(access.getDims()[0]) {
+  ViewOp view = viewOf(access);
+  SmallVector<int64_t> sizes(view.getSizes().size(), 1);
+  sizes[rowDim] = box.size(0);
+  sizes.back() = box.size(1);
+  map = TensorMapOp::create(b, view, sizes, swizzle, writesMemory(access));
+  // An index past the end may not fit in 32 bits, and the map of an empty tensor has size 1.
+  for (auto [index, size] : llvm::zip(access.getIndices(), view.getSizes())) {
+    Value inside = b.lt(index, size);
+    exists = b.both(exists, inside);
+    start.push_back(b.select(inside, b.convert(index, b.getI32Type()), -(1 << 30)));
+  }
+}
+
+SmallVector<Value> TensorWindow::at(Term row, Term column) {
+  SmallVector<Value> coordinates = start;
+  coordinates[rowDim] = b.add(start[rowDim], row);
+  coordinates.back() = b.add(start.back(), column);
+  std::ranges::reverse(coordinates);
+  return coordinates;
+}
+
+/// One box for each panel, and for each 256 rows. The blocks that share a copy take alternate
+/// boxes.
+static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  BufferType buffer = op.getBuffer().getType();
+  TileShape shape = buffer.getTile().getShape();
+  unsigned bytes = storageBytes(buffer.getTile()), swizzle = *buffer.getSwizzle();
+  int64_t blocks = op.getMulticast() ? cast<ChannelType>(op.getQueue().getType()).getBlocks() : 1;
+  int64_t boxColumns = swizzle / bytes,
+          rows = shape.size(0) / (shape.size(1) / boxColumns % blocks ? blocks : 1);
+  int64_t boxRows = rows <= maxBoxSize ? rows : std::min(maxBoxSize, rows & -rows);
+  TensorWindow window(d, op, TileShape({boxRows, boxColumns}), swizzle);
+
+  auto copyBoxes = [&](Value barrier, Value blockMask, int64_t first, int64_t step) {
+    int64_t panels = shape.size(1) / boxColumns;
+    for (int64_t box = first; box < shape.size(0) / boxRows * panels; box += step) {
+      int64_t row = box / panels * boxRows, column = box % panels * boxColumns;
+      Value target = d.sharedAddress(b.add(
+          d.handleOf(op.getBuffer()), buffer.getOffsets()(shape.indexOf({row, column})) * bytes));
+      target = LLVM::AddrSpaceCastOp::create(b, clusterPointer(b.getContext()), target);
+      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+          b, target, window.map, window.at(row, column), barrier, {}, blockMask, {},
+          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, {}, {});
+    }
+  };
+  d.inFirstThread([&] {
+    OpBuilder::InsertionGuard restore(b);
+    fenceBeforeCopy(op, d);
+    Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
+    NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(shape.elements() * bytes));
+    for (int64_t rank = 0; blocks > 1 && rank < blocks; ++rank) {
+      Value isOwn = b.eq(b.bitAnd(gpu::BlockIdOp::create(b, gpu::Dimension::x), blocks - 1), rank);
+      auto branch = scf::IfOp::create(b, b.both(op.getMulticast(), isOwn), /*withElseRegion=*/true);
+      b.setInsertionPoint(branch.thenYield());
+      copyBoxes(barrier, b.constant(b.getI16Type(), (1 << blocks) - 1), rank, blocks);
+      b.setInsertionPoint(branch.elseYield());
+    }
+    copyBoxes(barrier, Value(), 0, 1);
+  });
+}
+
+LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
+  if (op.getMulticast() && !op->getParentOfType<func::FuncOp>()->hasAttr(attr::cluster))
+    return op.emitError("this kernel has no cluster to multicast in; leave that to the schedule");
+  if (failed(checkCopy(op)))
+    return failure();
+  copyByTensorEngine(op, d);
+  return success();
+}
+
+LogicalResult distributeOp(CommitOp op, Distributor &d) {
+  d.inFirstThread([&] {
+    NVVM::MBarrierArriveOp::create(d.b, Type(), barrierOf(d, op.getQueue(), op.getSlot()), Value());
+  });
+  return success();
+}
+
+void distributeOp(AwaitOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  auto variable = d.handleOf(op.getQueue()).getDefiningOp<LLVM::AllocaOp>();
+  Value phases = LLVM::LoadOp::create(b, variable.getElemType(), variable);
+  Value slot = b.convertUnsigned(op.getSlot(), phases.getType());
+  Value phase = b.convert(b.bitAnd(b.shiftRightUnsigned(phases, slot), 1), b.getI32Type());
+  Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
+  awaitPhase(d, barrier, phase);
+  LLVM::StoreOp::create(b, b.bitXor(phases, b.shiftLeft(1, slot)), variable);
+}
+
+} // namespace mlir::tile::nvidia

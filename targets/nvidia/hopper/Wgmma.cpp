@@ -1,0 +1,239 @@
+// Hopper's asynchronous products.
+#include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/ir/Simt.h"
+#include "pipeline/ir/Words.h"
+#include "pipeline/layout/SharedLayout.h"
+#include "targets/nvidia/hopper/Hopper.h"
+#include "targets/nvidia/hopper/Rules.h"
+
+namespace mlir::tile::nvidia {
+namespace {
+
+/// Makes the 64-bit descriptors by which wgmma finds an operand in a swizzled buffer.
+class Descriptors {
+public:
+  Descriptors(Distributor &d, Value buffer, Side side, const Layout &result) : b(d.b) {
+    auto type = cast<BufferType>(buffer.getType());
+    TileShape stored = type.getStored().getShape();
+    shape = type.getTile().getShape();
+    offsets = type.getOffsets();
+    elementBytes = storageBytes(type.getTile());
+    runsDownRows = type.getTransposed() == (side == Side::Left);
+
+    SmallVector<Bits> groups(result.threads().getImages());
+    std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
+    Value own =
+        b.apply(LinearMap(groups).then(operandMap(side, result.shape(), shape)).then(offsets),
+                d.firstOfWarp());
+    Value address = simt::LowBitsOp::create(
+        b, d.sharedAddress(b.add(d.handleOf(buffer), b.mul(own, elementBytes))));
+
+    // Offsets are in units of 16 bytes. The leading one is read only across a transposed operand's
+    // panels.
+    uint64_t swizzle = *type.getSwizzle(), mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
+    uint64_t panelBytes = swizzle << stored.bits(0), groupBytes = swizzle * swizzleRows;
+    low = b.bitOr(b.shiftRightUnsigned(b.bitAnd(address, 0x3FFFF), 4),
+                  (runsDownRows ? panelBytes >> 4 : 1) << 16);
+    high = groupBytes >> 4 | mode << 30;
+  }
+
+  /// For the part that starts at `index`, in this thread's warpgroup.
+  Value at(Bits index) {
+    Value moved = b.add(low, offsets(index) * elementBytes >> 4);
+    return simt::PackOp::create(b, b.getI64Type(), ValueRange{moved, b.i32(int64_t(high))});
+  }
+
+  TileShape shape; ///< Of the operand, whichever way it is stored.
+  bool runsDownRows;
+
+private:
+  ArithBuilder &b;
+  LinearMap offsets;
+  unsigned elementBytes;
+  Value low;
+  uint64_t high;
+};
+} // namespace
+
+/// How many columns one instruction takes: a warpgroup's whole run of them, if it can.
+static int64_t instructionColumns(const Layout &result, int64_t registers) {
+  // ptxas wants room for one instruction's accumulators in the registers that a thread starts with.
+  constexpr int64_t otherRegisters = 32;
+  int64_t maxColumns = std::clamp<int64_t>(
+      std::bit_floor(uint64_t(2 * std::max<int64_t>(registers - otherRegisters, 0))),
+      warpgroupPanel, 256);
+  const TileShape &shape = result.shape();
+  Bits split = LinearMap(result.warps()).reach() & shape.mask(1);
+  int64_t size = shape.size(1);
+  if (!split && size <= maxColumns)
+    return size;
+  return std::min<int64_t>(maxColumns, split ? split & -split : size & -size);
+}
+
+static LogicalResult checkReadable(MmaAsyncOp op, Value operand, Side side) {
+  auto buffer = dyn_cast<BufferType>(operand.getType());
+  if (buffer &&
+      (!buffer.getSwizzle().value_or(0) ||
+       (buffer.getTransposed() == (side == Side::Left) && storageBytes(buffer.getTile()) != 2)))
+    return op.emitError() << "wgmma cannot read " << buffer << ": it needs a swizzle, and k along "
+                          << "the rows unless elements have 16 bits";
+  return success();
+}
+
+namespace {
+/// The wgmmas of one tile.mma_async. Each adds one step of k to one *panel* of the result: as many
+/// columns as an instruction takes, in the rows of one fragment.
+class WgmmaIssuer {
+public:
+  WgmmaIssuer(MmaAsyncOp op, Distributor &d)
+      : op(op), d(d), b(d.b), instruction(*instructionOf(op, d.target)), sums(d[op]),
+        shape(sums.layout.shape()), fragment(instruction.c.elementMap(shape)),
+        right(d, op.getB(), Side::Right, sums.layout),
+        columns(instructionColumns(sums.layout,
+                                   startingRegisters(op->getParentOfType<func::FuncOp>()))) {
+    if (!isTile(op.getA()))
+      left.emplace(d, op.getA(), Side::Left, sums.layout);
+    leftShape = left ? left->shape : shapeOf(op.getA());
+  }
+
+  void run() {
+    bool fromZero =
+        matchPattern(op.getAcc(), m_Zero()) || matchPattern(op.getAcc(), m_AnyZeroFloat());
+    int64_t depth = leftShape.size(1), most = instruction.promotionDepth;
+    sums.setAll(d[op.getAcc()].all());
+    if (!most || (fromZero && depth <= most))
+      return start(sums, panels(), 0, depth, fromZero);
+    columns = partialSumColumns();
+    for (int64_t k = 0; k < depth; k += most)
+      for (Bits panel : panels())
+        addPartialSum(panel, k, std::min(depth, k + most));
+  }
+
+private:
+  struct Step {
+    int64_t k;
+    Bits panel;
+    SmallVector<Value> a; ///< A descriptor, or the words of a fragment.
+    Value b;
+  };
+
+  /// Partial sums need registers beside the true ones. Those of 128 columns take 64, and that is
+  /// still wide enough for shared memory to keep up with the tensor cores.
+  int64_t partialSumColumns() const {
+    int64_t width = std::min<int64_t>(columns, 128);
+    while (columns % width)
+      width -= instruction.n;
+    return width;
+  }
+
+  SmallVector<Bits> panels() const {
+    return llvm::filter_to_vector(sums.layout.registers(fragment.reach()), [&](Bits first) {
+      return shape.coordinate(first, 1) % columns == 0;
+    });
+  }
+
+  SmallVector<Value> gather(const Registers &tile, Bits panel) const {
+    SmallVector<Value> values;
+    for (int64_t column = 0; column < columns; column += instruction.n)
+      llvm::append_range(values, tile.gather(panel + column, fragment));
+    return values;
+  }
+
+  void scatter(Registers &tile, Bits panel, ValueRange values) const {
+    size_t each = size_t{1} << fragment.inputBits();
+    for (int64_t column = 0; column < columns; column += instruction.n)
+      tile.scatter(panel + column, fragment, values.slice(column / instruction.n * each, each));
+  }
+
+  Step stepAt(Bits panel, int64_t k) {
+    Bits inLeft = operandMap(Side::Left, shape, leftShape)(panel) | leftShape.along(1, k);
+    Bits inRight = operandMap(Side::Right, shape, right.shape)(panel) | right.shape.along(0, k);
+    return {k, panel,
+            left ? SmallVector{left->at(inLeft)}
+                 : toWords(b, d[op.getA()].gather(inLeft, instruction.a.elementMap(leftShape))),
+            right.at(inRight)};
+  }
+
+  /// Starts, as one group, the wgmmas that add the stretch of k from `begin` to `end` to some
+  /// panels of `accs`. If it `overwrites` them, their values are not read.
+  void start(Registers &accs, ArrayRef<Bits> panels, int64_t begin, int64_t end, bool overwrites) {
+    SmallVector<Step> steps;
+    for (int64_t k = begin; k < end; k += instruction.k)
+      for (Bits panel : panels)
+        steps.push_back(stepAt(panel, k));
+
+    // Whatever the products read from registers must be complete before the fence.
+    SmallVector<Value> fenced = overwrites ? SmallVector<Value>() : accs.all();
+    size_t count = fenced.size();
+    for (Step &step : steps)
+      if (!left)
+        llvm::append_range(fenced, step.a);
+    ValueRange ready =
+        hopper::FenceOp::create(b, ValueRange(fenced).getTypes(), fenced).getResults();
+    if (!overwrites)
+      accs.setAll(ready.take_front(count));
+
+    for (auto [number, step] : llvm::enumerate(steps)) {
+      SmallVector<Value> own = gather(accs, step.panel);
+      ValueRange a =
+          left ? ValueRange(step.a) : ready.slice(count + number * step.a.size(), step.a.size());
+      auto wgmma = hopper::WgmmaOp::create(b, ValueRange(own).getTypes(), a, step.b, own,
+                                           op.getB().getType().getTile().getElementType(),
+                                           left && left->runsDownRows, right.runsDownRows,
+                                           overwrites && step.k == begin);
+      scatter(accs, step.panel, wgmma.getResults());
+    }
+    NVVM::WgmmaGroupSyncAlignedOp::create(b);
+  }
+
+  /// Sums a stretch of k from zero, waits for it, and adds it to a panel of the true sums.
+  void addPartialSum(Bits panel, int64_t begin, int64_t end) {
+    Registers partial(sums.layout);
+    size_t count = gather(sums, panel).size();
+    scatter(partial, panel, SmallVector<Value>(count, b.constant(b.getF32Type(), 0)));
+    start(partial, panel, begin, end, /*overwrites=*/true);
+    // The true sums go through the wait too, because an earlier product may still be making them.
+    SmallVector<Value> both = gather(partial, panel);
+    llvm::append_range(both, gather(sums, panel));
+    ValueRange done = hopper::WaitOp::create(b, ValueRange(both).getTypes(), both, 0).getResults();
+    scatter(sums, panel, llvm::map_to_vector(llvm::seq(count), [&](size_t number) {
+              return b.add(done[count + number], done[number]);
+            }));
+  }
+
+  MmaAsyncOp op;
+  Distributor &d;
+  ArithBuilder &b;
+  const MatrixInstruction &instruction;
+  Registers &sums;
+  const TileShape &shape;
+  LinearMap fragment;
+  Descriptors right;
+  std::optional<Descriptors> left; ///< Nothing if that operand is in registers.
+  TileShape leftShape;
+  int64_t columns;
+};
+} // namespace
+
+LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
+  if (failed(checkReadable(op, op.getA(), Side::Left)) ||
+      failed(checkReadable(op, op.getB(), Side::Right)))
+    return failure();
+  WgmmaIssuer(op, d).run();
+  return success();
+}
+
+void distributeOp(MmaWaitOp op, Distributor &d) {
+  SmallVector<Value> accs;
+  for (Value tile : op.getAccs())
+    llvm::append_range(accs, d[tile].all());
+  ValueRange done =
+      hopper::WaitOp::create(d.b, ValueRange(accs).getTypes(), accs, op.getPending()).getResults();
+  for (Value tile : op.getResults()) {
+    size_t count = d.layoutOf(tile).registers().size();
+    d[tile].setAll(done.take_front(count));
+    done = done.drop_front(count);
+  }
+}
+
+} // namespace mlir::tile::nvidia
