@@ -1,7 +1,7 @@
 // The options by which tilec-run and tilec-sim take a kernel's arguments.
 #pragma once
 
-#include "runtime/Run.h"
+#include "runtime/launch/Run.h"
 
 #include <CLI/CLI.hpp>
 #include <charconv>

@@ -1,7 +1,7 @@
 // The main function of the programs that have no LLVM in them.
 #pragma once
 
-#include "runtime/Writer.h"
+#include "runtime/support/Writer.h"
 
 #include <CLI/CLI.hpp>
 #include <cstdio>

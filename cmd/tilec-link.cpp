@@ -1,8 +1,8 @@
 // tilec-link: joins objects, of several chips and variants, into one C launcher.
 #include "cmd/RuntimeCommand.h"
-#include "runtime/Files.h"
-#include "runtime/Object.h"
-#include "runtime/launcher/Shadows.h"
+#include "runtime/cgen/Shadows.h"
+#include "runtime/metadata/Object.h"
+#include "runtime/support/Files.h"
 
 #include <fmt/core.h>
 

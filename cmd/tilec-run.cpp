@@ -1,8 +1,9 @@
 // tilec-run: launches a compiled kernel on .npy files, from its metadata alone.
 #include "cmd/RunOptions.h"
 #include "cmd/RuntimeCommand.h"
-#include "runtime/Object.h"
-#include "runtime/Run.h"
+#include "runtime/devices/Devices.h"
+#include "runtime/launch/Run.h"
+#include "runtime/metadata/Object.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

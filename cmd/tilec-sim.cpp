@@ -2,8 +2,8 @@
 #include "cmd/RunOptions.h"
 #include "driver/CommandLine.h"
 #include "driver/Progress.h"
-#include "runtime/Object.h"
-#include "runtime/Run.h"
+#include "runtime/launch/Run.h"
+#include "runtime/metadata/Object.h"
 #include "simulator/SimulatedDevice.h"
 
 using namespace mlir;

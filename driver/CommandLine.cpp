@@ -3,7 +3,7 @@
 #include "driver/Faults.h"
 #include "driver/Progress.h"
 #include "driver/config/ConfigFile.h"
-#include "runtime/Files.h"
+#include "runtime/support/Files.h"
 
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/Compilation.h"
-#include "runtime/Writer.h"
+#include "runtime/support/Writer.h"
 
 namespace CLI {
 class App;

@@ -3,7 +3,7 @@
 #include "driver/Depfile.h"
 
 #include "driver/Pipeline.h"
-#include "runtime/Writer.h"
+#include "runtime/support/Writer.h"
 
 #include <filesystem>
 

@@ -3,9 +3,9 @@
 #include "driver/Depfile.h"
 #include "driver/Golden.h"
 #include "driver/Progress.h"
-#include "runtime/Error.h"
-#include "runtime/Sha256.h"
-#include "runtime/launcher/Launcher.h"
+#include "runtime/cgen/Launcher.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Sha256.h"
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/layout/MatrixLayout.h"
-#include "runtime/Metadata.h"
+#include "runtime/metadata/Metadata.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -2,12 +2,12 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 # What the compiler and the launchers share.
 add_library(tilec-metadata STATIC
-  ElementType.cpp
-  Expression.cpp
-  Metadata.cpp
-  MetadataReader.cpp
-  MetadataWriter.cpp
-  Sha256.cpp
+  metadata/ElementType.cpp
+  metadata/Expression.cpp
+  metadata/Metadata.cpp
+  metadata/MetadataReader.cpp
+  metadata/MetadataWriter.cpp
+  support/Sha256.cpp
 )
 tilec_unite_folders(tilec-metadata)
 target_link_libraries(tilec-metadata PUBLIC nlohmann_json::nlohmann_json)
@@ -18,53 +18,53 @@ find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include REQUIRED
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 # The C that every launcher has, as strings.
-file(GLOB support_files CONFIGURE_DEPENDS launcher/c/*.h)
+file(GLOB support_files CONFIGURE_DEPENDS cgen/c/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${support_files})
 foreach(file IN LISTS support_files)
   cmake_path(GET file STEM name)
   file(READ ${file} text)
   string(APPEND support_rows "      {\"${name}\", R\"c(${text})c\"},\n")
 endforeach()
-configure_file(launcher/Support.cpp.in Support.cpp @ONLY)
+configure_file(cgen/Support.cpp.in Support.cpp @ONLY)
 
 # Launching. A program that links this needs only the C and C++ libraries where it runs: fmt is
 # compiled in, and each device API is loaded when an object asks for it.
 add_library(tilec-launcher STATIC
-  Arguments.cpp
-  Device.cpp
-  FaultTrap.cpp
-  Files.cpp
-  GuardedBuffer.cpp
-  InterruptGuard.cpp
-  Launch.cpp
-  Memref.cpp
-  Npy.cpp
-  Object.cpp
-  Run.cpp
-  Scalar.cpp
-  View.cpp
-  Writer.cpp
-  cuda/CudaDevice.cpp
-  cuda/Driver.cpp
-  hip/HipDevice.cpp
-  launcher/CText.cpp
-  launcher/Declarations.cpp
-  launcher/Definitions.cpp
-  launcher/Launcher.cpp
-  launcher/Library.cpp
-  launcher/Plan.cpp
-  launcher/ReservedNames.cpp
-  launcher/Shadows.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Support.cpp
-  opencl/OpenClDevice.cpp
-  vulkan/Context.cpp
-  vulkan/Features.cpp
-  vulkan/FloatControls.cpp
-  vulkan/Instance.cpp
-  vulkan/Memory.cpp
-  vulkan/PhysicalDevice.cpp
-  vulkan/Pipeline.cpp
-  vulkan/VulkanDevice.cpp
+  cgen/CText.cpp
+  cgen/Declarations.cpp
+  cgen/Definitions.cpp
+  cgen/Launcher.cpp
+  cgen/Library.cpp
+  cgen/Plan.cpp
+  cgen/ReservedNames.cpp
+  cgen/Shadows.cpp
+  devices/Devices.cpp
+  devices/cuda/CudaDevice.cpp
+  devices/cuda/Driver.cpp
+  devices/hip/HipDevice.cpp
+  devices/opencl/OpenClDevice.cpp
+  devices/vulkan/Context.cpp
+  devices/vulkan/Features.cpp
+  devices/vulkan/FloatControls.cpp
+  devices/vulkan/Instance.cpp
+  devices/vulkan/Memory.cpp
+  devices/vulkan/PhysicalDevice.cpp
+  devices/vulkan/Pipeline.cpp
+  devices/vulkan/VulkanDevice.cpp
+  launch/Arguments.cpp
+  launch/GuardedBuffer.cpp
+  launch/Launch.cpp
+  launch/Memref.cpp
+  launch/Npy.cpp
+  launch/Run.cpp
+  launch/Scalar.cpp
+  launch/View.cpp
+  metadata/Object.cpp
+  support/FaultTrap.cpp
+  support/Files.cpp
+  support/InterruptGuard.cpp
+  support/Writer.cpp
 )
 tilec_unite_folders(tilec-launcher)
 target_include_directories(tilec-launcher SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${HIP_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR})

@@ -1,6 +1,6 @@
 #include "simulator/SimulatedDevice.h"
 
-#include "runtime/Fail.h"
+#include "runtime/support/Fail.h"
 #include "simulator/Program.h"
 #include "simulator/machine/Fibers.h"
 #include "simulator/models/TensorMap.h"

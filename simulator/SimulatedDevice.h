@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pipeline/Target.h"
-#include "runtime/Arguments.h"
-#include "runtime/Device.h"
+#include "runtime/launch/Arguments.h"
+#include "runtime/launch/Device.h"
 #include "simulator/machine/Cluster.h"
 
 namespace mlir::tile::sim {

@@ -1,5 +1,5 @@
 // The tensor engine (TMA), from the PTX ISA's "Tensors" and the driver's cuTensorMapEncodeTiled.
-#include "runtime/Fail.h"
+#include "runtime/support/Fail.h"
 #include "simulator/models/Mbarrier.h"
 #include "simulator/models/Models.h"
 #include "simulator/models/TensorMap.h"

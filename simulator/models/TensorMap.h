@@ -1,7 +1,7 @@
 // The simulator's own encoding of a tensor map, whose real one is opaque.
 #pragma once
 
-#include "runtime/Device.h"
+#include "runtime/launch/Device.h"
 
 namespace mlir::tile::sim {
 

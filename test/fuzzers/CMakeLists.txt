@@ -19,10 +19,16 @@ function(add_fuzzer name)
   add_python_test(fuzzers.${name} fuzz.py $<TARGET_FILE:${name}Fuzzer>)
 endfunction()
 
-add_fuzzer(Npy runtime/Npy.cpp runtime/View.cpp)
-add_fuzzer(View runtime/View.cpp runtime/Scalar.cpp runtime/ElementType.cpp)
-add_fuzzer(Metadata runtime/ElementType.cpp runtime/Expression.cpp runtime/Metadata.cpp
-  runtime/MetadataReader.cpp runtime/MetadataWriter.cpp runtime/launcher/CText.cpp runtime/launcher/Plan.cpp
+add_fuzzer(Npy runtime/launch/Npy.cpp runtime/launch/View.cpp)
+add_fuzzer(View runtime/launch/View.cpp runtime/launch/Scalar.cpp runtime/metadata/ElementType.cpp)
+add_fuzzer(Metadata
+  runtime/cgen/CText.cpp
+  runtime/cgen/Plan.cpp
+  runtime/metadata/ElementType.cpp
+  runtime/metadata/Expression.cpp
+  runtime/metadata/Metadata.cpp
+  runtime/metadata/MetadataReader.cpp
+  runtime/metadata/MetadataWriter.cpp
 )
 add_fuzzer(Template driver/Template.cpp)
 target_include_directories(TemplateFuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -1,6 +1,6 @@
 // What is accepted can be written and read again, and gives a launch's C or an Error.
-#include "runtime/Error.h"
-#include "runtime/launcher/Plan.h"
+#include "runtime/cgen/Plan.h"
+#include "runtime/support/Error.h"
 
 #include <cassert>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 // What is accepted can be written and read again.
-#include "runtime/Error.h"
-#include "runtime/Npy.h"
+#include "runtime/launch/Npy.h"
+#include "runtime/support/Error.h"
 
 #include <cassert>
 

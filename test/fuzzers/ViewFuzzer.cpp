@@ -1,8 +1,8 @@
 // An argument's text, as a view and as a scalar. A view stays within what it says that it reaches.
-#include "runtime/ElementType.h"
-#include "runtime/Error.h"
-#include "runtime/Scalar.h"
-#include "runtime/View.h"
+#include "runtime/launch/Scalar.h"
+#include "runtime/launch/View.h"
+#include "runtime/metadata/ElementType.h"
+#include "runtime/support/Error.h"
 
 #include <cassert>
 

@@ -1,4 +1,4 @@
-#include "runtime/Run.h"
+#include "runtime/launch/Run.h"
 #include "test/runtime/Testing.h"
 
 namespace tilec::runtime {

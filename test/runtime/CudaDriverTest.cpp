@@ -1,10 +1,10 @@
-// Compares runtime/cuda/Driver.h with NVIDIA's own header.
-#include "runtime/cuda/Driver.h"
+// Compares runtime/devices/cuda/Driver.h with NVIDIA's own header.
+#include "runtime/devices/cuda/Driver.h"
 
 #include <gtest/gtest.h>
 
 #ifdef TILEC_CUDA_HEADER
-#include "runtime/Device.h"
+#include "runtime/launch/Device.h"
 
 #include TILEC_CUDA_HEADER
 #include <type_traits>

@@ -1,8 +1,9 @@
 // Runs increment.spvasm and increment.ptx on real devices.
-#include "runtime/FaultTrap.h"
-#include "runtime/Run.h"
-#include "runtime/cuda/CudaDevice.h"
-#include "runtime/cuda/Driver.h"
+#include "runtime/devices/Devices.h"
+#include "runtime/devices/cuda/CudaDevice.h"
+#include "runtime/devices/cuda/Driver.h"
+#include "runtime/launch/Run.h"
+#include "runtime/support/FaultTrap.h"
 #include "test/runtime/Testing.h"
 
 #include <numeric>

@@ -1,4 +1,4 @@
-#include "runtime/Launch.h"
+#include "runtime/launch/Launch.h"
 #include "test/runtime/Testing.h"
 
 namespace tilec::runtime {

@@ -1,5 +1,5 @@
-#include "runtime/Object.h"
-#include "runtime/Sha256.h"
+#include "runtime/metadata/Object.h"
+#include "runtime/support/Sha256.h"
 #include "test/runtime/Testing.h"
 
 #include <bit>

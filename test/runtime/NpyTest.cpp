@@ -1,4 +1,4 @@
-#include "runtime/View.h"
+#include "runtime/launch/View.h"
 #include "test/runtime/Testing.h"
 
 namespace tilec::runtime {

@@ -1,4 +1,4 @@
-#include "runtime/Scalar.h"
+#include "runtime/launch/Scalar.h"
 #include "test/runtime/Testing.h"
 
 #include <bit>

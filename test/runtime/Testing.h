@@ -1,10 +1,10 @@
 // What the runtime's tests share.
 #pragma once
 
-#include "runtime/Error.h"
-#include "runtime/Files.h"
-#include "runtime/Metadata.h"
-#include "runtime/Npy.h"
+#include "runtime/launch/Npy.h"
+#include "runtime/metadata/Metadata.h"
+#include "runtime/support/Error.h"
+#include "runtime/support/Files.h"
 
 #include <cstdlib>
 #include <fstream>

@@ -1,0 +1,173 @@
+#include "runtime/cgen/CText.h"
+
+#include "runtime/metadata/ElementType.h"
+#include "runtime/support/Fail.h"
+
+#include <cmath>
+#include <cstring>
+
+namespace tilec::runtime::c {
+
+using enum Operator;
+
+static bool isAlphanumeric(char c) {
+  return (c >= '0' && c <= '9') || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+std::string letters(std::string_view text) {
+  std::string name;
+  for (char c : text)
+    if (isAlphanumeric(c) || (!name.empty() && name.back() != '_'))
+      name += isAlphanumeric(c) ? c : '_';
+  while (name.ends_with('_'))
+    name.pop_back();
+  return name;
+}
+
+std::string claim(std::string name, std::set<std::string> &taken, std::string_view suffix) {
+  for (int number = 1;; ++number)
+    if (std::string tried =
+            fmt::format("{}{}{}", name, number > 1 ? fmt::format("_{}", number) : "", suffix);
+        taken.insert(tried).second)
+      return tried;
+}
+
+std::string literalOf(std::string_view text) {
+  // A star could end or start a comment, and a question mark a trigraph. PREFIX is replaced later.
+  std::string literal = "\"";
+  for (size_t at = 0; at < text.size(); ++at) {
+    char c = text[at];
+    bool isPlain =
+        c >= ' ' && c <= '~' && !std::strchr("\"\\*?", c) && !text.substr(at).starts_with("PREFIX");
+    literal += isPlain ? std::string(1, c) : fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+  }
+  return literal + '"';
+}
+
+Scope::Scope(const Kernel &kernel, bool isOpaque) : kernel(kernel), isOpaque(isOpaque) {
+  // No keyword, and no macro of the standard's, ends in an underscore.
+  std::set<std::string> taken;
+  for (const Argument &argument : kernel.arguments) {
+    std::string name = letters(argument.name);
+    bool needsLetter = name.empty() || name[0] <= '9' || name.find("PREFIX") != std::string::npos;
+    if (!names
+             .emplace(argument.name,
+                      claim(needsLetter ? fmt::format("arg{}", names.size()) : name, taken, "_"))
+             .second)
+      fail("two arguments are named '{}'", argument.name);
+  }
+}
+
+const std::string &Scope::nameOf(const std::string &argument) const { return names.at(argument); }
+
+const Argument &Scope::memref(const std::string &argument) const {
+  const Argument *found = kernel.findArgument(argument);
+  if (!found || !found->memref)
+    fail("the metadata takes '{}' for a memref argument, which it is not", argument);
+  return *found;
+}
+
+const Argument &Scope::scalar(const std::string &argument) const {
+  const Argument *found = kernel.findArgument(argument);
+  if (!found || found->memref)
+    fail("the metadata takes '{}' for a scalar argument, which it is not", argument);
+  return *found;
+}
+
+std::string Scope::pointerOf(const std::string &argument) const {
+  const Argument &described = memref(argument);
+  std::string data = fmt::format("(int64_t)(uintptr_t){}.data", nameOf(argument));
+  if (Extent fixed = described.memref->offset; fixed && !isOpaque)
+    return fmt::format(
+        "PREFIX_tilec_add({}, PREFIX_tilec_mul(PREFIX_tilec_sub({}.offset, {}), {}))", data,
+        nameOf(argument), *fixed, ElementType::named(described.type).bytes());
+  return data;
+}
+
+Scope::Typed Scope::leaf(const Expression &expression) const {
+  const std::string &argument = expression.argument;
+  if (expression.op == Constant) {
+    if (const int64_t *value = std::get_if<int64_t>(&expression.constant))
+      return {*value == INT64_MIN ? "INT64_MIN" : std::to_string(*value)};
+    double value = std::get<double>(expression.constant);
+    return {std::isnan(value)   ? "(double)NAN"
+            : std::isinf(value) ? (value < 0 ? "(-HUGE_VAL)" : "HUGE_VAL")
+                                : fmt::format("({:.17e})", value),
+            true};
+  }
+  if (expression.op == Processors)
+    return {"handle->device.processors"};
+  if (expression.op == Grid || expression.op == Block)
+    return {fmt::format("(int64_t){}.{}", expression.op == Grid ? "grid" : "launch->block",
+                        "xyz"[std::min(expression.dimension, 2U)])};
+  if (expression.op == Value) {
+    const ElementType &type = ElementType::named(scalar(argument).type);
+    if (type.isFloat() && type.bits < 32)
+      return {fmt::format("PREFIX_tilec_widen({}, {}, {}, {:d})", nameOf(argument),
+                          type.exponentBits, type.bits - type.exponentBits - 1, type.hasInfinity),
+              true};
+    return {(type.isFloat() ? "(double)" : "(int64_t)") + nameOf(argument), type.isFloat()};
+  }
+  const Argument &described = memref(argument);
+  const std::string &name = nameOf(argument);
+  if (expression.op == Offset)
+    return {described.memref->offset ? std::to_string(*described.memref->offset)
+                                     : name + ".offset"};
+  // OpenCL aligns every buffer for the widest of its types.
+  if (expression.op == Address)
+    return {fmt::format("PREFIX_tilec_add({}, PREFIX_tilec_mul({}.offset, {}))",
+                        isOpaque ? "0" : "(int64_t)(uintptr_t)" + name + ".data", name,
+                        ElementType::named(described.type).bytes())};
+  if (expression.dimension >= described.memref->sizes.size())
+    fail("the metadata uses dimension {} of '{}', which has rank {}", expression.dimension,
+         argument, described.memref->sizes.size());
+  return {fmt::format("{}.{}[{}]", name, expression.op == Size ? "sizes" : "strides",
+                      expression.dimension)};
+}
+
+Scope::Typed Scope::translate(const Expression &expression) const {
+  Operator op = expression.op;
+  if (expression.operands.empty())
+    return leaf(expression);
+  std::vector<Typed> x;
+  x.reserve(expression.operands.size());
+  for (const Expression &operand : expression.operands)
+    x.push_back(translate(operand));
+  if (op == Select)
+    return {fmt::format("({} != 0 ? {} : {})", x[0].text, x[1].text, x[2].text), x[1].isFloat};
+  if (op == ToFloat || op == RoundToF32)
+    return {(op == ToFloat ? "(double)" : "(double)(float)") + x[0].text, true};
+  if (op == ToInteger)
+    return {fmt::format("PREFIX_tilec_to_integer(&undefined, {})", x[0].text)};
+  if (!x[0].isFloat) {
+    bool canFail = op == Div || (op >= Rem && op <= RemUnsigned) || op >= ShiftLeft;
+    return {fmt::format("PREFIX_tilec_{}({}{}, {})", describe(op).name,
+                        canFail ? "&undefined, " : "", x[0].text, x[1].text)};
+  }
+  if (op == Min || op == Max)
+    return {fmt::format("PREFIX_tilec_{}({}, {})", op == Min ? "least" : "greatest", x[0].text,
+                        x[1].text),
+            true};
+  static const std::map<Operator, std::string_view> signs{
+      {Add, "+"}, {Sub, "-"}, {Mul, "*"}, {Div, "/"}, {Eq, "=="}, {Lt, "<"}, {Le, "<="}};
+  if (!signs.contains(op))
+    fail("'{}' needs integers, and got floats", describe(op).name);
+  return {fmt::format("({} {} {})", x[0].text, signs.at(op), x[1].text), op < Eq};
+}
+
+std::string Scope::integer(const Expression &expression) const {
+  Typed result = translate(expression);
+  if (result.isFloat)
+    fail("an expression that must give an integer gives a float");
+  return result.text;
+}
+
+std::string replaced(std::string_view text, std::string_view word, std::string_view with) {
+  std::string result;
+  for (size_t at = 0; (at = text.find(word)) != std::string_view::npos;
+       text.remove_prefix(at + word.size()))
+    result.append(text.substr(0, at)).append(with);
+  return result.append(text);
+}
+
+} // namespace tilec::runtime::c

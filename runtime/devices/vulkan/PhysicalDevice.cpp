@@ -1,0 +1,116 @@
+#include "runtime/devices/vulkan/PhysicalDevice.h"
+
+#include "runtime/devices/vulkan/Features.h"
+#include "runtime/devices/vulkan/FloatControls.h"
+#include "runtime/launch/ApiVersion.h"
+#include "runtime/support/Fail.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace tilec::runtime::vulkan {
+namespace {
+
+int preferenceOf(const PhysicalDevice &device) {
+  switch (device.properties.deviceType) {
+  case VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU:
+    return 2;
+  case VK_PHYSICAL_DEVICE_TYPE_CPU:
+    return 0;
+  default:
+    return 1;
+  }
+}
+
+/// Empty if the device cannot compute.
+std::optional<PhysicalDevice> inspect(const Instance &vk, VkPhysicalDevice handle) {
+  PhysicalDevice device{handle};
+  vk.vkGetPhysicalDeviceProperties(handle, &device.properties);
+  device.floats.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES;
+  VkPhysicalDeviceProperties2 more{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &device.floats};
+  if (device.properties.apiVersion >= VK_API_VERSION_1_2)
+    vk.vkGetPhysicalDeviceProperties2(handle, &more);
+  for (const VkQueueFamilyProperties &family :
+       enumerate<VkQueueFamilyProperties>(vk.vkGetPhysicalDeviceQueueFamilyProperties, handle)) {
+    device.timestampBits = family.timestampValidBits;
+    if (family.queueFlags & VK_QUEUE_COMPUTE_BIT)
+      return device;
+    ++device.queueFamily;
+  }
+  return std::nullopt;
+}
+
+/// What the device lacks of `requirements`, and of what every launch needs.
+std::vector<std::string> findGaps(const Instance &vk, const PhysicalDevice &device,
+                                  const Requirements &requirements) {
+  uint32_t code = device.properties.apiVersion;
+  ApiVersion needed = std::max(ApiVersion::parse(requirements.apiVersion), ApiVersion{1, 2});
+  if (ApiVersion{VK_API_VERSION_MAJOR(code), VK_API_VERSION_MINOR(code)} < needed)
+    return {"Vulkan " + needed.str()};
+
+  Features offered(code);
+  vk.vkGetPhysicalDeviceFeatures2(device.handle, offered.head());
+  if (!offered["bufferDeviceAddress"])
+    return {"bufferDeviceAddress"};
+  std::vector<std::string> gaps;
+  std::ranges::copy_if(requirements.features, std::back_inserter(gaps),
+                       [&](const std::string &name) { return !offered[name]; });
+  std::ranges::copy_if(requirements.floatControls, std::back_inserter(gaps),
+                       [&](const std::string &name) { return !hasFloatControl(device, name); });
+  return gaps;
+}
+
+/// The properties that `extension` adds, if the device has it.
+template <typename Properties>
+std::optional<Properties> queryExtension(const Instance &vk, VkPhysicalDevice device,
+                                         std::string_view extension, VkStructureType type) {
+  auto offered =
+      enumerate<VkExtensionProperties>(vk.vkEnumerateDeviceExtensionProperties, device, nullptr);
+  if (std::ranges::none_of(offered, [&](const auto &e) { return e.extensionName == extension; }))
+    return std::nullopt;
+  Properties properties{type};
+  VkPhysicalDeviceProperties2 head{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &properties};
+  vk.vkGetPhysicalDeviceProperties2(device, &head);
+  return properties;
+}
+
+} // namespace
+
+PhysicalDevice choosePhysicalDevice(const Instance &vk, const Requirements &requirements) {
+  std::vector<PhysicalDevice> fit;
+  std::vector<std::string> unfit;
+  for (VkPhysicalDevice handle :
+       enumerate<VkPhysicalDevice>(vk.vkEnumeratePhysicalDevices, vk.handle)) {
+    std::optional<PhysicalDevice> device = inspect(vk, handle);
+    if (!device)
+      continue;
+    if (std::vector<std::string> gaps = findGaps(vk, *device, requirements); gaps.empty())
+      fit.push_back(*device);
+    else
+      unfit.push_back(
+          fmt::format("{} lacks {}", device->properties.deviceName, fmt::join(gaps, ", ")));
+  }
+  if (!fit.empty())
+    return std::ranges::max(fit, {}, preferenceOf);
+  if (!unfit.empty())
+    fail("no Vulkan device can run this object: {}", fmt::join(unfit, "; "));
+  fail("there is no Vulkan device: install your GPU's driver, or mesa-vulkan-drivers to run on "
+       "the CPU");
+}
+
+unsigned countProcessors(const Instance &vk, const PhysicalDevice &device) {
+  if (device.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+    return std::max(std::thread::hardware_concurrency(), 1U);
+  if (auto nvidia = queryExtension<VkPhysicalDeviceShaderSMBuiltinsPropertiesNV>(
+          vk, device.handle, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME,
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV))
+    return nvidia->shaderSMCount;
+  if (auto amd = queryExtension<VkPhysicalDeviceShaderCoreProperties2AMD>(
+          vk, device.handle, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME,
+          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD))
+    return amd->activeComputeUnitCount;
+  fail("the object needs the processor count, which {} does not report",
+       device.properties.deviceName);
+}
+
+} // namespace tilec::runtime::vulkan

@@ -1,0 +1,87 @@
+#include "runtime/devices/vulkan/VulkanDevice.h"
+
+#include "runtime/devices/vulkan/Memory.h"
+#include "runtime/devices/vulkan/Pipeline.h"
+#include "runtime/support/Fail.h"
+#include "runtime/support/FaultTrap.h"
+
+namespace tilec::runtime::vulkan {
+namespace {
+
+class VulkanDevice final : public Device {
+public:
+  explicit VulkanDevice(const Requirements &requirements) : context(requirements) {}
+
+  std::string name() const override { return context.physical.properties.deviceName; }
+  unsigned processorCount() const override { return countProcessors(vk, context.physical); }
+
+  DeviceLimits limits() const override {
+    const VkPhysicalDeviceLimits &limits = context.physical.properties.limits;
+    return {.grid = std::to_array(limits.maxComputeWorkGroupCount),
+            .block = std::to_array(limits.maxComputeWorkGroupSize),
+            .blockThreads = limits.maxComputeWorkGroupInvocations,
+            .sharedBytes = limits.maxComputeSharedMemorySize,
+            .parameterBytes = limits.maxPushConstantsSize};
+  }
+
+  DeviceAddress allocate(size_t bytes) override { return memory.allocate(bytes); }
+  void write(DeviceAddress address, std::string_view bytes) override {
+    memory.write(address, bytes);
+  }
+  void read(DeviceAddress address, std::span<char> bytes) override { memory.read(address, bytes); }
+
+  TensorMap::Encoded encode(const TensorMap &) override { fail("Vulkan has no tensor maps"); }
+
+  void load(const std::string &object, const Kernel &kernel) override {
+    pipeline = std::make_unique<Pipeline>(context, object, kernel);
+  }
+
+  void launch(const Launch &launch) override {
+    run([&](VkCommandBuffer commands) { pipeline->dispatch(commands, launch); });
+  }
+
+  double time(const Launch &launch) override {
+    if (context.physical.timestampBits == 0)
+      fail("{} has no clock to time kernels with", name());
+    std::array<uint64_t, 2> ticks{};
+    if (!timestamps)
+      timestamps = context.create(vk.vkCreateQueryPool, vk.vkDestroyQueryPool,
+                                  {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                   .queryCount = ticks.size()},
+                                  "create timestamps");
+    run([&](VkCommandBuffer commands) {
+      vk.vkCmdResetQueryPool(commands, timestamps, 0, ticks.size());
+      vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, timestamps, 0);
+      pipeline->dispatch(commands, launch);
+      vk.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps, 1);
+    });
+    check(vk.vkGetQueryPoolResults(context.device, timestamps, 0, ticks.size(), sizeof ticks,
+                                   ticks.data(), sizeof(uint64_t),
+                                   VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "read the device's clock");
+    uint64_t elapsed =
+        (ticks[1] - ticks[0]) & ~uint64_t{0} >> (64 - context.physical.timestampBits);
+    return static_cast<double>(elapsed) * context.physical.properties.limits.timestampPeriod / 1e9;
+  }
+
+private:
+  void run(const std::function<void(VkCommandBuffer)> &record) {
+    FaultTrap trap;
+    context.submit("run the kernel", record);
+  }
+
+  Context context;
+  const Instance &vk = context.vk;
+  Memory memory{context};
+  std::unique_ptr<Pipeline> pipeline;
+  VkQueryPool timestamps = VK_NULL_HANDLE;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openDevice(const Requirements &requirements) {
+  return std::make_unique<VulkanDevice>(requirements);
+}
+
+} // namespace tilec::runtime::vulkan

@@ -1,0 +1,45 @@
+// A kernel's arguments on the host: read from a command line, and checked against their types.
+#pragma once
+
+#include "runtime/launch/Npy.h"
+#include "runtime/launch/Scalar.h"
+#include "runtime/launch/View.h"
+#include "runtime/metadata/Metadata.h"
+
+#include <filesystem>
+#include <map>
+#include <span>
+
+namespace tilec::runtime {
+
+/// "NAME=TEXT" on a command line.
+struct Assignment {
+  std::string name;
+  std::string text;
+};
+
+/// One file's memory. Several arguments may view it.
+struct HostBuffer {
+  std::filesystem::path path;
+  NpyArray array;
+  bool read = false;
+  bool written = false;
+};
+
+struct BoundMemref {
+  size_t buffer = 0; ///< An index into `Arguments::buffers`.
+  View view;
+};
+
+struct Arguments {
+  std::vector<HostBuffer> buffers;
+  std::map<std::string, BoundMemref> memrefs;
+  std::map<std::string, Scalar> scalars;
+  /// Of a thread kernel. An axis that is left out has 1.
+  std::vector<unsigned> grid, block;
+};
+
+/// Gives each of the kernel's arguments its one value: a number, FILE or FILE:OFFSET:SIZES:STRIDES.
+Arguments bindArguments(const Kernel &kernel, std::span<const Assignment> assignments);
+
+} // namespace tilec::runtime

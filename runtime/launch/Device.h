@@ -1,0 +1,71 @@
+// The interface between a launch and whatever runs it.
+#pragma once
+
+#include "runtime/metadata/Metadata.h"
+
+#include <memory>
+#include <span>
+
+namespace tilec::runtime {
+
+using DeviceAddress = uint64_t;
+
+/// A tensor-map recipe, evaluated. Dimensions are listed outermost first, and none is empty.
+struct TensorMap {
+  static constexpr unsigned encodedBytes = 128;
+  static constexpr unsigned encodedAlignment = 64;
+  using Encoded = std::array<char, encodedBytes>;
+
+  DeviceAddress address = 0;
+  unsigned elementBytes = 0;
+  std::vector<uint64_t> sizes;
+  std::vector<uint64_t> byteStrides;
+  std::vector<unsigned> box;
+  unsigned swizzleBytes = 0;
+};
+
+struct Launch {
+  std::array<unsigned, 3> grid{};
+  unsigned dynamicSharedBytes = 0;
+  /// Every parameter, at the offset that the metadata gives it.
+  std::string parameters;
+};
+
+struct DeviceLimits {
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned blockThreads = 0;
+  unsigned sharedBytes = 0;
+  unsigned parameterBytes = 0;
+};
+
+/// Every call is complete when it returns, and throws an Error if it fails.
+class Device {
+public:
+  static constexpr unsigned allocationAlignment = 256;
+
+  Device() = default;
+  Device(const Device &) = delete;
+  Device &operator=(const Device &) = delete;
+  virtual ~Device() = default;
+
+  virtual std::string name() const = 0;
+  virtual DeviceLimits limits() const = 0;
+  virtual unsigned processorCount() const = 0;
+
+  /// The memory lasts as long as the device.
+  virtual DeviceAddress allocate(size_t bytes) = 0;
+  /// Says that kernels should touch only these bytes of an allocation, for a device that can check.
+  virtual void confine(DeviceAddress address, size_t bytes, std::string name) {}
+  virtual void write(DeviceAddress address, std::string_view bytes) = 0;
+  virtual void read(DeviceAddress address, std::span<char> bytes) = 0;
+  virtual TensorMap::Encoded encode(const TensorMap &map) = 0;
+
+  /// Makes `kernel`, which has a block and is within `limits`, the one that launches run.
+  virtual void load(const std::string &object, const Kernel &kernel) = 0;
+  virtual void launch(const Launch &launch) = 0;
+  /// Launches, and returns the seconds that the kernel took by the device's own clock.
+  virtual double time(const Launch &launch) = 0;
+};
+
+} // namespace tilec::runtime

@@ -1,0 +1,144 @@
+// The launch metadata: all that a host needs to launch an object. docs/metadata.md has its JSON.
+#pragma once
+
+#include "runtime/metadata/Expression.h"
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilec::runtime {
+
+/// A size, stride or offset of a memref's type: empty where it is dynamic.
+using Extent = std::optional<int64_t>;
+
+struct MemrefShape {
+  std::vector<Extent> sizes;
+  /// Whether the type has no layout: rows follow one another with no gaps.
+  bool contiguous = true;
+  std::vector<Extent> strides; ///< In elements.
+  Extent offset = 0;           ///< In elements.
+  unsigned alignBytes = 1;     ///< `tile.align`.
+  bool read = false;
+  bool written = false;
+};
+
+enum class Origin : uint8_t { State, Source, Hidden };
+
+/// What the caller gives: an argument of the source kernel, a field of the state or a hidden
+/// argument.
+struct Argument {
+  std::string name;
+  std::string type; ///< The scalar's or the element's, as MLIR spells it: "f16", "index".
+  std::optional<MemrefShape> memref;
+  Origin origin = Origin::Source;
+};
+
+/// How to encode a tiled CUDA tensor map. Dimensions are listed outermost first, as in a memref.
+struct TensorMapRecipe {
+  Expression elementOffset; ///< From the argument's pointer.
+  std::vector<Expression> sizes;
+  std::vector<Expression> strides; ///< In elements. The last is 1.
+  std::vector<unsigned> box;
+  unsigned swizzleBytes = 0; ///< 0, 32, 64 or 128.
+
+  bool operator==(const TensorMapRecipe &) const = default;
+};
+
+enum class ParameterKind : uint8_t { Pointer, Size, Stride, Offset, Scalar, TensorMap, State };
+
+/// What the entry point really takes. Values are little-endian.
+struct Parameter {
+  ParameterKind kind = ParameterKind::Scalar;
+  unsigned byteOffset = 0;
+  unsigned byteSize = 0;
+  std::string argument;
+  unsigned dimension = 0; ///< Of a size or a stride.
+  std::optional<TensorMapRecipe> tensorMap;
+  std::vector<Parameter>
+      fields; ///< Of the state, which is first, so their offsets count from 0 too.
+};
+
+struct Precondition {
+  Expression condition;
+  std::string message;
+};
+
+struct PipelinedLoop {
+  unsigned line = 0;
+  unsigned buffers = 0;
+};
+
+/// What each thread of a kernel takes, where the object says.
+struct Resources {
+  unsigned vectorRegisters = 0, scalarRegisters = 0;
+  unsigned scratchBytes = 0;
+  unsigned sharedBytes = 0; ///< Of the whole block.
+};
+
+struct Kernel {
+  std::string name;                       ///< As in the source.
+  std::string symbol;                     ///< The entry point's name in the object.
+  std::array<unsigned, 3> block{1, 1, 1}; ///< Zeros if the caller gives it.
+  std::array<unsigned, 3> cluster{1, 1, 1};
+  unsigned sharedBytes =
+      0; ///< All that a block needs, but for memory whose length the caller gives.
+  Expression dynamicSharedBytes; ///< What a launch asks for, beyond what the object declares.
+  std::array<Expression, 3> grid;
+  std::vector<Precondition> preconditions;
+  std::vector<Argument> arguments;
+  std::vector<Parameter> parameters;
+  /// If not 0, the parameters lie in a buffer of this size, and the kernel takes only its address.
+  unsigned parameterBufferBytes = 0;
+  std::vector<PipelinedLoop> loops;
+  std::optional<Resources> resources;
+
+  /// Null if the kernel has no such argument.
+  const Argument *findArgument(std::string_view argumentName) const;
+  /// The parameters, with the state's fields in its place.
+  std::vector<Parameter> leafParameters() const;
+  /// Where the last parameter ends.
+  size_t parameterBytes() const;
+  bool takesBlock() const { return block[0] == 0; }
+  bool takesGrid() const { return grid[0].op == Operator::Grid; }
+};
+
+/// What the device and its driver must offer.
+struct Requirements {
+  std::string api;          ///< "cuda", "hip", "vulkan" or "opencl".
+  std::string apiVersion;   ///< The oldest that loads the object: "12.0", "1.2".
+  std::string architecture; ///< "sm_90a", "gfx942"; empty for SPIR-V.
+  /// Vulkan's features, named as their members are: "shaderInt64". OpenCL's extensions.
+  std::vector<std::string> features;
+  /// Vulkan's properties that must be true, named likewise: "shaderRoundingModeRTEFloat16".
+  std::vector<std::string> floatControls;
+};
+
+struct Metadata {
+  static constexpr int schema = 1;
+
+  std::string version; ///< tilec's.
+  std::string target;
+  Requirements requirements;
+  std::map<std::string, std::string> defines;
+  std::string object; ///< Relative to the metadata's folder.
+  std::string objectSha256;
+  std::vector<Kernel> kernels;
+};
+
+/// The conditions that the language puts on every memref argument: sizes and strides below 2^31,
+/// and its alignment.
+std::vector<Precondition> impliedPreconditions(const Argument &argument);
+
+// Reading throws an Error that names the field at fault.
+nlohmann::ordered_json toJson(const Kernel &kernel);
+nlohmann::ordered_json toJson(const Metadata &metadata);
+Kernel kernelFromJson(const nlohmann::ordered_json &json);
+Metadata metadataFromJson(const nlohmann::ordered_json &json);
+
+} // namespace tilec::runtime

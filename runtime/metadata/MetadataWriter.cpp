@@ -1,0 +1,128 @@
+// Metadata to JSON, as docs/metadata.md describes it.
+#include "runtime/metadata/Metadata.h"
+#include "runtime/metadata/MetadataSpelling.h"
+
+#include <nlohmann/json.hpp>
+
+namespace tilec::runtime {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Range, typename Write>
+Json writeEach(const Range &items, Write write) {
+  Json list = Json::array();
+  for (const auto &item : items)
+    list.push_back(write(item));
+  return list;
+}
+
+Json writeExpression(const Expression &expression) {
+  const OperatorInfo &info = describe(expression.op);
+  Json json = {{"op", info.name}};
+  if (expression.op == Operator::Constant) {
+    if (const int64_t *integer = std::get_if<int64_t>(&expression.constant))
+      return *integer;
+    // A string, because JSON has no infinity or NaN, and many readers take 1.0 for 1.
+    json["value"] = toString(expression.constant);
+  }
+  if (info.hasArgument)
+    json["argument"] = expression.argument;
+  if (info.hasDimension)
+    json["dimension"] = expression.dimension;
+  if (info.operandCount)
+    json["operands"] = writeEach(expression.operands, writeExpression);
+  return json;
+}
+
+Json writeExtent(Extent extent) { return extent ? Json(*extent) : Json(); }
+
+Json writeArgument(const Argument &argument) {
+  Json json = {{"name", argument.name},
+               {"kind", argument.memref ? "memref" : "scalar"},
+               {"type", argument.type},
+               {"origin", originNames[static_cast<size_t>(argument.origin)]}};
+  if (const auto &shape = argument.memref)
+    json.update({{"shape", writeEach(shape->sizes, writeExtent)},
+                 {"strides", writeEach(shape->strides, writeExtent)},
+                 {"offset", writeExtent(shape->offset)},
+                 {"contiguous", shape->contiguous},
+                 {"align_bytes", shape->alignBytes},
+                 {"read", shape->read},
+                 {"written", shape->written}});
+  return json;
+}
+
+Json writeTensorMap(const TensorMapRecipe &recipe) {
+  return {{"element_offset", writeExpression(recipe.elementOffset)},
+          {"sizes", writeEach(recipe.sizes, writeExpression)},
+          {"strides", writeEach(recipe.strides, writeExpression)},
+          {"box", recipe.box},
+          {"swizzle_bytes", recipe.swizzleBytes}};
+}
+
+Json writeParameter(const Parameter &parameter) {
+  Json json = {{"kind", parameterKindNames[static_cast<size_t>(parameter.kind)]},
+               {"offset", parameter.byteOffset},
+               {"size", parameter.byteSize}};
+  if (parameter.kind == ParameterKind::State)
+    json["fields"] = writeEach(parameter.fields, writeParameter);
+  else
+    json["argument"] = parameter.argument;
+  if (parameter.kind == ParameterKind::Size || parameter.kind == ParameterKind::Stride)
+    json["dimension"] = parameter.dimension;
+  if (parameter.tensorMap)
+    json["tensor_map"] = writeTensorMap(*parameter.tensorMap);
+  return json;
+}
+
+Json writePrecondition(const Precondition &precondition) {
+  return {{"message", precondition.message},
+          {"condition", writeExpression(precondition.condition)}};
+}
+
+Json writeLoop(const PipelinedLoop &loop) {
+  return {{"line", loop.line}, {"buffers", loop.buffers}};
+}
+
+} // namespace
+
+Json toJson(const Kernel &kernel) {
+  Json json = {{"name", kernel.name},
+               {"symbol", kernel.symbol},
+               {"block", kernel.block},
+               {"cluster", kernel.cluster},
+               {"shared_bytes", kernel.sharedBytes},
+               {"dynamic_shared_bytes", writeExpression(kernel.dynamicSharedBytes)},
+               {"grid", writeEach(kernel.grid, writeExpression)},
+               {"preconditions", writeEach(kernel.preconditions, writePrecondition)},
+               {"arguments", writeEach(kernel.arguments, writeArgument)},
+               {"parameters", writeEach(kernel.parameters, writeParameter)},
+               {"parameter_buffer_bytes", kernel.parameterBufferBytes},
+               {"loops", writeEach(kernel.loops, writeLoop)}};
+  if (const auto &used = kernel.resources)
+    json["resources"] = {{"vector_registers", used->vectorRegisters},
+                         {"scalar_registers", used->scalarRegisters},
+                         {"scratch_bytes", used->scratchBytes},
+                         {"shared_bytes", used->sharedBytes}};
+  return json;
+}
+
+Json toJson(const Metadata &metadata) {
+  const Requirements &requirements = metadata.requirements;
+  return {{"schema", Metadata::schema},
+          {"version", metadata.version},
+          {"target", metadata.target},
+          {"requirements",
+           {{"api", requirements.api},
+            {"api_version", requirements.apiVersion},
+            {"architecture", requirements.architecture},
+            {"features", requirements.features},
+            {"float_controls", requirements.floatControls}}},
+          {"defines", metadata.defines},
+          {"object", metadata.object},
+          {"object_sha256", metadata.objectSha256},
+          {"kernels", writeEach(metadata.kernels, [](const Kernel &k) { return toJson(k); })}};
+}
+
+} // namespace tilec::runtime
