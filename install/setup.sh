@@ -7,6 +7,7 @@ packages=(
   cmake ninja-build ccache g++ clang-22 lld-22 llvm-22-dev libmlir-22-dev mlir-22-tools liblld-22-dev
   libcli11-dev libspdlog-dev libfmt-dev nlohmann-json3-dev libvulkan-dev libboost-context-dev
   libtomlplusplus-dev zlib1g-dev libzstd-dev libxml2-dev spirv-tools libamdhip64-dev ocl-icd-opencl-dev
+  libmd-dev
   # Packaging.
   dpkg-dev file
   # Running SPIR-V on the CPU.

@@ -1,4 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
+# libmd, for SHA-256. The archive, so that the programs need no library for it where they run.
+find_library(TILEC_LIBMD libmd.a REQUIRED)
+find_path(LIBMD_INCLUDE_DIR sha2.h REQUIRED)
 
 # What the compiler and the launchers share.
 add_library(tilec-metadata STATIC
@@ -10,7 +13,8 @@ add_library(tilec-metadata STATIC
   support/Sha256.cpp
 )
 tilec_unite_folders(tilec-metadata)
-target_link_libraries(tilec-metadata PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(tilec-metadata PUBLIC nlohmann_json::nlohmann_json PRIVATE ${TILEC_LIBMD})
+target_include_directories(tilec-metadata SYSTEM PRIVATE ${LIBMD_INCLUDE_DIR})
 
 find_package(fmt 9 REQUIRED)
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h REQUIRED)
