@@ -10,6 +10,7 @@ add_library(tilec-metadata STATIC
   metadata/Metadata.cpp
   metadata/MetadataReader.cpp
   metadata/MetadataWriter.cpp
+  metadata/Operators.cpp
   support/Sha256.cpp
 )
 tilec_unite_folders(tilec-metadata)
@@ -22,7 +23,7 @@ find_path(HIP_INCLUDE_DIR hip/hip_runtime_api.h HINTS /opt/rocm/include REQUIRED
 find_path(OPENCL_INCLUDE_DIR CL/cl.h REQUIRED)
 
 # The C that every launcher has, as strings.
-file(GLOB support_files CONFIGURE_DEPENDS cgen/c/*.h)
+file(GLOB support_files CONFIGURE_DEPENDS cgen/c/*.h rules/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${support_files})
 foreach(file IN LISTS support_files)
   cmake_path(GET file STEM name)
@@ -61,6 +62,7 @@ add_library(tilec-launcher STATIC
   launch/Launch.cpp
   launch/Memref.cpp
   launch/Npy.cpp
+  launch/Parameters.cpp
   launch/Run.cpp
   launch/Scalar.cpp
   launch/View.cpp

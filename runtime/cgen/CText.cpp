@@ -1,5 +1,6 @@
 #include "runtime/cgen/CText.h"
 
+#include "runtime/launch/Parameters.h"
 #include "runtime/metadata/ElementType.h"
 #include "runtime/support/Fail.h"
 
@@ -60,31 +61,8 @@ Scope::Scope(const Kernel &kernel, bool isOpaque) : kernel(kernel), isOpaque(isO
 
 const std::string &Scope::nameOf(const std::string &argument) const { return names.at(argument); }
 
-const Argument &Scope::memref(const std::string &argument) const {
-  const Argument *found = kernel.findArgument(argument);
-  if (!found || !found->memref)
-    fail("the metadata takes '{}' for a memref argument, which it is not", argument);
-  return *found;
-}
-
-const Argument &Scope::scalar(const std::string &argument) const {
-  const Argument *found = kernel.findArgument(argument);
-  if (!found || found->memref)
-    fail("the metadata takes '{}' for a scalar argument, which it is not", argument);
-  return *found;
-}
-
-std::string Scope::pointerOf(const std::string &argument) const {
-  const Argument &described = memref(argument);
-  std::string data = fmt::format("(int64_t)(uintptr_t){}.data", nameOf(argument));
-  if (Extent fixed = described.memref->offset; fixed && !isOpaque)
-    return fmt::format(
-        "PREFIX_tilec_add({}, PREFIX_tilec_mul(PREFIX_tilec_sub({}.offset, {}), {}))", data,
-        nameOf(argument), *fixed, ElementType::named(described.type).bytes());
-  return data;
-}
-
 Scope::Typed Scope::leaf(const Expression &expression) const {
+  checkLeaf(kernel, expression);
   const std::string &argument = expression.argument;
   if (expression.op == Constant) {
     if (const int64_t *value = std::get_if<int64_t>(&expression.constant))
@@ -93,7 +71,7 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
     return {std::isnan(value)   ? "(double)NAN"
             : std::isinf(value) ? (value < 0 ? "(-HUGE_VAL)" : "HUGE_VAL")
                                 : fmt::format("({:.17e})", value),
-            true};
+            NumberKind::Float};
   }
   if (expression.op == Processors)
     return {"handle->device.processors"};
@@ -101,14 +79,16 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
     return {fmt::format("(int64_t){}.{}", expression.op == Grid ? "grid" : "launch->block",
                         "xyz"[std::min(expression.dimension, 2U)])};
   if (expression.op == Value) {
-    const ElementType &type = ElementType::named(scalar(argument).type);
+    const ElementType &type = ElementType::named(scalarArgument(kernel, argument).type);
     if (type.isFloat() && type.bits < 32)
       return {fmt::format("PREFIX_tilec_widen({}, {}, {}, {:d})", nameOf(argument),
                           type.exponentBits, type.bits - type.exponentBits - 1, type.hasInfinity),
-              true};
-    return {(type.isFloat() ? "(double)" : "(int64_t)") + nameOf(argument), type.isFloat()};
+              NumberKind::Float};
+    if (type.isFloat())
+      return {"(double)" + nameOf(argument), NumberKind::Float};
+    return {"(int64_t)" + nameOf(argument)};
   }
-  const Argument &described = memref(argument);
+  const Argument &described = memrefArgument(kernel, argument);
   const std::string &name = nameOf(argument);
   if (expression.op == Offset)
     return {described.memref->offset ? std::to_string(*described.memref->offset)
@@ -118,9 +98,6 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
     return {fmt::format("PREFIX_tilec_add({}, PREFIX_tilec_mul({}.offset, {}))",
                         isOpaque ? "0" : "(int64_t)(uintptr_t)" + name + ".data", name,
                         ElementType::named(described.type).bytes())};
-  if (expression.dimension >= described.memref->sizes.size())
-    fail("the metadata uses dimension {} of '{}', which has rank {}", expression.dimension,
-         argument, described.memref->sizes.size());
   return {fmt::format("{}.{}[{}]", name, expression.op == Size ? "sizes" : "strides",
                       expression.dimension)};
 }
@@ -129,35 +106,27 @@ Scope::Typed Scope::translate(const Expression &expression) const {
   Operator op = expression.op;
   if (expression.operands.empty())
     return leaf(expression);
-  std::vector<Typed> x;
-  x.reserve(expression.operands.size());
-  for (const Expression &operand : expression.operands)
-    x.push_back(translate(operand));
-  if (op == Select)
-    return {fmt::format("({} != 0 ? {} : {})", x[0].text, x[1].text, x[2].text), x[1].isFloat};
-  if (op == ToFloat || op == RoundToF32)
-    return {(op == ToFloat ? "(double)" : "(double)(float)") + x[0].text, true};
-  if (op == ToInteger)
-    return {fmt::format("PREFIX_tilec_to_integer(&undefined, {})", x[0].text)};
-  if (!x[0].isFloat) {
-    bool canFail = op == Div || (op >= Rem && op <= RemUnsigned) || op >= ShiftLeft;
-    return {fmt::format("PREFIX_tilec_{}({}{}, {})", describe(op).name,
-                        canFail ? "&undefined, " : "", x[0].text, x[1].text)};
+  std::vector<std::string> texts;
+  std::vector<NumberKind> kinds;
+  for (const Expression &operand : expression.operands) {
+    auto [text, kind] = translate(operand);
+    texts.push_back(std::move(text));
+    kinds.push_back(kind);
   }
-  if (op == Min || op == Max)
-    return {fmt::format("PREFIX_tilec_{}({}, {})", op == Min ? "least" : "greatest", x[0].text,
-                        x[1].text),
-            true};
-  static const std::map<Operator, std::string_view> signs{
-      {Add, "+"}, {Sub, "-"}, {Mul, "*"}, {Div, "/"}, {Eq, "=="}, {Lt, "<"}, {Le, "<="}};
-  if (!signs.contains(op))
-    fail("'{}' needs integers, and got floats", describe(op).name);
-  return {fmt::format("({} {} {})", x[0].text, signs.at(op), x[1].text), op < Eq};
+  if (op == Select) {
+    expectKind(op, NumberKind::Integer, kinds[0]);
+    expectKind(op, kinds[1], kinds[2]);
+    return {fmt::format("({} != 0 ? {} : {})", texts[0], texts[1], texts[2]), kinds[1]};
+  }
+  const OperatorRule &rule = ruleFor(op, kinds);
+  return {fmt::format("{}({}{})", rule.function, rule.isPartial ? "&undefined, " : "",
+                      fmt::join(texts, ", ")),
+          rule.gives};
 }
 
 std::string Scope::integer(const Expression &expression) const {
   Typed result = translate(expression);
-  if (result.isFloat)
+  if (result.kind != NumberKind::Integer)
     fail("an expression that must give an integer gives a float");
   return result.text;
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "runtime/metadata/Metadata.h"
+#include "runtime/metadata/Operators.h"
 
 #include <set>
 
 namespace tilec::runtime::c {
 
-/// The text of a file in c/, by its name.
+/// The text of a file in c/ or ../rules/, by its name.
 std::string_view support(std::string_view name);
 
 /// `text`, with an underscore for each byte that a name cannot have.
@@ -26,17 +27,13 @@ public:
   Scope(const Kernel &kernel, bool isOpaque);
 
   const std::string &nameOf(const std::string &argument) const;
-  const Argument &memref(const std::string &argument) const;
-  const Argument &scalar(const std::string &argument) const;
-  /// What the kernel takes for its pointer: an int64_t.
-  std::string pointerOf(const std::string &argument) const;
   /// An int64_t. It may set the variable `undefined`.
   std::string integer(const Expression &expression) const;
 
 private:
   struct Typed {
     std::string text;
-    bool isFloat = false;
+    NumberKind kind = NumberKind::Integer;
   };
   Typed translate(const Expression &expression) const;
   Typed leaf(const Expression &expression) const;

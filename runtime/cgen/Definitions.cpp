@@ -88,11 +88,12 @@ std::string definitionOf(const Library &library, const Entry &entry) {
     std::string moves =
         !kernel.parameterBufferBytes
             ? ""
-            : fmt::format(
-                  "    if (!status.code && launch.grid[0] > 0) {{\n      memcpy(buffer.mapped, "
-                  "launch.parameters, {});\n"
-                  "      PREFIX_tilec_put(&launch, 0, 8, (int64_t)buffer.address);\n    }}\n",
-                  kernel.parameterBytes());
+            : fmt::format("    if (!status.code && !PREFIX_tilec_is_empty(launch.grid)) {{\n      "
+                          "memcpy(buffer.mapped, "
+                          "launch.parameters, {});\n"
+                          "      PREFIX_tilec_pack(launch.parameters, 8, "
+                          "(int64_t)buffer.address);\n    }}\n",
+                          kernel.parameterBytes());
     tries += fmt::format(
         "  if (handle->is_loaded[{0}]) {{\n    status = PREFIX_tilec_plan_{0}(handle, "
         "&launch{1});\n{2}    if (status.code != PREFIX_refused)\n"
@@ -124,11 +125,11 @@ std::string definitionOf(const Library &library, const Entry &entry) {
 std::string definitionsOf(const Library &library) {
   std::string text =
       "#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n\n" + limits(library);
-  for (std::string_view part : {"common", "arithmetic"})
+  for (std::string_view part : {"common", "operators", "narrow_floats", "launches"})
     text.append(support(part)).append("\n");
-  if (library.api.name == "vulkan")
-    text.append(support("float_controls")).append("\n");
-  text.append(support(library.api.name)).append("\n");
+  for (std::string_view part : library.api.parts)
+    if (!part.empty())
+      text.append(support(part)).append("\n");
   auto isMap = [](const Parameter &parameter) { return parameter.tensorMap.has_value(); };
   if (std::ranges::any_of(library.variants, [&](const Variant &one) {
         return std::ranges::any_of(one.kernel->parameters, isMap);

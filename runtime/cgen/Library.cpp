@@ -11,17 +11,27 @@ namespace tilec::runtime::c {
 namespace {
 
 constexpr Api apis[] = {
-    {"cuda", "#include <cuda.h>", "CUdeviceptr", "CUstream"},
+    {"cuda", {"nvidia", "cuda"}, "#include <cuda.h>", "CUdeviceptr", "CUstream"},
     {"hip",
+     {"hip"},
      "#ifndef __HIP_PLATFORM_AMD__\n#define __HIP_PLATFORM_AMD__\n#endif\n#include "
      "<hip/hip_runtime_api.h>",
-     "void *", "hipStream_t"},
-    {"vulkan", "#include <vulkan/vulkan.h>", "VkDeviceAddress", "VkCommandBuffer",
-     ", VkPhysicalDevice physical, VkDevice device", ", physical, device"},
+     "void *",
+     "hipStream_t"},
+    {"vulkan",
+     {"float_controls", "vulkan", "no_current_device"},
+     "#include <vulkan/vulkan.h>",
+     "VkDeviceAddress",
+     "VkCommandBuffer",
+     ", VkPhysicalDevice physical, VkDevice device",
+     ", physical, device"},
     {"opencl",
+     {"opencl", "no_current_device"},
      "#ifndef CL_TARGET_OPENCL_VERSION\n#define CL_TARGET_OPENCL_VERSION 300\n#endif\n#include "
      "<CL/cl.h>",
-     "cl_mem", "cl_command_queue", ", cl_context context, cl_device_id device",
+     "cl_mem",
+     "cl_command_queue",
+     ", cl_context context, cl_device_id device",
      ", context, device"},
 };
 

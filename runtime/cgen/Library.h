@@ -7,7 +7,10 @@ namespace tilec::runtime::c {
 
 /// What C calls a vendor's things.
 struct Api {
-  std::string_view name, include, pointer, stream, loadParameters, loadArguments;
+  std::string_view name;
+  /// The support files that its launchers have, in order.
+  std::array<std::string_view, 3> parts;
+  std::string_view include, pointer, stream, loadParameters, loadArguments;
 };
 
 /// The C function for the kernels of one name.

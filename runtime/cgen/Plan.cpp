@@ -1,6 +1,6 @@
 #include "runtime/cgen/Plan.h"
 
-#include "runtime/launch/Device.h"
+#include "runtime/launch/Parameters.h"
 #include "runtime/metadata/ElementType.h"
 #include "runtime/support/Fail.h"
 
@@ -27,11 +27,11 @@ public:
       line("launch->grid[{}] = {};", axis, scope.integer(kernel.grid[axis]));
     line("launch->shared_bytes = {};", scope.integer(kernel.dynamicSharedBytes));
     refuseIf("undefined", "its grid divides by zero, or shifts or converts out of range");
-    line("if (launch->grid[0] <= 0 || launch->grid[1] <= 0 || launch->grid[2] <= 0)\n    return "
-         "PREFIX_tilec_done();");
+    line("if (PREFIX_tilec_is_empty(launch->grid))\n    return PREFIX_tilec_done();");
     line("memset(launch->parameters, 0, {});", (kernel.parameterBytes() + 4) / 4 * 4);
     for (const Parameter &parameter : kernel.leafParameters())
       pack(parameter);
+    refuseIf("undefined", "a parameter has no value, or one that is too large for it");
     line("return PREFIX_tilec_done();");
     return text;
   }
@@ -47,28 +47,25 @@ private:
          literalOf(kernel.name + ": " + message));
   }
 
-  /// A stride that no two elements lie apart by may be anything, and becomes what the type says.
+  /// Refuses a memref whose sizes or strides are not those that its type fixes.
   void checkShape(const std::string &argument, const MemrefShape &shape) {
     const std::string &name = scope.nameOf(argument);
-    std::string hasElements, dense = "1";
-    for (size_t dimension = 0; dimension < shape.sizes.size(); ++dimension) {
-      hasElements += fmt::format(" && {}.sizes[{}]", name, dimension);
+    std::string dense = "1";
+    for (size_t dimension = 0; dimension < shape.sizes.size(); ++dimension)
       if (Extent size = shape.sizes[dimension])
         refuseIf(
             fmt::format("{}.sizes[{}] != {}", name, dimension, *size),
             fmt::format("the size of '{}' in dimension {} must be {}", argument, dimension, *size));
-    }
     for (size_t dimension = shape.sizes.size(); dimension-- > 0;) {
       if (shape.contiguous || shape.strides[dimension]) {
         std::string wanted = shape.contiguous ? dense : std::to_string(*shape.strides[dimension]);
         refuseIf(
-            fmt::format("{0}.strides[{1}] != {2} && {0}.sizes[{1}] > 1{3}", name, dimension, wanted,
-                        hasElements),
+            fmt::format("!PREFIX_tilec_fix_stride({1}, {0}.sizes, {0}.strides, {2}, {3})", name,
+                        shape.sizes.size(), dimension, wanted),
             shape.contiguous
                 ? fmt::format("the rows of '{}' must follow one another with no gaps", argument)
                 : fmt::format("the stride of '{}' in dimension {} must be {}", argument, dimension,
                               wanted));
-        line("{}.strides[{}] = {};", name, dimension, wanted);
       }
       dense = fmt::format("PREFIX_tilec_mul({0}.strides[{1}], {0}.sizes[{1}])", name, dimension);
     }
@@ -81,47 +78,36 @@ private:
   }
 
   void pack(const Parameter &parameter) {
-    const std::string &argument = parameter.argument;
+    checkSize(kernel, parameter);
     if (parameter.tensorMap)
       return encode(parameter, *parameter.tensorMap);
-    if (parameter.kind == ParameterKind::Scalar) {
-      if (parameter.byteSize != ElementType::named(scope.scalar(argument).type).bytes())
-        fail("'{}' is passed in {} bytes, which is not the size of its type", argument,
-             parameter.byteSize);
+    if (parameter.kind == ParameterKind::Scalar)
       return line("memcpy(launch->parameters + {}, &{}, {});", parameter.byteOffset,
-                  scope.nameOf(argument), parameter.byteSize);
-    }
-    if (parameter.byteSize > sizeof(int64_t))
-      fail("a number has at most 8 bytes, not {}", parameter.byteSize);
-    Operator leaf = parameter.kind == ParameterKind::Size     ? Operator::Size
-                    : parameter.kind == ParameterKind::Stride ? Operator::Stride
-                                                              : Operator::Offset;
-    line("PREFIX_tilec_put(launch, {}, {}, {});", parameter.byteOffset, parameter.byteSize,
-         parameter.kind == ParameterKind::Pointer
-             ? scope.pointerOf(argument)
-             : scope.integer(Expression::of(leaf, argument, parameter.dimension)));
+                  scope.nameOf(parameter.argument), parameter.byteSize);
+    std::string value = scope.integer(valueOf(kernel, parameter));
+    if (isOpaque && parameter.kind == ParameterKind::Pointer)
+      value = fmt::format("(int64_t)(uintptr_t){}.data", scope.nameOf(parameter.argument));
+    line("if (!PREFIX_tilec_pack(launch->parameters + {}, {}, {}))\n    undefined = 1;",
+         parameter.byteOffset, parameter.byteSize, value);
   }
 
   void encode(const Parameter &parameter, const TensorMapRecipe &recipe) {
-    if (parameter.byteSize != TensorMap::encodedBytes)
-      fail("a tensor map has {} bytes, not {}", TensorMap::encodedBytes, parameter.byteSize);
-    auto innermostFirst = [&](const std::vector<Expression> &extents) {
+    auto listOf = [&](const std::vector<Expression> &extents) {
       std::vector<std::string> texts;
-      for (size_t dimension = extents.size(); dimension-- > 0;)
-        texts.push_back(scope.integer(extents[dimension]));
+      texts.reserve(extents.size());
+      for (const Expression &extent : extents)
+        texts.push_back("(uint64_t)" + scope.integer(extent));
       return fmt::format("{}", fmt::join(texts, ", "));
     };
-    unsigned bytes = ElementType::named(scope.memref(parameter.argument).type).bytes();
+    unsigned bytes = ElementType::named(memrefArgument(kernel, parameter.argument).type).bytes();
     line("{{");
-    line("  const PREFIX_tilec_tensor tensor = {{PREFIX_tilec_add({}, PREFIX_tilec_mul({}, {})), "
-         "{}, {}, {}, {{{}}}, {{{}}}, {{{}}}}};",
-         scope.pointerOf(parameter.argument), scope.integer(recipe.elementOffset), bytes,
-         recipe.box.size(), bytes, recipe.swizzleBytes, innermostFirst(recipe.sizes),
-         innermostFirst(recipe.strides), fmt::join(recipe.box.rbegin(), recipe.box.rend(), ", "));
+    line("  PREFIX_tilec_tensor tensor = {{{}, {}, {}, {}, {{{}}}, {{{}}}, {{{}}}}};",
+         scope.integer(valueOf(kernel, parameter)), recipe.box.size(), bytes, recipe.swizzleBytes,
+         listOf(recipe.sizes), listOf(recipe.strides), fmt::join(recipe.box, ", "));
     line(
         "  const PREFIX_status status = PREFIX_tilec_encode(&handle->device, &tensor, launch, {});",
         parameter.byteOffset);
-    line("  if (status.code)\n      return status;");
+    line("  if (status.code && !undefined)\n      return status;");
     line("}}");
   }
 

@@ -1,11 +1,11 @@
 #include "runtime/launch/Launch.h"
 
+#include "runtime/launch/Parameters.h"
+#include "runtime/launch/Rules.h"
 #include "runtime/support/Fail.h"
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <utility>
 
 namespace tilec::runtime {
 namespace {
@@ -15,17 +15,6 @@ static_assert(std::endian::native == std::endian::little, "parameters are copied
 unsigned along(std::span<const unsigned> extents, size_t axis) {
   return axis < extents.size() ? extents[axis] : 1;
 }
-
-/// A memref argument as the kernel sees it.
-struct PlacedMemref {
-  const View &view;
-  unsigned elementBytes;
-  /// A type that fixes the offset is served by moving the pointer instead.
-  int64_t offset;
-  DeviceAddress firstElement;
-
-  DeviceAddress pointer() const { return firstElement - elementBytes * uint64_t(offset); }
-};
 
 class Planner {
 public:
@@ -39,7 +28,7 @@ public:
     std::array<int64_t, 3> grid{};
     for (size_t axis = 0; axis < grid.size(); ++axis)
       grid[axis] = concerning("the grid", [&] { return integer(kernel.grid[axis]); });
-    if (std::ranges::min(grid) <= 0)
+    if (PREFIX_tilec_is_empty(grid.data()))
       return std::nullopt;
 
     Launch launch{.parameters = std::string(kernel.parameterBytes(), '\0')};
@@ -68,39 +57,11 @@ public:
   }
 
 private:
-  PlacedMemref memref(const std::string &name) const {
-    const Argument *argument = kernel.findArgument(name);
-    if (!argument || !argument->memref)
-      fail("the metadata takes '{}' for a memref argument, which it is not", name);
-    const BoundMemref &bound = arguments.memrefs.at(name);
-    unsigned elementBytes = ElementType::named(argument->type).bytes();
-    return {bound.view, elementBytes, argument->memref->offset.value_or(bound.view.offset),
-            addresses[bound.buffer] + bound.view.offset * elementBytes};
-  }
-
-  const Scalar &scalar(const std::string &name) const {
-    auto found = arguments.scalars.find(name);
-    if (found == arguments.scalars.end())
-      fail("the metadata takes '{}' for a scalar argument, which it is not", name);
-    return found->second;
-  }
-
-  int64_t extent(const std::string &name, bool isSize, unsigned dimension) const {
-    const View &view = memref(name).view;
-    if (dimension >= view.sizes.size())
-      fail("the metadata uses dimension {} of '{}', which has rank {}", dimension, name,
-           view.sizes.size());
-    return (isSize ? view.sizes : view.strides)[dimension];
-  }
-
   Number leafValue(const Expression &leaf) const {
+    checkLeaf(kernel, leaf);
     switch (leaf.op) {
     case Operator::Value:
-      return scalar(leaf.argument).value;
-    case Operator::Offset:
-      return memref(leaf.argument).offset;
-    case Operator::Address:
-      return static_cast<int64_t>(memref(leaf.argument).firstElement);
+      return arguments.scalars.at(leaf.argument).value;
     case Operator::Block:
       return int64_t{along(kernel.block, leaf.dimension)};
     case Operator::Grid:
@@ -108,7 +69,21 @@ private:
     case Operator::Processors:
       return int64_t{device.processorCount()};
     default:
-      return extent(leaf.argument, leaf.op == Operator::Size, leaf.dimension);
+      return memrefLeafValue(leaf);
+    }
+  }
+
+  int64_t memrefLeafValue(const Expression &leaf) const {
+    const Argument &argument = memrefArgument(kernel, leaf.argument);
+    const auto &[buffer, view] = arguments.memrefs.at(leaf.argument);
+    switch (leaf.op) {
+    case Operator::Offset:
+      return argument.memref->offset.value_or(view.offset);
+    case Operator::Address:
+      return static_cast<int64_t>(addresses[buffer] +
+                                  view.offset * ElementType::named(argument.type).bytes());
+    default:
+      return (leaf.op == Operator::Size ? view.sizes : view.strides)[leaf.dimension];
     }
   }
 
@@ -144,61 +119,34 @@ private:
   }
 
   void pack(const Parameter &parameter, char *destination) {
+    checkSize(kernel, parameter);
     if (parameter.tensorMap) {
-      if (parameter.byteSize != TensorMap::encodedBytes)
-        fail("a tensor map has {} bytes, not {}", TensorMap::encodedBytes, parameter.byteSize);
-      TensorMap map = evaluateRecipe(*parameter.tensorMap, memref(parameter.argument));
-      std::ranges::copy(device.encode(map), destination);
+      std::ranges::copy(device.encode(evaluateRecipe(parameter)), destination);
       return;
     }
-    uint64_t bits = wordOf(parameter);
-    if (parameter.byteSize > sizeof bits)
-      fail("a number has at most {} bytes, not {}", sizeof bits, parameter.byteSize);
-    if (std::cmp_greater(std::bit_width(bits), 8 * parameter.byteSize))
-      fail("{} does not fit in {} bytes", bits, parameter.byteSize);
-    std::memcpy(destination, &bits, parameter.byteSize);
+    int64_t value = parameter.kind == ParameterKind::Scalar
+                        ? static_cast<int64_t>(arguments.scalars.at(parameter.argument).bits)
+                        : integer(valueOf(kernel, parameter));
+    if (!PREFIX_tilec_pack(destination, parameter.byteSize, value))
+      fail("{} does not fit in {} bytes", value, parameter.byteSize);
   }
 
-  uint64_t wordOf(const Parameter &parameter) const {
-    const std::string &name = parameter.argument;
-    switch (parameter.kind) {
-    case ParameterKind::Pointer:
-      return memref(name).pointer();
-    case ParameterKind::Offset:
-      return memref(name).offset;
-    case ParameterKind::Scalar:
-      return scalar(name).bits;
-    default:
-      return extent(name, parameter.kind == ParameterKind::Size, parameter.dimension);
-    }
-  }
-
-  TensorMap evaluateRecipe(const TensorMapRecipe &recipe, const PlacedMemref &tensor) {
-    uint64_t elementBytes = tensor.elementBytes;
-    TensorMap map{.address = tensor.pointer() + elementBytes * integer(recipe.elementOffset),
-                  .elementBytes = tensor.elementBytes,
+  TensorMap evaluateRecipe(const Parameter &parameter) {
+    const TensorMapRecipe &recipe = *parameter.tensorMap;
+    const Argument &tensor = memrefArgument(kernel, parameter.argument);
+    TensorMap map{.address = static_cast<DeviceAddress>(integer(valueOf(kernel, parameter))),
+                  .elementBytes = ElementType::named(tensor.type).bytes(),
                   .box = recipe.box,
                   .swizzleBytes = recipe.swizzleBytes};
-    bool empty = false;
     for (size_t dimension = 0; dimension < recipe.sizes.size(); ++dimension) {
-      int64_t size = integer(recipe.sizes[dimension]);
-      empty |= size <= 0;
-      map.sizes.push_back(size);
-      map.byteStrides.push_back(elementBytes * integer(recipe.strides[dimension]));
+      map.sizes.push_back(integer(recipe.sizes[dimension]));
+      map.byteStrides.push_back(integer(recipe.strides[dimension]));
     }
-    // No map can be empty, but one zero element reads the same: padding is zero too.
-    constexpr uint64_t strideUnit = 16;
-    if (empty) {
-      std::ranges::fill(map.sizes, 1);
-      map.address = device.allocate(strideUnit);
-      device.write(map.address, std::string(strideUnit, '\0'));
-    }
-    // The stride of a dimension of size 1 is exempt from tile.align, but not from the encoder's
-    // rule.
-    for (size_t inner = map.sizes.size() - 1; inner > 0; --inner) {
-      uint64_t innerBytes = std::max<uint64_t>(map.sizes[inner] * map.byteStrides[inner], 1);
-      if (map.sizes[inner - 1] == 1)
-        map.byteStrides[inner - 1] = (innerBytes + strideUnit - 1) / strideUnit * strideUnit;
+    bool isEmpty = PREFIX_tilec_make_map_legal(map.sizes.size(), map.elementBytes, map.sizes.data(),
+                                               map.byteStrides.data());
+    if (isEmpty) {
+      map.address = device.allocate(PREFIX_tilec_map_unit);
+      device.write(map.address, std::string(PREFIX_tilec_map_unit, '\0'));
     }
     return map;
   }

@@ -1,5 +1,6 @@
 #include "runtime/launch/Memref.h"
 
+#include "runtime/launch/Rules.h"
 #include "runtime/support/Fail.h"
 
 #include <algorithm>
@@ -52,17 +53,15 @@ View fitView(View view, const MemrefShape &shape) {
   std::vector<Extent> wanted = shape.strides;
   if (shape.contiguous)
     std::ranges::copy(View::dense(view.sizes).strides, wanted.begin());
-  for (size_t dimension = 0; dimension < rank; ++dimension) {
-    int64_t stride = wanted[dimension].value_or(view.strides[dimension]);
-    bool matters = view.sizes[dimension] > 1 && view.elementCount() > 0;
-    if (matters && stride != view.strides[dimension])
-      fail("it has strides {}, and the kernel takes strides {}: {}", formatExtents(view.strides),
+  std::vector<int64_t> given = view.strides;
+  for (size_t dimension = 0; dimension < rank; ++dimension)
+    if (wanted[dimension] && !PREFIX_tilec_fix_stride(rank, view.sizes.data(), view.strides.data(),
+                                                      dimension, *wanted[dimension]))
+      fail("it has strides {}, and the kernel takes strides {}: {}", formatExtents(given),
            formatPattern(wanted),
            shape.contiguous
                ? "save numpy.ascontiguousarray of it, or give the memref a strided type"
                : "pass a view with those, as FILE:OFFSET:SIZES:STRIDES");
-    view.strides[dimension] = stride;
-  }
   return view;
 }
 

@@ -1,12 +1,12 @@
 #include "runtime/metadata/Expression.h"
 
+#include "runtime/metadata/Operators.h"
 #include "runtime/support/Error.h"
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 namespace tilec::runtime {
 namespace {
@@ -51,127 +51,19 @@ constexpr auto operators = std::to_array<OperatorInfo>({
     {RoundToF32, "round_to_f32", 1},
 });
 
-[[noreturn]] void fail(Operator op, const std::string &problem) {
-  throw Error("'" + std::string(describe(op).name) + "' " + problem);
-}
-
-template <typename T>
-T expect(Operator op, Number operand) {
-  if (const T *value = std::get_if<T>(&operand))
-    return *value;
-  fail(op, std::is_integral_v<T> ? "needs an integer, and got a float"
-                                 : "needs a float, and got an integer");
-}
-
-Number truth(bool value) { return int64_t{value}; }
-int64_t wrap(uint64_t bits) { return static_cast<int64_t>(bits); }
-
-int64_t divide(Operator op, int64_t a, int64_t b) {
-  if (b == 0)
-    fail(op, "divides " + toString(a) + " by zero");
-  if (op == DivUnsigned)
-    return wrap(static_cast<uint64_t>(a) / static_cast<uint64_t>(b));
-  if (op == RemUnsigned)
-    return wrap(static_cast<uint64_t>(a) % static_cast<uint64_t>(b));
-  // The host traps on the least integer over -1, which must wrap.
-  if (b == -1)
-    return op == Rem ? 0 : wrap(-static_cast<uint64_t>(a));
-  int64_t quotient = a / b, remainder = a % b;
-  bool negative = (a < 0) != (b < 0);
-  if (op == CeilDiv && remainder != 0 && !negative)
-    return quotient + 1;
-  if (op == FloorDiv && remainder != 0 && negative)
-    return quotient - 1;
-  return op == Rem ? remainder : quotient;
-}
-
-int64_t shift(Operator op, int64_t a, int64_t bits) {
-  int64_t distance = op == SignExtend ? wrap(64 - static_cast<uint64_t>(bits)) : bits;
-  if (distance < 0 || distance > 63)
-    fail(op, "cannot take " + toString(bits) + " bits");
-  if (op == ShiftLeft)
-    return a << distance;
-  if (op == ShiftRight)
-    return a >> distance;
-  if (op == ShiftRightUnsigned)
-    return wrap(static_cast<uint64_t>(a) >> distance);
-  return (a << distance) >> distance;
-}
-
-Number combineIntegers(Operator op, int64_t a, int64_t b) {
-  auto unsignedA = static_cast<uint64_t>(a), unsignedB = static_cast<uint64_t>(b);
+/// Why a partial operator has no value for these operands.
+std::string explainUndefined(Operator op, std::span<const Number> operands) {
   switch (op) {
-  case Add:
-    return wrap(unsignedA + unsignedB);
-  case Sub:
-    return wrap(unsignedA - unsignedB);
-  case Mul:
-    return wrap(unsignedA * unsignedB);
-  case Min:
-    return std::min(a, b);
-  case Max:
-    return std::max(a, b);
-  case Eq:
-    return truth(a == b);
-  case Lt:
-    return truth(a < b);
-  case Le:
-    return truth(a <= b);
-  case LtUnsigned:
-    return truth(unsignedA < unsignedB);
-  case And:
-    return a & b;
-  case Or:
-    return a | b;
-  case Xor:
-    return a ^ b;
+  case ToInteger:
+    return "cannot fit " + toString(operands[0]) + " in 64 bits";
   case ShiftLeft:
   case ShiftRight:
   case ShiftRightUnsigned:
   case SignExtend:
-    return shift(op, a, b);
+    return "cannot take " + toString(operands[1]) + " bits";
   default:
-    return divide(op, a, b);
+    return "divides " + toString(operands[0]) + " by zero";
   }
-}
-
-Number combineFloats(Operator op, double a, double b) {
-  switch (op) {
-  case Add:
-    return a + b;
-  case Sub:
-    return a - b;
-  case Mul:
-    return a * b;
-  case Div:
-    return a / b;
-  case Min:
-  case Max: {
-    if (std::isunordered(a, b))
-      return std::numeric_limits<double>::quiet_NaN();
-    bool aIsLess = a < b || (a == b && std::signbit(a));
-    return aIsLess == (op == Min) ? a : b;
-  }
-  case Eq:
-    return truth(a == b);
-  case Lt:
-    return truth(a < b);
-  case Le:
-    return truth(a <= b);
-  default:
-    fail(op, "needs integers, and got floats");
-  }
-}
-
-Number convert(Operator op, Number operand) {
-  if (op == ToFloat)
-    return static_cast<double>(expect<int64_t>(op, operand));
-  auto value = expect<double>(op, operand);
-  if (op == RoundToF32)
-    return double{static_cast<float>(value)};
-  if (std::isnan(value) || value < -0x1p63 || value >= 0x1p63)
-    fail(op, "cannot fit " + toString(value) + " in 64 bits");
-  return static_cast<int64_t>(value);
 }
 
 } // namespace
@@ -205,23 +97,22 @@ std::string toString(Number number) {
 
 Number evaluate(const Expression &expression, const LeafEvaluator &evaluateLeaf) {
   Operator op = expression.op;
-  auto operand = [&](size_t index) {
-    return evaluate(expression.operands.at(index), evaluateLeaf);
-  };
-  switch (describe(op).operandCount) {
-  case 0:
+  if (describe(op).operandCount == 0)
     return op == Constant ? expression.constant : evaluateLeaf(expression);
-  case 1:
-    return convert(op, operand(0));
-  case 2: {
-    Number a = operand(0), b = operand(1);
-    if (const int64_t *integer = std::get_if<int64_t>(&a))
-      return combineIntegers(op, *integer, expect<int64_t>(op, b));
-    return combineFloats(op, std::get<double>(a), expect<double>(op, b));
+  if (op == Select) {
+    Number condition = evaluate(expression.operands.at(0), evaluateLeaf);
+    expectKind(op, NumberKind::Integer, kindOf(condition));
+    return evaluate(expression.operands.at(std::get<int64_t>(condition) ? 1 : 2), evaluateLeaf);
   }
-  default:
-    return operand(expect<int64_t>(op, operand(0)) ? 1 : 2);
+  std::vector<Number> operands;
+  std::vector<NumberKind> kinds;
+  for (const Expression &operand : expression.operands) {
+    operands.push_back(evaluate(operand, evaluateLeaf));
+    kinds.push_back(kindOf(operands.back()));
   }
+  if (std::optional<Number> result = ruleFor(op, kinds).apply(operands))
+    return *result;
+  throw Error("'" + std::string(describe(op).name) + "' " + explainUndefined(op, operands));
 }
 
 int64_t evaluateInteger(const Expression &expression, const LeafEvaluator &evaluateLeaf) {

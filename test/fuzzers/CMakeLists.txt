@@ -24,11 +24,13 @@ add_fuzzer(View runtime/launch/View.cpp runtime/launch/Scalar.cpp runtime/metada
 add_fuzzer(Metadata
   runtime/cgen/CText.cpp
   runtime/cgen/Plan.cpp
+  runtime/launch/Parameters.cpp
   runtime/metadata/ElementType.cpp
   runtime/metadata/Expression.cpp
   runtime/metadata/Metadata.cpp
   runtime/metadata/MetadataReader.cpp
   runtime/metadata/MetadataWriter.cpp
+  runtime/metadata/Operators.cpp
 )
 add_fuzzer(Template driver/Template.cpp)
 target_include_directories(TemplateFuzzer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

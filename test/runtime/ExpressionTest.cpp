@@ -7,13 +7,14 @@ namespace {
 
 using enum Operator;
 
-Number valueOf(const Expression &expression) {
+Number constantValueOf(const Expression &expression) {
   return evaluate(expression, [](const Expression &) -> Number { throw Error("a leaf was read"); });
 }
 
 template <typename... Operands>
 std::string compute(Operator op, Operands... operands) {
-  return toString(valueOf(Expression::of(op, std::vector{Expression::of(Number(operands))...})));
+  return toString(
+      constantValueOf(Expression::of(op, std::vector{Expression::of(Number(operands))...})));
 }
 
 TEST(Expression, DivisionsRoundAsNamed) {
@@ -59,8 +60,9 @@ TEST(Expression, FloatsFollowIeee) {
 
 TEST(Expression, SelectEvaluatesOnlyItsChoice) {
   Expression leaf = Expression::of(Value, "x");
-  EXPECT_EQ(toString(valueOf(Expression::of(Select, {integer(0), leaf, integer(7)}))), "7");
-  EXPECT_ERROR(valueOf(Expression::of(Select, {integer(1), leaf, integer(7)})), "a leaf was read");
+  EXPECT_EQ(toString(constantValueOf(Expression::of(Select, {integer(0), leaf, integer(7)}))), "7");
+  EXPECT_ERROR(constantValueOf(Expression::of(Select, {integer(1), leaf, integer(7)})),
+               "a leaf was read");
 }
 
 TEST(Expression, WhatHasNoValueIsAnError) {

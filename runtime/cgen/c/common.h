@@ -53,9 +53,3 @@ static inline int PREFIX_tilec_is_new_enough(const PREFIX_tilec_object *object, 
                                              int minor) {
   return major > object->api_major || (major == object->api_major && minor >= object->api_minor);
 }
-
-/* Hosts and devices are little-endian. */
-static inline void PREFIX_tilec_put(PREFIX_tilec_launch *launch, unsigned offset, unsigned size,
-                                    int64_t value) {
-  memcpy(launch->parameters + offset, &value, size);
-}

@@ -84,15 +84,12 @@ static inline void PREFIX_tilec_close(PREFIX_tilec_device *device) {
     cuDevicePrimaryCtxRelease(device->gpu);
 }
 
-/* Code for an architecture that ends in 'a' uses instructions that later GPUs drop. */
 static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
                                     const PREFIX_tilec_object *object,
                                     const PREFIX_tilec_variant *variant) {
-  char *suffix = NULL;
-  long needed = strtol(object->architecture + strlen("sm_"), &suffix, 10);
   (void)variant;
   return PREFIX_tilec_is_new_enough(object, device->version / 1000, device->version % 1000 / 10) &&
-         (*suffix ? device->capability == needed : device->capability >= needed);
+         PREFIX_tilec_ptx_runs_on(object->architecture, device->capability);
 }
 
 static inline PREFIX_status PREFIX_tilec_load_module(const PREFIX_tilec_device *device,

@@ -64,7 +64,7 @@ LINKAGE PREFIX_status PREFIX_load(PREFIX_handle *handle LOAD_PARAMETERS) {
 static inline PREFIX_status PREFIX_tilec_start(PREFIX_handle handle, PREFIX_stream stream,
                                                unsigned variant, PREFIX_tilec_launch *launch) {
   int axis;
-  if (launch->grid[0] <= 0 || launch->grid[1] <= 0 || launch->grid[2] <= 0)
+  if (PREFIX_tilec_is_empty(launch->grid))
     return PREFIX_tilec_done();
   for (axis = 0; axis < 3; ++axis)
     if (launch->grid[axis] > handle->device.most_blocks[axis])

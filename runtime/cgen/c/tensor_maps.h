@@ -1,31 +1,31 @@
-/* Dimensions are listed innermost first, as the driver has them. Strides count elements. */
+/* Dimensions are listed outermost first, as in the metadata. Strides count elements. */
 typedef struct PREFIX_tilec_tensor {
   int64_t address;
   unsigned rank, element_bytes, swizzle_bytes;
-  int64_t sizes[5], strides[5];
+  uint64_t sizes[5], strides[5];
   cuuint32_t box[5];
 } PREFIX_tilec_tensor;
 
 static inline PREFIX_status PREFIX_tilec_encode(const PREFIX_tilec_device *device,
-                                                const PREFIX_tilec_tensor *tensor,
+                                                PREFIX_tilec_tensor *tensor,
                                                 PREFIX_tilec_launch *launch, unsigned offset) {
   const cuuint32_t steps[5] = {1, 1, 1, 1, 1};
   const unsigned bytes = tensor->element_bytes, swizzle = tensor->swizzle_bytes;
   /* C99 cannot ask for the alignment. */
   unsigned char room[2 * sizeof(CUtensorMap)];
   CUtensorMap *map = (CUtensorMap *)(void *)(room + (0 - (uintptr_t)room) % sizeof(CUtensorMap));
+  const int is_empty =
+      PREFIX_tilec_make_map_legal(tensor->rank, bytes, tensor->sizes, tensor->strides);
   cuuint64_t sizes[5], strides[5];
+  cuuint32_t box[5];
   CUresult result;
   unsigned i;
-  int is_empty = 0;
-  for (i = 0; i < tensor->rank; ++i)
-    is_empty |= tensor->sizes[i] <= 0;
-  /* No map can be empty, but one zero element reads the same. A dimension of size 1 needs a legal
-   * stride. */
+  /* The driver lists dimensions innermost first, and leaves out the innermost stride. */
   for (i = 0; i < tensor->rank; ++i) {
-    sizes[i] = is_empty ? 1 : (cuuint64_t)tensor->sizes[i];
-    strides[i] = i && sizes[i] == 1 ? (sizes[i - 1] * strides[i - 1] + 16) / 16 * 16
-                                    : (cuuint64_t)tensor->strides[i] * bytes;
+    const unsigned dimension = tensor->rank - 1 - i;
+    sizes[i] = tensor->sizes[dimension];
+    strides[i] = tensor->strides[dimension];
+    box[i] = tensor->box[dimension];
   }
   result = cuTensorMapEncodeTiled(
       map,
@@ -35,7 +35,7 @@ static inline PREFIX_status PREFIX_tilec_encode(const PREFIX_tilec_device *devic
                    : CU_TENSOR_MAP_DATA_TYPE_UINT64,
       tensor->rank,
       (void *)(uintptr_t)(is_empty ? device->spare + offset : (CUdeviceptr)tensor->address), sizes,
-      strides + 1, tensor->box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+      strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
       swizzle == 128  ? CU_TENSOR_MAP_SWIZZLE_128B
       : swizzle == 64 ? CU_TENSOR_MAP_SWIZZLE_64B
       : swizzle == 32 ? CU_TENSOR_MAP_SWIZZLE_32B

@@ -182,18 +182,6 @@ static inline void PREFIX_tilec_free_function(const PREFIX_tilec_device *device,
     vkDestroyPipelineLayout(device->logical, function->layout, NULL);
 }
 
-/* Vulkan has no current device, and cannot say whose a command buffer is. */
-static inline PREFIX_status PREFIX_tilec_enter(const PREFIX_tilec_device *device,
-                                               PREFIX_tilec_when when, int *visit) {
-  (void)device, (void)when, (void)visit;
-  return PREFIX_tilec_done();
-}
-
-static inline PREFIX_status PREFIX_tilec_leave(int visit, PREFIX_status status) {
-  (void)visit;
-  return status;
-}
-
 static inline PREFIX_status PREFIX_tilec_enqueue(const PREFIX_tilec_device *device,
                                                  const PREFIX_tilec_function *function,
                                                  const PREFIX_tilec_variant *variant,

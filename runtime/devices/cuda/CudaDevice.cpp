@@ -2,6 +2,7 @@
 
 #include "runtime/devices/cuda/Driver.h"
 #include "runtime/launch/ApiVersion.h"
+#include "runtime/launch/Rules.h"
 #include "runtime/support/Fail.h"
 
 #include <bit>
@@ -171,11 +172,9 @@ void checkVersion(const Driver &driver, const Requirements &requirements) {
 bool runsOn(std::string_view architecture, int major, int minor) {
   if (!architecture.starts_with("sm_"))
     fail("'{}' is not an NVIDIA architecture", architecture);
-  // Code with the suffix uses instructions that later GPUs drop.
-  bool exact = architecture.ends_with('a');
-  int64_t needed = parseExtent(architecture.substr(3, architecture.size() - (exact ? 4 : 3)));
-  int64_t offered = 10 * major + minor;
-  return exact ? offered == needed : offered >= needed;
+  // Only to refuse a name that is not a number with an optional 'a'.
+  parseExtent(architecture.substr(3, architecture.size() - (architecture.ends_with('a') ? 4 : 3)));
+  return PREFIX_tilec_ptx_runs_on(std::string(architecture).c_str(), 10 * major + minor);
 }
 
 std::unique_ptr<Device> openDevice(const Requirements &requirements) {

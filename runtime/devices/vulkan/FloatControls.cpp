@@ -1,9 +1,8 @@
-// The C launcher's code does the work, so that both launchers give a driver the same module.
 #include "runtime/devices/vulkan/FloatControls.h"
 
 #include <cstring>
 
-#include "runtime/cgen/c/float_controls.h"
+#include "runtime/rules/float_controls.h"
 
 namespace tilec::runtime::vulkan {
 

@@ -1,4 +1,4 @@
-/* Vulkan's float controls. tilec-run compiles this file too. */
+/* Vulkan's float controls. */
 
 static inline int PREFIX_tilec_has_float_control(const VkPhysicalDeviceVulkan12Properties *floats,
                                                  const char *name) {

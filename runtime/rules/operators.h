@@ -80,26 +80,22 @@ static inline int64_t PREFIX_tilec_to_integer(int *undefined, double a) {
   return fits ? (int64_t)a : 0;
 }
 
-static inline double PREFIX_tilec_least(double a, double b) {
+static inline double PREFIX_tilec_to_float(int64_t a) { return (double)a; }
+static inline double PREFIX_tilec_round_to_f32(double a) { return (float)a; }
+
+static inline double PREFIX_tilec_add_floats(double a, double b) { return a + b; }
+static inline double PREFIX_tilec_sub_floats(double a, double b) { return a - b; }
+static inline double PREFIX_tilec_mul_floats(double a, double b) { return a * b; }
+static inline double PREFIX_tilec_div_floats(double a, double b) { return a / b; }
+static inline int64_t PREFIX_tilec_eq_floats(double a, double b) { return a == b; }
+static inline int64_t PREFIX_tilec_lt_floats(double a, double b) { return a < b; }
+static inline int64_t PREFIX_tilec_le_floats(double a, double b) { return a <= b; }
+
+/* These two keep a NaN, and put -0 below 0. */
+static inline double PREFIX_tilec_min_floats(double a, double b) {
   return isnan(a) || a < b || (a == b && signbit(a)) ? a : b;
 }
 
-static inline double PREFIX_tilec_greatest(double a, double b) {
-  return -PREFIX_tilec_least(-a, -b);
-}
-
-/* The value of a float that travels as its bits. */
-static inline double PREFIX_tilec_widen(unsigned bits, int exponent_bits, int fraction_bits,
-                                        int has_infinity) {
-  unsigned fraction = bits & ((1U << fraction_bits) - 1), largest = (1U << exponent_bits) - 1;
-  unsigned exponent = bits >> fraction_bits & largest;
-  double value = exponent ? fraction | 1U << fraction_bits : fraction;
-  int scale = (int)(exponent ? exponent : 1) - (int)(largest / 2) - fraction_bits;
-  for (; scale > 0; --scale)
-    value *= 2;
-  for (; scale < 0; ++scale)
-    value /= 2;
-  if (exponent == largest && (has_infinity || fraction == (1U << fraction_bits) - 1))
-    value = fraction ? NAN : HUGE_VAL;
-  return bits >> (exponent_bits + fraction_bits) & 1 ? -value : value;
+static inline double PREFIX_tilec_max_floats(double a, double b) {
+  return -PREFIX_tilec_min_floats(-a, -b);
 }

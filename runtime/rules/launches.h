@@ -1,0 +1,26 @@
+/* Memrefs, grids and parameters. */
+
+/* Gives a memref the stride that its type fixes in one dimension, and returns whether that leaves
+ * each element where it was. It does if the stride is already right, if the dimension has size 1,
+ * or if the memref is empty. */
+static inline int PREFIX_tilec_fix_stride(size_t rank, const int64_t *sizes, int64_t *strides,
+                                          size_t dimension, int64_t fixed) {
+  int is_harmless = strides[dimension] == fixed || sizes[dimension] <= 1;
+  size_t i;
+  for (i = 0; i < rank; ++i)
+    is_harmless |= sizes[i] == 0;
+  strides[dimension] = fixed;
+  return is_harmless;
+}
+
+/* A launch of an empty grid succeeds and does nothing. */
+static inline int PREFIX_tilec_is_empty(const int64_t *grid) {
+  return grid[0] <= 0 || grid[1] <= 0 || grid[2] <= 0;
+}
+
+/* Writes a parameter of at most 8 bytes, and returns whether the value fits in them. Hosts and
+ * devices are little-endian. */
+static inline int PREFIX_tilec_pack(void *to, unsigned bytes, int64_t value) {
+  memcpy(to, &value, bytes);
+  return bytes == sizeof value || (uint64_t)value >> 8 * bytes == 0;
+}
