@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Races tilec's kernels against cuBLAS, cuDNN, PyTorch and Triton on an NVIDIA GPU.
 
-`compile` needs only tilec. `race` needs PyTorch and Triton, may run on another machine, and leaves
-results.json beside the objects. `report` turns that into a table and a plot.
+`compile` needs tilec, cc and the CUDA toolkit (in CUDA_HOME or /usr/local/cuda), but no GPU. `race`
+needs PyTorch and Triton, may run on another machine, and leaves results.json beside the objects.
+`report` turns that into a table and a plot.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import launcher
 import report
 from workloads import WORKLOADS, Variant
 
@@ -25,10 +27,12 @@ def compile_variant(variant: Variant, tilec: Path, folder: Path) -> bool:
         *(f"--disable-pass={name}" for name in variant.without),
     ]
     # An older object must not be raced in place of one that no longer compiles.
-    output.with_suffix(".json").unlink(missing_ok=True)
+    metadata = output.with_suffix(".json")
+    metadata.unlink(missing_ok=True)
     done = subprocess.run([tilec, source, *options, "-o", output], check=False)
-    print("compiled" if done.returncode == 0 else "FAILED", output, flush=True)
-    return done.returncode == 0
+    is_built = done.returncode == 0 and launcher.build(metadata, tilec.with_name("tilec-link"))
+    print("compiled" if is_built else "FAILED", output, flush=True)
+    return is_built
 
 
 def parse_options() -> argparse.Namespace:

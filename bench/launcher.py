@@ -1,114 +1,100 @@
-"""Launches a tilec kernel on PyTorch's tensors, from its metadata alone, through ctypes.
+"""Launches a tilec kernel on PyTorch's tensors through its generated C launcher.
 
-It takes what the races pass: dense tensors, none of them empty, and f32 scalars.
+`build` compiles the launcher into a shared library, and `Launch` calls that through ctypes. So a
+race launches a kernel exactly as a user's program does. Scalars are f32 or f64.
 """
 
 import ctypes
-import hashlib
 import json
-import struct
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, Protocol
 
-import torch
-from expressions import Json, evaluate
-
-CUDA = ctypes.CDLL("libcuda.so.1")
-
-MAX_DYNAMIC_SHARED_BYTES = 8
-MAP_TYPES = {1: 0, 2: 1, 4: 2, 8: 4}  # by the element's bytes
-MAP_SWIZZLES = {0: 0, 32: 1, 64: 2, 128: 3}
-NO_INTERLEAVE, PROMOTE_256_BYTES, ZERO_FILL = 0, 3, 0
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+CUDA_FLAGS = [f"-I{CUDA}/include", f"-L{CUDA}/lib64/stubs", "-lcuda"]
+SCALAR_TYPES = {"f32": ctypes.c_float, "f64": ctypes.c_double}
 
 
 class LaunchError(Exception):
     pass
 
 
-def call(function: str, *arguments: object) -> None:
-    if status := getattr(CUDA, function)(*arguments):
-        raise LaunchError(f"{function} gave CUDA error {status}")
+class Tensor(Protocol):
+    """What a launch needs of a torch.Tensor."""
+
+    @property
+    def shape(self) -> Sequence[int]: ...
+    def stride(self) -> Sequence[int]: ...
+    def data_ptr(self) -> int: ...
 
 
-def load(path: Path) -> tuple[Json, ctypes.c_void_p]:
-    """The only kernel of the metadata at `path`, and its function in PyTorch's context."""
-    metadata = json.loads(path.read_text())
-    code = (path.parent / metadata["object"]).read_bytes()
-    if hashlib.sha256(code).hexdigest() != metadata["object_sha256"]:
-        raise LaunchError(f"{path} describes another object")
-    (kernel,) = metadata["kernels"]
-    module, function = ctypes.c_void_p(), ctypes.c_void_p()
-    call("cuModuleLoadData", ctypes.byref(module), code)
-    call("cuModuleGetFunction", ctypes.byref(function), module, kernel["symbol"].encode())
-    return kernel, function
+class Status(ctypes.Structure):
+    _fields_ = (("code", ctypes.c_int), ("driver_code", ctypes.c_int), ("message", ctypes.c_char_p))
+
+    def check(self) -> None:
+        if self.code:
+            cause = f" (CUDA error {self.driver_code})" if self.driver_code else ""
+            raise LaunchError(self.message.decode() + cause)
+
+
+def build(metadata: Path, tilec_link: Path, cuda_flags: Sequence[str] = CUDA_FLAGS) -> bool:
+    """Makes the library that `Launch` loads, beside the metadata. Returns whether that worked."""
+    library = metadata.with_suffix(".so")
+    library.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory() as folder:
+        header, source = Path(folder, "raced.h"), Path(folder, "raced.c")
+        commands: list[list[str | Path]] = [
+            [tilec_link, metadata, "-o", header, "--source", source],
+            ["cc", "-O2", "-shared", "-fPIC", source, *cuda_flags, "-o", library],
+        ]
+        return all(subprocess.run(command, check=False).returncode == 0 for command in commands)
+
+
+def as_memref(tensor: Tensor) -> ctypes.Structure:
+    extents = ctypes.c_int64 * len(tensor.shape)
+
+    class Memref(ctypes.Structure):
+        _fields_ = (
+            ("data", ctypes.c_uint64),
+            ("sizes", extents),
+            ("strides", extents),
+            ("offset", ctypes.c_int64),
+        )
+
+    return Memref(tensor.data_ptr(), extents(*tensor.shape), extents(*tensor.stride()), 0)
+
+
+def as_c_value(described: Any, value: Tensor | float) -> object:
+    """`described` is an argument in the metadata. ctypes would pass anything, so this checks."""
+    if isinstance(value, float | int):
+        if described["kind"] == "scalar" and described["type"] in SCALAR_TYPES:
+            return SCALAR_TYPES[described["type"]](value)
+    elif described["kind"] == "memref" and len(value.shape) == len(described["shape"]):
+        return as_memref(value)
+    raise LaunchError(f"'{described['name']}' is not the {described['kind']} that the kernel takes")
 
 
 class Launch:
-    """A kernel bound to its arguments. A call enqueues it on PyTorch's current stream."""
+    """The only kernel of an object, bound to its arguments, in this thread's CUDA context.
 
-    def __init__(self, metadata: Path, arguments: dict[str, torch.Tensor | float]) -> None:
-        self.kernel, self.function = load(metadata)
-        self.tensors = {n: x for n, x in arguments.items() if isinstance(x, torch.Tensor)}
-        self.scalars = {n: x for n, x in arguments.items() if isinstance(x, float)}
-        for precondition in self.kernel["preconditions"]:
-            if not self.evaluate(precondition["condition"]):
-                raise LaunchError(precondition["message"])
-        self.grid = [self.evaluate(blocks) for blocks in self.kernel["grid"]]
-        self.shared_bytes = self.evaluate(self.kernel["dynamic_shared_bytes"])
-        call("cuFuncSetAttribute", self.function, MAX_DYNAMIC_SHARED_BYTES, self.shared_bytes)
-        self.values = [ctypes.create_string_buffer(self.pack(p)) for p in self.kernel["parameters"]]
-        self.addresses = (ctypes.c_void_p * len(self.values))(*map(ctypes.addressof, self.values))
+    A call enqueues it on the stream that `stream` then gives.
+    """
+
+    def __init__(
+        self, metadata: Path, arguments: Mapping[str, Tensor | float], stream: Callable[[], int]
+    ) -> None:
+        (kernel,) = json.loads(metadata.read_text())["kernels"]
+        self.arguments = arguments  # The tensors must outlive the pointers to them.
+        self.values = [as_c_value(one, arguments[one["name"]]) for one in kernel["arguments"]]
+        self.stream = stream
+        library = ctypes.CDLL(str(metadata.with_suffix(".so").resolve()))
+        self.function = library[f"raced_{kernel['name']}"]
+        self.function.restype = library.raced_load.restype = Status
+        self.handle = ctypes.c_void_p()
+        library.raced_load(ctypes.byref(self.handle)).check()
 
     def __call__(self) -> None:
-        shape = [*self.grid, *self.kernel["block"], self.shared_bytes]
-        stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
-        call("cuLaunchKernel", self.function, *shape, stream, self.addresses, None)
-
-    def evaluate(self, expression: Json) -> int:
-        return int(evaluate(expression, self.leaf))
-
-    def leaf(self, leaf: Json) -> float:
-        if leaf["op"] == "value":
-            return self.scalars[leaf["argument"]]
-        return self.fact(leaf["op"], leaf)
-
-    def fact(self, kind: str, subject: Json) -> int:
-        """The value of a leaf or a parameter. A dense tensor's pointer is its first element's."""
-        if kind == "processors":
-            return int(torch.cuda.get_device_properties(0).multi_processor_count)
-        tensor = self.tensors[subject["argument"]]
-        if kind in ("size", "stride"):
-            return int((tensor.shape if kind == "size" else tensor.stride())[subject["dimension"]])
-        return int({"pointer": tensor.data_ptr(), "address": tensor.data_ptr(), "offset": 0}[kind])
-
-    def pack(self, parameter: Json) -> bytes:
-        kind, name = parameter["kind"], parameter["argument"]
-        if kind == "scalar":
-            return struct.pack("<f", self.scalars[name])
-        if kind == "tensor_map":
-            return self.encode(parameter["tensor_map"], self.tensors[name])
-        return self.fact(kind, parameter).to_bytes(parameter["size"], "little")
-
-    def encode(self, recipe: Json, tensor: torch.Tensor) -> bytes:
-        width, rank = tensor.element_size(), len(recipe["box"])
-        address = tensor.data_ptr() + width * self.evaluate(recipe["element_offset"])
-        # The driver lists dimensions innermost first, and leaves out the innermost stride.
-        sizes = [self.evaluate(size) for size in reversed(recipe["sizes"])]
-        strides = [width * self.evaluate(stride) for stride in reversed(recipe["strides"][:-1])]
-        memory = ctypes.create_string_buffer(256)
-        aligned = (ctypes.c_char * 128).from_buffer(memory, -ctypes.addressof(memory) % 128)
-        call(
-            "cuTensorMapEncodeTiled",
-            aligned,
-            MAP_TYPES[width],
-            rank,
-            ctypes.c_void_p(address),
-            (ctypes.c_uint64 * rank)(*sizes),
-            (ctypes.c_uint64 * rank)(*strides),
-            (ctypes.c_uint32 * rank)(*reversed(recipe["box"])),
-            (ctypes.c_uint32 * rank)(*[1] * rank),
-            NO_INTERLEAVE,
-            MAP_SWIZZLES[recipe["swizzle_bytes"]],
-            PROMOTE_256_BYTES,
-            ZERO_FILL,
-        )
-        return bytes(aligned)
+        self.function(self.handle, ctypes.c_void_p(self.stream()), *self.values).check()

@@ -4,11 +4,15 @@ from pathlib import Path
 
 import torch
 import triton
-from expressions import Json
 from launcher import Launch, LaunchError
 from races import RACES, Race
+from report import Json
 from timing import Entrant, is_right, median_seconds
 from workloads import WORKLOADS, Variant
+
+
+def current_stream() -> int:
+    return int(torch.cuda.current_stream().cuda_stream)
 
 
 def run_race(race: Race, variants: list[Variant], folder: Path, each: bool) -> Json:
@@ -16,7 +20,9 @@ def run_race(race: Race, variants: list[Variant], folder: Path, each: bool) -> J
     entrants = list(race.peers)
     for variant in variants:
         try:
-            launch = Launch(variant.object_path(folder).with_suffix(".json"), race.arguments)
+            metadata = variant.object_path(folder).with_suffix(".json")
+            launch = Launch(metadata, race.arguments, current_stream)
+            launch()  # The launcher checks the kernel's preconditions only when it is called.
             entrants.append(Entrant(variant.contender, variant.label, launch))
         except (LaunchError, OSError) as error:
             print(f"FAILED tilec {variant.label}: {error}", flush=True)

@@ -3,8 +3,9 @@
 import itertools
 import statistics
 from html import escape
+from typing import Any
 
-from expressions import Json
+Json = Any
 
 
 def ratios(race: Json) -> dict[str, float]:

@@ -1,6 +1,9 @@
 /* Stands in for NVIDIA's header and driver, with one H100 that runs nothing. Like the driver, it
  * keeps a stack of contexts for each thread, and refuses a call unless the right one is on top.
- * It is all here, for a program of one file. */
+ * It is all here, for a program of one file.
+ *
+ * If STAND_IN_PARAMETER_BYTES lists the sizes of the kernel's parameters, a launch is written to
+ * launch.json, which records.py reads. */
 #pragma once
 
 #include <stdint.h>
@@ -15,8 +18,10 @@ typedef void *CUstream;
 typedef int CUdevice;
 typedef uint32_t cuuint32_t;
 typedef uint64_t cuuint64_t, CUdeviceptr;
+/* It holds what it was encoded from. */
 typedef struct CUtensorMap {
-  char bytes[128];
+  uint64_t address, sizes[5], strides[4];
+  uint32_t box[5], rank, element_bytes, swizzle_bytes, unused[4];
 } CUtensorMap;
 
 typedef enum CUresult {
@@ -39,17 +44,18 @@ typedef enum CUdevice_attribute {
 enum {
   CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-  CU_TENSOR_MAP_DATA_TYPE_UINT8,
-  CU_TENSOR_MAP_DATA_TYPE_UINT16,
-  CU_TENSOR_MAP_DATA_TYPE_UINT32,
-  CU_TENSOR_MAP_DATA_TYPE_UINT64,
   CU_TENSOR_MAP_INTERLEAVE_NONE,
-  CU_TENSOR_MAP_SWIZZLE_NONE,
-  CU_TENSOR_MAP_SWIZZLE_32B,
-  CU_TENSOR_MAP_SWIZZLE_64B,
-  CU_TENSOR_MAP_SWIZZLE_128B,
   CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
-  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE
+  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+  /* Each of these is its own count of bytes. */
+  CU_TENSOR_MAP_DATA_TYPE_UINT8 = 1,
+  CU_TENSOR_MAP_DATA_TYPE_UINT16 = 2,
+  CU_TENSOR_MAP_DATA_TYPE_UINT32 = 4,
+  CU_TENSOR_MAP_DATA_TYPE_UINT64 = 8,
+  CU_TENSOR_MAP_SWIZZLE_NONE = 0,
+  CU_TENSOR_MAP_SWIZZLE_32B = 32,
+  CU_TENSOR_MAP_SWIZZLE_64B = 64,
+  CU_TENSOR_MAP_SWIZZLE_128B = 128
 };
 
 struct StandInContext {
@@ -147,11 +153,37 @@ static inline CUresult cuFuncSetAttribute(CUfunction function, int which, int va
   return needContext(function);
 }
 
-static inline CUresult cuTensorMapEncodeTiled(CUtensorMap *map, int type, cuuint32_t rank, ...) {
+static inline CUresult cuTensorMapEncodeTiled(CUtensorMap *map, int type, cuuint32_t rank,
+                                              void *address, const cuuint64_t *sizes,
+                                              const cuuint64_t *strides, const cuuint32_t *box,
+                                              const cuuint32_t *steps, int interleave, int swizzle,
+                                              int promotion, int fill) {
   memset(map, 0, sizeof *map);
+  map->address = (uintptr_t)address;
+  map->rank = rank, map->element_bytes = type, map->swizzle_bytes = swizzle;
+  memcpy(map->sizes, sizes, rank * sizeof *sizes);
+  memcpy(map->strides, strides, (rank - 1) * sizeof *strides);
+  memcpy(map->box, box, rank * sizeof *box);
   return COUNT_IN(currentContext(), maps, 1);
 }
 
-static inline CUresult cuLaunchKernel(CUfunction function, unsigned gridX, ...) {
+static inline CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
+                                      unsigned blockX, unsigned blockY, unsigned blockZ,
+                                      unsigned sharedBytes, CUstream stream, void **parameters,
+                                      void **extra) {
+#ifdef STAND_IN_PARAMETER_BYTES
+  const size_t sizes[] = {STAND_IN_PARAMETER_BYTES};
+  FILE *file = fopen("launch.json", "w");
+  size_t i, byte;
+  fprintf(file, "{\"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], ", x, y, z, blockX, blockY,
+          blockZ);
+  fprintf(file, "\"shared_bytes\": %u, \"stream\": %zu, \"parameters\": \"", sharedBytes,
+          (size_t)stream);
+  for (i = 0; i < sizeof sizes / sizeof *sizes; ++i, fputc(' ', file))
+    for (byte = 0; byte < sizes[i]; ++byte)
+      fprintf(file, "%02x", ((const unsigned char *)parameters[i])[byte]);
+  fputs("\"}\n", file);
+  fclose(file);
+#endif
   return COUNT_IN(function, launches, 1);
 }
