@@ -3,9 +3,11 @@
 tilec matmul.mlir -t opencl && python3 launch_from_json.py matmul.json
 """
 
+import contextlib
 import ctypes
 import hashlib
 import json
+import math
 import operator
 import sys
 from collections.abc import Callable
@@ -20,15 +22,54 @@ Pointer = ctypes.c_void_p
 ANY_DEVICE, USE_HOST_MEMORY, FOR_READING = Size(0xFFFFFFFF), Size(8), Size(1)
 Arrays = dict[str, Any]
 
-# The operators that a tile kernel's grid and checks use, on numbers that are not negative.
-OPERATORS: dict[str, Callable[..., int]] = {
-    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "eq", "lt", "le")},
-    **dict.fromkeys(("div", "div_unsigned", "floor_div"), operator.floordiv),
-    **dict.fromkeys(("rem", "rem_unsigned"), operator.mod),
-    **{"and": operator.and_, "or": operator.or_, "min": min, "max": max},
-    "lt_unsigned": operator.lt,
+
+def signed(value: int, bits: int = 64) -> int:
+    half = 1 << (bits - 1)
+    return (int(value) + half) % (2 * half) - half
+
+
+def unsigned(value: int) -> int:
+    return value % 2**64
+
+
+def truncated_quotient(a: int, b: int) -> int:
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def within(least: float, value: Any, end: float) -> Any:
+    if not least <= value < end:
+        raise ArithmeticError(f"{value} is out of range")
+    return value
+
+
+def extreme(choose: Callable[..., float]) -> Callable[[float, float], float]:
+    """A NaN wins, and -0 is below 0."""
+    return lambda *xs: (
+        math.nan if any(map(math.isnan, xs)) else choose(xs, key=lambda x: (x, math.copysign(1, x)))
+    )
+
+
+# An operator that has no value raises ArithmeticError. `evaluate` wraps integers to 64 bits.
+OPERATORS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "eq", "lt", "le", "xor")},
+    "and": operator.and_,
+    "or": operator.or_,
+    "min": extreme(min),
+    "max": extreme(max),
+    "div": lambda a, b: truncated_quotient(a, b) if isinstance(a, int) else np.divide(a, b),
+    "rem": lambda a, b: a - b * truncated_quotient(a, b),
     "ceil_div": lambda a, b: -(-a // b),
-    "select": lambda condition, a, b: a if condition else b,
+    "floor_div": operator.floordiv,
+    "div_unsigned": lambda a, b: unsigned(a) // unsigned(b),
+    "rem_unsigned": lambda a, b: unsigned(a) % unsigned(b),
+    "lt_unsigned": lambda a, b: unsigned(a) < unsigned(b),
+    "shift_left": lambda a, b: a << within(0, b, 64),
+    "shift_right": lambda a, b: a >> within(0, b, 64),
+    "shift_right_unsigned": lambda a, b: unsigned(a) >> within(0, b, 64),
+    "sign_extend": lambda a, bits: signed(a, within(1, bits, 65)),
+    "to_float": float,
+    "to_integer": lambda a: int(within(-(2**63), a, 2**63)),
+    "round_to_f32": lambda a: float(np.float32(a)),
 }
 
 
@@ -40,12 +81,27 @@ def fact(kind: str, subject: Any, arrays: Arrays) -> int:
     return int(extents[kind][subject["dimension"]])
 
 
-def evaluate(tree: Any, arrays: Arrays) -> int:
+def evaluate(tree: Any, arrays: Arrays) -> Any:
     if isinstance(tree, int):
         return tree
-    if "operands" not in tree:
-        return fact(tree["op"], tree, arrays)
-    return OPERATORS[tree["op"]](*(evaluate(operand, arrays) for operand in tree["operands"]))
+    op, operands = tree["op"], tree.get("operands")
+    if not operands:
+        return float(tree["value"]) if op == "float" else fact(op, tree, arrays)
+    if op == "select":
+        return evaluate(operands[1 if evaluate(operands[0], arrays) else 2], arrays)
+    with np.errstate(all="ignore"):
+        result = OPERATORS[op](*(evaluate(operand, arrays) for operand in operands))
+    return float(result) if isinstance(result, float) else signed(result)
+
+
+def refusal(kernel: Any, arrays: Arrays) -> str | None:
+    """The message of the first precondition that is false or has no value."""
+    for precondition in kernel["preconditions"]:
+        with contextlib.suppress(ArithmeticError):
+            if evaluate(precondition["condition"], arrays):
+                continue
+        return str(precondition["message"])
+    return None
 
 
 def call(function: str, *arguments: object) -> None:
@@ -63,9 +119,8 @@ def launch(path: Path, arrays: Arrays) -> None:
     (kernel,), code = metadata["kernels"], (path.parent / metadata["object"]).read_bytes()
     if hashlib.sha256(code).hexdigest() != metadata["object_sha256"]:
         sys.exit(f"{path} describes another object")
-    for precondition in kernel["preconditions"]:
-        if not evaluate(precondition["condition"], arrays):
-            sys.exit(precondition["message"])
+    if (message := refusal(kernel, arrays)) is not None:
+        sys.exit(message)
 
     platform, device = Pointer(), Pointer()
     call("clGetPlatformIDs", 1, ctypes.byref(platform), None)
@@ -89,6 +144,8 @@ def launch(path: Path, arrays: Arrays) -> None:
         )
         call("clSetKernelArg", function, number, Size(size), value)
     block, grid = kernel["block"], [evaluate(blocks, arrays) for blocks in kernel["grid"]]
+    if min(grid) <= 0:
+        return
     sizes = (Size * 3)(*map(operator.mul, grid, block)), (Size * 3)(*block)
     call("clEnqueueNDRangeKernel", queue, function, 3, None, *sizes, 0, None, None)
     for name in (argument["name"] for argument in kernel["arguments"] if argument["written"]):
