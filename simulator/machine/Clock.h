@@ -18,6 +18,12 @@ struct Moment {
   uint32_t actor = 0, time = 0;
 };
 
+/// The last group that a wait completes, if it lets the `pending` newest committed groups stay in
+/// flight. Groups count from 1, and `open` is the one that is not committed yet. 0 means none.
+inline uint32_t lastGroupDone(Moment open, int64_t pending) {
+  return uint32_t(std::max<int64_t>(0, int64_t{open.time} - 1 - pending));
+}
+
 class Clock {
 public:
   bool follows(Moment moment) const { return reaches(seen, moment); }

@@ -182,7 +182,7 @@ void commitStores(NVVM::CpAsyncBulkCommitGroupOp, Call &call) {
 
 void awaitStores(NVVM::CpAsyncBulkWaitGroupOp op, Call &call) {
   Stores &stores = call.thread.state<Stores>();
-  auto done = uint32_t(std::max<int64_t>(0, int64_t{stores.open.time} - 1 - op.getGroup()));
+  uint32_t done = lastGroupDone(stores.open, op.getGroup());
   bool onlyReads = op.getRead().value_or(false);
   stores.complete(done, onlyReads);
   call.thread.clock.advanceTo({stores.open.actor, done});

@@ -41,7 +41,7 @@ void commitCopies(NVVM::CpAsyncCommitGroupOp, Call &call) {
 
 void awaitCopies(NVVM::CpAsyncWaitGroupOp op, Call &call) {
   Copies &copies = call.thread.state<Copies>();
-  auto done = uint32_t(std::max<int64_t>(0, int64_t{copies.open.time} - 1 - op.getN()));
+  uint32_t done = lastGroupDone(copies.open, op.getN());
   for (; !copies.inFlight.empty() && copies.inFlight[0].group <= done;
        copies.inFlight.pop_front()) {
     const Copies::Copy &copy = copies.inFlight[0];

@@ -183,7 +183,7 @@ void commitProducts(NVVM::WgmmaGroupSyncAlignedOp, Call &call) {
 
 void awaitProducts(hopper::WaitOp op, Call &call) {
   Products &products = call.thread.state<Products>();
-  auto done = uint32_t(std::max<int64_t>(0, int64_t{products.open.time} - 1 - op.getPending()));
+  uint32_t done = lastGroupDone(products.open, op.getPending());
   call.thread.clock.advanceTo({leaderOf(call.thread).open.actor, done});
   for (unsigned i = 0; i < op.getNumResults(); ++i)
     call.give(products.redeem(read<uint32_t>(call.operand(i)), done), i);

@@ -1,5 +1,8 @@
 foreach(target vulkan1.2 opencl)
   add_python_test(spirv.arithmetic.${target} test_arithmetic.py ${target})
+  set_property(TEST spirv.arithmetic.${target} APPEND PROPERTY
+    ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/../language
+  )
 endforeach()
 add_python_test(spirv.modules test_modules.py)
 
