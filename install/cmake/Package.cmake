@@ -13,6 +13,7 @@ install(FILES install/cmake/TilecConfig.cmake install/cmake/TilecFunctions.cmake
 install(FILES docs/metadata.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/tilec)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+include(install/cmake/Notices.cmake)
 
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Ahead-of-time compiler for GPU kernels in MLIR")

@@ -49,6 +49,14 @@ class PackageTest(ProjectTest):
         self.assertLessEqual(wanted, files)
         self.assertNotRegex(self.call("dpkg-deb", "--field", deb, "Depends").stdout, "llvm|mlir")
 
+    def test_it_holds_the_notices_that_the_manual_lists(self):
+        folder = self.prefix / "share" / "doc" / "tilec"
+        listed = re.findall(r"`([\w.-]+\.txt)`", (folder / "docs" / "notices.md").read_text())
+        notices = {path.name: path.read_text() for path in (folder / "notices").iterdir()}
+        self.assertEqual(set(notices), set(listed))
+        for name, text in notices.items():
+            self.assertIn("copyright", text.lower(), name)
+
     def test_tilec_opens_only_its_inputs_and_the_c_and_cpp_libraries(self):
         source = shutil.copy(EXAMPLES / "matmul.mlir", self.folder)
         for target in FAMILIES:
