@@ -150,12 +150,13 @@ FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
     stream << *code;
   } else {
     SlowPasses gate(*code);
+    splitLongBlocks(*code);
     context.setOptPassGate(gate);
     for (const std::string &name : gate.hugeFunctions())
       if (Operation *function = module.lookupSymbol(name))
         explain(function) << "slower: this is too long for some of LLVM's optimizations; use "
                              "smaller tiles, or a loop for what repeats";
-    auto passes = std::make_unique<llvm::legacy::PassManager>();
+    std::unique_ptr<llvm::legacy::PassManager> passes = gate.makePassManager();
     machine->addPassesToEmitFile(*passes, stream, nullptr,
                                  options.kind == OutputKind::Object
                                      ? llvm::CodeGenFileType::ObjectFile

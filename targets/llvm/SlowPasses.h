@@ -3,6 +3,7 @@
 #pragma once
 
 #include "llvm/ADT/StringMap.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
 #include "llvm/IR/PassInstrumentation.h"
@@ -16,6 +17,10 @@ public:
 
   void guardOptimizer(llvm::PassInstrumentationCallbacks &callbacks) const;
 
+  /// A manager for the back end's passes. LLVM's `sink` never asks the gate, so this leaves it out
+  /// if every function of the module is to go without it.
+  std::unique_ptr<llvm::legacy::PassManager> makePassManager() const;
+
   /// The functions that go without enough passes to be slower for it.
   llvm::ArrayRef<std::string> hugeFunctions() const { return huge; }
 
@@ -28,6 +33,12 @@ private:
   /// By the function's name.
   llvm::StringMap<llvm::SmallVector<llvm::StringRef>> skipped;
   llvm::SmallVector<std::string> huge;
+  bool someFunctionSinks = false;
+  mutable std::string currentFunction;
 };
+
+/// Cuts each very long basic block into pieces. Instruction selection and scheduling work on one
+/// block at a time, and are quadratic in its length.
+void splitLongBlocks(llvm::Module &module);
 
 } // namespace mlir::tile

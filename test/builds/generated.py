@@ -40,6 +40,18 @@ def accesses(count):
     return kernel("\n".join([*steps, f"%last = arith.negf %v{count} : {TILE}"]))
 
 
+def atomics(count):
+    steps = [
+        f"""%c{n} = arith.constant {n} : index
+        %a{n} = memref.atomic_rmw addf %one, %x[%c{n}] : (f32, memref<?xf32>) -> f32
+        %b{n} = vector.broadcast %a{n} : f32 to {TILE}
+        %v{n + 1} = arith.addf %v{n}, %b{n} : {TILE}"""
+        for n in range(count)
+    ]
+    start = "%one = arith.constant 1.0 : f32"
+    return kernel("\n".join([start, *steps, f"%last = arith.negf %v{count} : {TILE}"]))
+
+
 def exponentials(count):
     ops = [f"%v{n + 1} = math.exp %v{n} : {TILE}" for n in range(count)]
     return kernel("\n".join([*ops, f"%last = arith.negf %v{count} : {TILE}"]))
