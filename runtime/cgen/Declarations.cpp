@@ -1,5 +1,6 @@
 #include "runtime/cgen/CText.h"
 #include "runtime/cgen/Library.h"
+#include "runtime/support/Fail.h"
 
 namespace tilec::runtime::c {
 

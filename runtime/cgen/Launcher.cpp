@@ -2,6 +2,7 @@
 
 #include "runtime/cgen/CText.h"
 #include "runtime/cgen/Library.h"
+#include "runtime/support/Fail.h"
 
 #include <algorithm>
 #include <filesystem>

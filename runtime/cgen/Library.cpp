@@ -3,6 +3,7 @@
 #include "runtime/cgen/CText.h"
 #include "runtime/cgen/ReservedNames.h"
 #include "runtime/metadata/ElementType.h"
+#include "runtime/support/Fail.h"
 
 #include <algorithm>
 #include <cstring>
