@@ -3,7 +3,7 @@
 
 #include "pipeline/ir/Tile.h"
 #include "pipeline/layout/MatrixLayout.h"
-#include "runtime/Metadata.h"
+#include "runtime/metadata/Metadata.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"

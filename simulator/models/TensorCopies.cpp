@@ -1,5 +1,5 @@
 // The tensor engine (TMA), from the PTX ISA's "Tensors" and the driver's cuTensorMapEncodeTiled.
-#include "runtime/Fail.h"
+#include "runtime/support/Fail.h"
 #include "simulator/models/Mbarrier.h"
 #include "simulator/models/Models.h"
 #include "simulator/models/TensorMap.h"
@@ -182,7 +182,7 @@ void commitStores(NVVM::CpAsyncBulkCommitGroupOp, Call &call) {
 
 void awaitStores(NVVM::CpAsyncBulkWaitGroupOp op, Call &call) {
   Stores &stores = call.thread.state<Stores>();
-  auto done = uint32_t(std::max<int64_t>(0, int64_t{stores.open.time} - 1 - op.getGroup()));
+  uint32_t done = lastGroupDone(stores.open, op.getGroup());
   bool onlyReads = op.getRead().value_or(false);
   stores.complete(done, onlyReads);
   call.thread.clock.advanceTo({stores.open.actor, done});
