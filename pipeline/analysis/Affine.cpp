@@ -1,11 +1,14 @@
-#include "pipeline/analysis/Affine.h"
-
+// Affine forms: integers, and tiles of them, as sums.
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/Rearrangement.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
+
+/// A longer sum is one term. Each link of a chain of additions would copy all before it.
+constexpr size_t maxAffineTerms = 32;
 
 void Affine::add(const Affine &other, int64_t factor) {
   auto accumulate = [&](int64_t &sum, int64_t x) { sum = int64_t(sum + uint64_t(x) * factor); };
@@ -61,7 +64,7 @@ static Affine rearranged(const Affine &source, const LinearMap &sourceIndex) {
   return sum;
 }
 
-std::optional<Affine> AffineAnalysis::takeApart(Operation *op) {
+std::optional<Affine> IntegerAnalysis::takeApart(Operation *op) {
   using namespace arith;
   Affine sum;
   if (auto constant = dyn_cast<ConstantOp>(op))
@@ -72,24 +75,24 @@ std::optional<Affine> AffineAnalysis::takeApart(Operation *op) {
     return sum;
   }
   if (std::optional<LinearMap> source = sourceIndexOf(op))
-    return rearranged(of(op->getOperand(0)), *source);
+    return rearranged(affineForms.of(op->getOperand(0)), *source);
   if (isa<vector::BroadcastOp, IndexCastOp, ExtSIOp, TruncIOp>(op))
-    return of(op->getOperand(0));
+    return affineForms.of(op->getOperand(0));
   if (isa<AddIOp, SubIOp>(op)) {
-    sum = of(op->getOperand(0));
-    sum.add(of(op->getOperand(1)), isa<AddIOp>(op) ? 1 : -1);
+    sum = affineForms.of(op->getOperand(0));
+    sum.add(affineForms.of(op->getOperand(1)), isa<AddIOp>(op) ? 1 : -1);
     return sum;
   }
   APInt factor;
   if (!isa<MulIOp, ShLIOp>(op) || !matchPattern(op->getOperand(1), m_ConstantInt(&factor)) ||
       (isa<ShLIOp>(op) && factor.uge(63)))
     return std::nullopt;
-  sum.add(of(op->getOperand(0)),
+  sum.add(affineForms.of(op->getOperand(0)),
           isa<MulIOp>(op) ? factor.getSExtValue() : int64_t{1} << factor.getZExtValue());
   return sum;
 }
 
-Affine AffineAnalysis::opaque(Value value) {
+Affine IntegerAnalysis::opaque(Value value) {
   Affine sum;
   if (!isTile(value))
     return sum.terms[value] = 1, sum;
@@ -99,7 +102,7 @@ Affine AffineAnalysis::opaque(Value value) {
                     });
   sum.unknown = isIntegral ? 0 : shapeOf(value).allBits();
   for (Value operand : isIntegral ? op->getOperands() : ValueRange()) {
-    Affine part = of(operand);
+    Affine part = affineForms.of(operand);
     *sum.unknown |= part.unknown.value_or(0);
     for (auto [bit, weight] : part.weights)
       *sum.unknown |= weight ? bit : 0;
@@ -107,17 +110,18 @@ Affine AffineAnalysis::opaque(Value value) {
   return sum;
 }
 
-Affine AffineAnalysis::of(Value value) {
-  if (auto found = known.find(value); found != known.end())
-    return found->second;
-  Operation *op = value.getDefiningOp();
-  bool isConstant = matchPattern(value, m_Constant());
-  bool stops = !op || (!isConstant && !isTile(value) && isTerm && isTerm(value));
-  std::optional<Affine> sum = stops ? std::nullopt : takeApart(op);
-  if (sum && !isConstant && storageBytes(value.getType()) < 8)
-    narrow.push_back(value);
-  Affine result = sum ? *sum : opaque(value);
-  return known[value] = result;
+Affine IntegerAnalysis::affine(Value integer) {
+  return affineForms.solve(integer, [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    bool isConstant = matchPattern(value, m_Constant());
+    bool stops = !op || (!isConstant && !isTile(value) && isTerm && isTerm(value));
+    std::optional<Affine> sum = stops ? std::nullopt : takeApart(op);
+    if (!sum || sum->terms.size() > maxAffineTerms)
+      return opaque(value);
+    if (!isConstant && storageBytes(value.getType()) < 8 && affineForms.isRuleComplete())
+      narrow.push_back(value);
+    return *sum;
+  });
 }
 
 } // namespace mlir::tile

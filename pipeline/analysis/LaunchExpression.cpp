@@ -225,6 +225,11 @@ private:
         .Case([&](CeilDivSIOp) { return binary(CeilDiv); })
         .Case([&](FloorDivSIOp) { return binary(FloorDiv); })
         .Case([&](DivUIOp) { return binary(DivUnsigned, true); })
+        .Case([&](CeilDivUIOp op) {
+          Expression x = asUnsigned(op.getLhs());
+          Expression rest = node(DivUnsigned, node(Sub, x, integer(1)), asUnsigned(op.getRhs()));
+          return fitted(node(Select, node(Eq, x, integer(0)), x, node(Add, rest, integer(1))), op);
+        })
         .Case([&](RemUIOp) { return binary(RemUnsigned, true); })
         .Case([&](AndIOp) { return bitwise(And); })
         .Case([&](OrIOp) { return bitwise(Or); })

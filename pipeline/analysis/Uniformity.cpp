@@ -1,8 +1,9 @@
-#include "pipeline/analysis/Uniformity.h"
-
+// Which values of per-thread code may differ between the threads of a block.
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Tile.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -21,7 +22,23 @@ static bool isThreadBlind(Operation *op) {
               op->getName().getDialectNamespace()));
 }
 
-Uniformity::Uniformity(Operation *kernel) {
+namespace {
+/// Follows the values that depend on the thread forward, through data and through control.
+class Divergence {
+public:
+  explicit Divergence(Operation *kernel);
+
+  DenseSet<Value> varying;
+
+private:
+  void markVarying(ValueRange values);
+  void passOn(OpOperand &use);
+
+  SmallVector<Value> pending;
+};
+} // namespace
+
+Divergence::Divergence(Operation *kernel) {
   kernel->walk([&](Operation *op) {
     if (!isThreadBlind(op))
       markVarying(op->getResults());
@@ -31,13 +48,13 @@ Uniformity::Uniformity(Operation *kernel) {
       passOn(use);
 }
 
-void Uniformity::markVarying(ValueRange values) {
+void Divergence::markVarying(ValueRange values) {
   for (Value value : values)
     if (varying.insert(value).second)
       pending.push_back(value);
 }
 
-void Uniformity::passOn(OpOperand &use) {
+void Divergence::passOn(OpOperand &use) {
   Operation *user = use.getOwner();
   Operation *op = user->hasTrait<OpTrait::IsTerminator>() ? user->getParentOp() : user;
   auto loop = dyn_cast<scf::ForOp>(op);
@@ -71,6 +88,12 @@ void Uniformity::passOn(OpOperand &use) {
   markVarying(op->getResults());
   for (Region &region : op->getRegions())
     markVarying(region.getArguments());
+}
+
+bool IntegerAnalysis::isUniform(Value value) {
+  if (!varying)
+    varying = Divergence(value.getParentRegion()->getParentOfType<func::FuncOp>()).varying;
+  return !varying->contains(value);
 }
 
 } // namespace mlir::tile

@@ -78,6 +78,8 @@ Value ArithBuilder::bitcast(Value x, Type element) {
   return createOrFold<arith::BitcastOp>(withElement(x.getType(), element), x);
 }
 
+Value ArithBuilder::bitsOf(Value x) { return bitcast(x, getIntegerType(bitWidthOf(x.getType()))); }
+
 Value ArithBuilder::apply(const LinearMap &map, Value x) {
   // The bits that move equally far move together: one mask and one shift for each distance.
   std::map<int, Bits> byDistance;

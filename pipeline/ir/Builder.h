@@ -69,6 +69,8 @@ public:
   Value convert(Value x, Type element);
   Value convertUnsigned(Value x, Type element);
   Value bitcast(Value x, Type element);
+  /// A float as an integer of its width.
+  Value bitsOf(Value x);
   /// The image of the integer `x` under `map`.
   Value apply(const LinearMap &map, Value x);
 

@@ -16,6 +16,9 @@ constexpr unsigned globalSpace = 1, sharedSpace = 3, constantSpace = 4, privateS
 /// On an exchange that updates an element narrower than its word, and only passes the rest through.
 constexpr StringLiteral partOfWord = "tile.part_of_word";
 
+/// On an addition of f32 that makes an atomic update, and must keep subnormals on any device.
+constexpr StringLiteral keepsSubnormals = "tile.keeps_subnormals";
+
 inline unsigned spaceOf(Value pointer) {
   return cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace();
 }

@@ -4,6 +4,7 @@
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include "pipeline/ir/TileDialect.cpp.inc"
@@ -38,6 +39,10 @@ void TileDialect::initialize() {
 #define GET_OP_LIST
 #include "pipeline/ir/TileOps.cpp.inc"
       >();
+}
+
+bool isZero(Value value) {
+  return matchPattern(value, m_Zero()) || matchPattern(value, m_AnyZeroFloat());
 }
 
 unsigned bitWidthOf(Type type) {

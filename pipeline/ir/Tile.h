@@ -28,6 +28,9 @@ namespace mlir::tile {
 inline bool isTile(Value value) { return isa<VectorType>(value.getType()); }
 inline TileShape shapeOf(Value tile) { return cast<VectorType>(tile.getType()).getShape(); }
 
+/// Whether `value` is a constant zero, of either sign if it is a float, or a tile of those.
+bool isZero(Value value);
+
 /// The bits of a scalar of `type`, or of an element of it. An index has 64.
 unsigned bitWidthOf(Type type);
 /// The bytes that a scalar of `type`, or an element of it, takes in memory.

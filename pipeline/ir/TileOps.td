@@ -103,14 +103,16 @@ def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
   let summary = "A strided window on an argument";
   let description = [{
     After `normalize`, every access goes through one of these. `offset` counts elements from the
-    argument's first.
+    argument's first. The last dimensions of a `cropped` view are its argument's with other sizes,
+    so the simulator holds accesses to the argument's sizes too. A `far` view's tiles were made by
+    the compiler, so the launcher may not refuse one for spanning over 2 GiB.
 
     ```mlir
     %v = tile.view %a[%c0] sizes [%m, %n] strides [%pitch, %c1] : memref<?x?xf16> to memref<?x?xf16>
     ```
   }];
   let arguments = (ins AnyMemRef:$argument, Index:$offset, Variadic<Index>:$sizes,
-                       Variadic<Index>:$strides);
+                       Variadic<Index>:$strides, UnitAttr:$cropped, UnitAttr:$far);
   let results = (outs AnyMemRef:$result);
   let assemblyFormat = [{
     $argument `[` $offset `]` `sizes` ` ` `[` $sizes `]` `strides` ` ` `[` $strides `]` attr-dict

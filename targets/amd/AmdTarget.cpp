@@ -66,7 +66,7 @@ public:
   SmallVector<Value> multiply(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
                               ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
     ArithBuilder b(builder.getLoc(), builder);
-    return amd::issueMatrix(b, instruction, lhs, rhs, acc);
+    return amd::issueMatrix(b, row, instruction, lhs, rhs, acc);
   }
 
   void accessNear(Operation *access, const NearAddress &address) const override {

@@ -23,65 +23,84 @@ static Fragment fragment(unsigned laneBits, int64_t columns, int64_t run) {
   return result;
 }
 
-/// Each is issued with its operands swapped, which transposes the result: a lane then holds
-/// neighbours in a row, for wide stores, and holds them where the next product's A wants them.
+namespace {
+/// An instruction, as a line of the tables below gives it.
 ///
-/// It is named as its op in the ROCDL dialect. The order of k is free so long as both operands
-/// agree, so an instruction may be listed again: `+twice` for a pair whose operands one 16-byte
-/// read fetches, and `+chained` for one that takes another's result as it lies. A chip that
-/// has no instruction for a type of f8 lists that for f16 with the type's name, and widens it.
-static MatrixInstruction instruction(StringRef name, StringRef operand, int64_t k,
-                                     const Fragment &a, const Fragment &c) {
-  return {name, Issuer::Warp,   operand, operand == "i8" ? "i32" : "f32", size, size, k,
-          a,    a.transposed(), c};
-}
+/// The order of k is free so long as both operands agree, so an op may be listed again under
+/// another name: for a pair whose operands one 16-byte read fetches, or to take another's result as
+/// it lies. A chip that has no instruction for a type of f8 lists that for f16, and widens it.
+struct Entry {
+  StringRef name, operand;
+  int64_t k = size;
+  Encoding encoding = {name};
+  bool isChained = false; ///< Whether its left operand lies as a result does.
+};
 
-static MatrixInstruction mfma(StringRef name, StringRef operand, int64_t k) {
-  return instruction(name, operand, k, fragment(6, k, name.ends_with("+chained") ? 4 : k / 4),
-                     fragment(6, size, 4));
-}
+struct Instructions {
+  /// Each is issued with its operands swapped, which transposes the result: a lane then holds
+  /// neighbours in a row, for wide stores, and holds them where the next product's A wants them.
+  MatrixInstruction &add(const Entry &entry, const Fragment &a, const Fragment &c) {
+    encodings[entry.name] = entry.encoding;
+    StringRef sum = entry.operand == "i8" ? "i32" : "f32";
+    all.push_back(
+        {entry.name, Issuer::Warp, entry.operand, sum, size, size, entry.k, a, a.transposed(), c});
+    return all.back();
+  }
 
-static std::vector<MatrixInstruction> cdna(int generation) {
   std::vector<MatrixInstruction> all;
+  llvm::StringMap<Encoding> encodings;
+};
+} // namespace
+
+static Instructions cdna(int generation) {
+  constexpr StringLiteral f16 = "mfma.f32.16x16x16f16", bf16 = "mfma.f32.16x16x16bf16.1k";
+  constexpr StringLiteral deepF16 = "mfma.f32.16x16x32.f16", deepBf16 = "mfma.f32.16x16x32.bf16";
+  std::vector<Entry> entries;
   if (generation >= 4)
-    all = {
-        mfma("mfma.f32.16x16x32.f16", "f16", 32), mfma("mfma.f32.16x16x32.f16+chained", "f16", 32),
-        mfma("mfma.f32.16x16x32.bf16", "bf16", 32),
-        mfma("mfma.f32.16x16x32.bf16+chained", "bf16", 32), mfma("mfma.i32.16x16x64.i8", "i8", 64),
-        // gfx942 has these too, for other formats of f8.
-        mfma("mfma.f32.16x16x32.fp8.fp8", "f8E4M3FN", 32),
-        mfma("mfma.f32.16x16x32.bf8.bf8", "f8E5M2", 32)};
+    entries = {{deepF16, "f16", 32},
+               {"mfma.f32.16x16x32.f16+chained", "f16", 32, {deepF16}, /*isChained=*/true},
+               {deepBf16, "bf16", 32},
+               {"mfma.f32.16x16x32.bf16+chained", "bf16", 32, {deepBf16}, /*isChained=*/true},
+               {"mfma.i32.16x16x64.i8", "i8", 64},
+               // gfx942 has these too, for other formats of f8.
+               {"mfma.f32.16x16x32.fp8.fp8", "f8E4M3FN", 32},
+               {"mfma.f32.16x16x32.bf8.bf8", "f8E5M2", 32}};
   else
-    all = {mfma("mfma.f32.16x16x16f16+twice", "f16", 32),
-           mfma("mfma.f32.16x16x16bf16.1k+twice", "bf16", 32),
-           mfma("mfma.f32.16x16x16f16+twice.e4m3", "f8E4M3FN", 32),
-           mfma("mfma.f32.16x16x16f16+twice.e5m2", "f8E5M2", 32)};
-  llvm::append_values(all, mfma("mfma.f32.16x16x16f16", "f16", 16),
-                      mfma("mfma.f32.16x16x16bf16.1k", "bf16", 16),
-                      generation >= 3 ? mfma("mfma.i32.16x16x32.i8", "i8", 32)
-                                      : mfma("mfma.i32.16x16x16i8", "i8", 16),
-                      mfma("mfma.f32.16x16x4f32", "f32", 4));
-  for (MatrixInstruction &one : all)
-    one.flushesSubnormals = generation == 2 && one.name.contains("f16");
-  return all;
+    entries = {{"mfma.f32.16x16x16f16+twice", "f16", 32, {f16, 2}},
+               {"mfma.f32.16x16x16bf16.1k+twice", "bf16", 32, {bf16, 2}},
+               {"mfma.f32.16x16x16f16+twice.e4m3", "f8E4M3FN", 32, {f16, 2, /*widensToF16=*/true}},
+               {"mfma.f32.16x16x16f16+twice.e5m2", "f8E5M2", 32, {f16, 2, /*widensToF16=*/true}}};
+  llvm::append_values(entries, Entry{f16, "f16"}, Entry{bf16, "bf16"},
+                      generation >= 3 ? Entry{"mfma.i32.16x16x32.i8", "i8", 32}
+                                      : Entry{"mfma.i32.16x16x16i8", "i8"},
+                      Entry{mfmaF32, "f32", 4});
+  Instructions made;
+  for (const Entry &entry : entries) {
+    Fragment a = fragment(6, entry.k, entry.isChained ? 4 : entry.k / 4);
+    bool takesHalves = entry.encoding.op == f16 || entry.encoding.op == bf16;
+    made.add(entry, a, fragment(6, size, 4)).flushesSubnormals = generation == 2 && takesHalves;
+  }
+  return made;
 }
 
-static std::vector<MatrixInstruction> rdna(int generation) {
+static Instructions rdna(int generation) {
+  constexpr StringLiteral f16 = "wmma.f32.16x16x16.f16";
+  constexpr Encoding widened{f16, 1, /*widensToF16=*/true};
+  std::vector<Entry> entries{
+      {f16, "f16"}, {"wmma.f32.16x16x16.bf16", "bf16"}, {"wmma.i32.16x16x16.iu8", "i8"}};
+  if (generation >= 4)
+    llvm::append_values(entries, Entry{"wmma.f32.16x16x16.fp8_fp8", "f8E4M3FN"},
+                        Entry{"wmma.f32.16x16x16.bf8_bf8", "f8E5M2"});
+  else
+    llvm::append_values(entries, Entry{"wmma.f32.16x16x16.f16+e4m3", "f8E4M3FN", size, widened},
+                        Entry{"wmma.f32.16x16x16.f16+e5m2", "f8E5M2", size, widened});
   // On RDNA 3 both halves of a wave hold all of each operand, and alternate in the result.
   Fragment a = fragment(5, size, generation == 3 ? size : size / 2),
            c = fragment(5, size, generation == 3 ? 1 : size / 2);
-  auto wmma = [&](StringRef name, StringRef operand) {
-    return instruction(name, operand, size, a, c);
-  };
-  std::vector all{wmma("wmma.f32.16x16x16.f16", "f16"), wmma("wmma.f32.16x16x16.bf16", "bf16"),
-                  wmma("wmma.i32.16x16x16.iu8", "i8")};
-  if (generation >= 4)
-    llvm::append_values(all, wmma("wmma.f32.16x16x16.fp8_fp8", "f8E4M3FN"),
-                        wmma("wmma.f32.16x16x16.bf8_bf8", "f8E5M2"));
-  else
-    llvm::append_values(all, wmma("wmma.f32.16x16x16.f16+e4m3", "f8E4M3FN"),
-                        wmma("wmma.f32.16x16x16.f16+e5m2", "f8E5M2"));
-  return all;
+  Instructions made;
+  for (const Entry &entry : entries)
+    made.add(entry, a, c);
+  return made;
 }
 
 static std::vector<Row> makeRows() {
@@ -93,7 +112,7 @@ static std::vector<Row> makeRows() {
     unsigned sharedKiB, banks, chiplets;
     int64_t mostImmediate;
     std::array<uint32_t, 3> cacheBits;
-    std::vector<MatrixInstruction> instructions;
+    Instructions instructions;
     bool transposes = false;
   } table[] = {
       {"gfx90a", "AMD CDNA 2 (MI200)", "6.0", Cdna, 64, 32, 1, 4095, {0, 2, 1}, cdna(2)},
@@ -121,10 +140,11 @@ static std::vector<Row> makeRows() {
           .chiplets = row.chiplets,
           .hasTransposingLoads = row.transposes,
           .dialects = {"amdgpu", "llvm", "rocdl"},
-          .matrixInstructions = row.instructions},
+          .matrixInstructions = row.instructions.all},
          {row.isa == Cdna ? cdnaFlags : rdnaFlags, row.cacheBits},
          row.isa,
-         row.hip});
+         row.hip,
+         row.instructions.encodings});
   return rows;
 }
 

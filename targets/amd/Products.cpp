@@ -49,19 +49,20 @@ static SmallVector<Value> widenToF16(ArithBuilder &b, ValueRange elements) {
   return fromWords(b, pairs, b.getF16Type());
 }
 
-SmallVector<Value> issueMatrix(ArithBuilder &b, const MatrixInstruction &instruction,
-                               ValueRange lhs, ValueRange rhs, ValueRange acc) {
-  auto [name, form] = instruction.name.split('+');
-  bool isMfma = name.starts_with("mfma");
-  size_t each = lhs.size() / (form.starts_with("twice") ? 2 : 1);
+SmallVector<Value> issueMatrix(ArithBuilder &b, const Row &row,
+                               const MatrixInstruction &instruction, ValueRange lhs, ValueRange rhs,
+                               ValueRange acc) {
+  const Encoding &encoding = row.encodings.at(instruction.name);
+  StringRef name = encoding.op;
+  bool isMfma = row.isa == Isa::Cdna;
+  size_t each = lhs.size() / encoding.repeats;
   // The operands are swapped, as Chips.cpp explains.
   std::array<SmallVector<Value>, 2> operands{rhs, lhs};
-  if (instruction.operandType.starts_with("f8") && name.ends_with("f16"))
+  if (encoding.widensToF16)
     for (SmallVector<Value> &elements : operands)
       elements = widenToF16(b, elements);
-  // The instruction for f32 keeps subnormals, and takes one element from each lane.
   if (instruction.flushesSubnormals && !mayFlushSubnormals(&*b.getInsertionPoint())) {
-    name = "mfma.f32.16x16x4f32";
+    name = mfmaF32;
     each = 1;
     for (Value &element : llvm::concat<Value>(operands[0], operands[1]))
       element = b.convert(element, b.getF32Type());

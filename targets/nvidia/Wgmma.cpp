@@ -97,8 +97,7 @@ public:
   }
 
   void run() {
-    bool fromZero =
-        matchPattern(op.getAcc(), m_Zero()) || matchPattern(op.getAcc(), m_AnyZeroFloat());
+    bool fromZero = isZero(op.getAcc());
     int64_t depth = leftShape.size(1), most = instruction.promotionDepth;
     sums.setAll(d[op.getAcc()].all());
     if (!most || (fromZero && depth <= most))

@@ -5,6 +5,7 @@
 //
 // The barriers divide a kernel into phases, which are numbered in the order of the text. An access
 // in a loop may happen in any of the loop's phases.
+#include "pipeline/analysis/Access.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
@@ -21,13 +22,6 @@ BlockArgument parameterOf(Value pointer) {
     pointer = address.getBase();
   auto argument = dyn_cast<BlockArgument>(pointer);
   return argument && isa<func::FuncOp>(argument.getOwner()->getParentOp()) ? argument : nullptr;
-}
-
-bool mayOverlap(func::FuncOp kernel, BlockArgument first, BlockArgument second) {
-  auto isAlone = [&](BlockArgument x) {
-    return kernel.getArgAttr(x.getArgNumber(), "llvm.noalias");
-  };
-  return !first || !second || first == second || !(isAlone(first) || isAlone(second));
 }
 
 struct GlobalAccess {
@@ -74,7 +68,7 @@ void markCoherentAccesses(func::FuncOp kernel) {
   for (auto &[parameter, accesses] : byParameter) {
     unsigned firstWrite = UINT_MAX, lastAccess = 0;
     for (auto &[otherParameter, others] : byParameter)
-      if (mayOverlap(kernel, parameter, otherParameter))
+      if (!parameter || !otherParameter || mayOverlap(parameter, otherParameter))
         for (const GlobalAccess &other : others) {
           lastAccess = std::max(lastAccess, other.lastPhase);
           if (other.writes())

@@ -1,12 +1,9 @@
 // An atomic sum is a loop around a compare-exchange, which costs far more than its addition does.
 // So that addition is made exact on any device: tiny operands are scaled up, by integer arithmetic
 // on their bits, until neither they nor their sum can be subnormal.
-#include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
-
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <cmath>
 
@@ -64,11 +61,9 @@ void addExactly(arith::AddFOp op) {
 
 void keepSubnormalsInAtomics(func::FuncOp kernel) {
   SmallVector<arith::AddFOp> sums;
-  kernel.walk([&](simt::CompareExchangeOp exchange) {
-    if (isa<scf::WhileOp>(exchange->getParentOp()) && !mayFlushSubnormals(exchange))
-      for (arith::AddFOp sum : exchange->getBlock()->getOps<arith::AddFOp>())
-        if (sum.getType().isF32())
-          sums.push_back(sum);
+  kernel.walk([&](arith::AddFOp sum) {
+    if (sum->removeAttr(simt::keepsSubnormals))
+      sums.push_back(sum);
   });
   llvm::for_each(sums, addExactly);
 }

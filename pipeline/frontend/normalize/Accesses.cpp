@@ -98,21 +98,22 @@ static void transferWrite(vector::TransferWriteOp op, ArithBuilder &b) {
   transfer.place.store(b, b.transpose(op.getVector(), transfer.positions));
 }
 
-static void passOnNontemporal(auto from, Operation *access) {
-  if (from.getNontemporal())
-    access->setAttr(attr::cache, CachePolicyAttr::get(from.getContext(), CachePolicy::Streaming));
+void passOnNontemporal(bool isNontemporal, Operation *access) {
+  if (isNontemporal)
+    access->setAttr(attr::cache,
+                    CachePolicyAttr::get(access->getContext(), CachePolicy::Streaming));
 }
 
 static Value vectorLoad(vector::LoadOp op, ArithBuilder &b) {
   Value tile =
       trailing(op.getBase(), op.getIndices(), op.getType()).load(b, b.constant(op.getType(), 0));
-  passOnNontemporal(op, tile.getDefiningOp());
+  passOnNontemporal(op.getNontemporal(), tile.getDefiningOp());
   return tile;
 }
 
 static void vectorStore(vector::StoreOp op, ArithBuilder &b) {
   trailing(op.getBase(), op.getIndices(), op.getVectorType()).store(b, op.getValueToStore());
-  passOnNontemporal(op, op->getPrevNode());
+  passOnNontemporal(op.getNontemporal(), op->getPrevNode());
 }
 
 static Value maskedLoad(vector::MaskedLoadOp op, ArithBuilder &b) {
@@ -148,13 +149,13 @@ static void compressStore(vector::CompressStoreOp op, ArithBuilder &b) {
 static Value scalarLoad(memref::LoadOp op, ArithBuilder &b) {
   Value zero = b.constant(VectorType::get({}, op.getType()), 0);
   Value tile = Place{op.getMemref(), op.getIndices()}.load(b, zero);
-  passOnNontemporal(op, tile.getDefiningOp());
+  passOnNontemporal(op.getNontemporal(), tile.getDefiningOp());
   return b.scalarOf(tile);
 }
 
 static void scalarStore(memref::StoreOp op, ArithBuilder &b) {
   Place{op.getMemref(), op.getIndices()}.store(b, b.broadcast(op.getValue(), {}));
-  passOnNontemporal(op, op->getPrevNode());
+  passOnNontemporal(op.getNontemporal(), op->getPrevNode());
 }
 
 static Value scalarAtomic(memref::AtomicRMWOp op, ArithBuilder &b) {

@@ -3,11 +3,11 @@
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/frontend/normalize/Widener.h"
 #include "pipeline/ir/Remarks.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::tile {
 
@@ -58,72 +58,13 @@ static bool isOrderless(Operation *op, memref::AtomicRMWOp atomic, Operation *ne
                       : isa<scf::YieldOp>(op) || (isElementwise(op) && !isTile(op->getResult(0)));
 }
 
-namespace {
-class Widener {
-public:
-  Widener(Operation *nest, ArrayRef<int64_t> shape) : b(nest), shape(shape) {}
-
-  void widen(Operation *op, Value mask = {}, int64_t dim = 0) {
-    b.setLoc(op->getLoc());
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      Value trip = b.convert(b.iota(shape, dim), loop.getInductionVar().getType());
-      Value variable = b.add(b.mul(trip, tileOf(loop.getStep())), tileOf(loop.getLowerBound()));
-      tiles.map(loop.getInductionVar(), variable);
-      widen(*loop.getBody(), b.both(mask, b.lt(variable, tileOf(loop.getUpperBound()))), dim + 1);
-    } else if (auto branch = dyn_cast<scf::IfOp>(op)) {
-      Value taken = tileOf(branch.getCondition());
-      widen(*branch.thenBlock(), b.both(mask, taken), dim);
-      if (branch.elseBlock())
-        widen(*branch.elseBlock(), b.both(mask, b.bitXor(taken, 1)), dim);
-    } else if (auto extract = dyn_cast<vector::ExtractOp>(op)) {
-      auto coordinates = llvm::map_to_vector(
-          getValueOrCreateConstantIndexOp(b, b.getLoc(), extract.getMixedPosition()),
-          [&](Value x) { return b.convert(tileOf(x), b.getI32Type()); });
-      tiles.map(extract.getResult(), buildTake(b, extract.getSource(), shape, coordinates));
-    } else if (auto load = dyn_cast<memref::LoadOp>(op)) {
-      Value zero = b.constant(VectorType::get(shape, load.getType()), 0);
-      tiles.map(load.getResult(), access<LoadOp>(load, mask, zero));
-    } else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op)) {
-      access<AtomicOp>(atomic, mask, atomic.getKind(), tileOf(atomic.getValue()));
-    } else {
-      auto types = llvm::map_to_vector(
-          op->getResultTypes(), [&](Type type) -> Type { return VectorType::get(shape, type); });
-      auto operands = llvm::map_to_vector(op->getOperands(), [&](Value x) { return tileOf(x); });
-      OperationState state(op->getLoc(), op->getName(), operands, types, op->getAttrs());
-      tiles.map(op->getResults(), b.create(state)->getResults());
-    }
-  }
-
-private:
-  void widen(Block &block, Value mask, int64_t dim) {
-    for (Operation &op : block.without_terminator())
-      widen(&op, mask, dim);
-  }
-
-  Value tileOf(Value scalar) {
-    return tiles.contains(scalar) ? tiles.lookup(scalar) : b.broadcast(scalar, shape);
-  }
-
-  template <typename Op>
-  Value access(auto scalarOp, Value mask, auto... own) {
-    auto view = scalarOp.getMemref().template getDefiningOp<ViewOp>();
-    Value offsets = tileOf(b.index(0));
-    for (auto [index, stride] : llvm::zip(scalarOp.getIndices(), view.getStrides()))
-      offsets = b.add(offsets, b.mul(tileOf(index), tileOf(stride)));
-    return Op::create(b, own..., view, SmallVector<Value>(view.getSizes().size(), b.index(0)),
-                      SmallVector<int64_t>(shape.size(), -1), SmallVector<bool>(shape.size(), true),
-                      offsets, mask);
-  }
-
-  ArithBuilder b;
-  ArrayRef<int64_t> shape;
-  IRMapping tiles;
-};
-} // namespace
+/// The old values, and which of several assignments is last, depend on the order.
+static bool needsOrder(memref::AtomicRMWOp atomic) {
+  return !atomic->use_empty() || atomic.getKind() == arith::AtomicRMWKind::assign;
+}
 
 static void widenNest(memref::AtomicRMWOp atomic) {
-  // The old values, and which of several assignments is last, depend on the order.
-  if (!atomic->use_empty() || atomic.getKind() == arith::AtomicRMWKind::assign)
+  if (needsOrder(atomic))
     return;
   scf::ForOp nest;
   SmallVector<int64_t> shape;
@@ -137,20 +78,30 @@ static void widenNest(memref::AtomicRMWOp atomic) {
     nest = loop;
     shape.insert(shape.begin(), *trips);
   }
-  if (nest) {
-    Widener(nest, shape).widen(nest);
-    nest.erase();
-  } else if (atomic->getParentOfType<scf::ForOp>()) {
-    explainMiss(atomic.getLoc(), "one thread makes this atomic on each trip",
-                {RemarkId::SerialAtomic, "bound the loop by a constant, and keep in it only scalar "
-                                         "arithmetic, extracts and loads of llvm.noalias memrefs"});
-  }
+  if (!nest)
+    return;
+  Widener widener(nest, shape);
+  Operation *loop = atomic;
+  for (int64_t dim : llvm::reverse(llvm::seq<int64_t>(shape.size())))
+    widener.spreadLoops[loop = loop->getParentOfType<scf::ForOp>()] = dim;
+  widener.widen(nest, {});
+  nest.erase();
 }
 
 void widenAtomicLoops(Operation *kernel) {
   SmallVector<memref::AtomicRMWOp> atomics;
   kernel->walk([&](memref::AtomicRMWOp op) { atomics.push_back(op); });
   llvm::for_each(atomics, widenNest);
+}
+
+void explainSerialAtomics(Operation *kernel) {
+  kernel->walk([](memref::AtomicRMWOp atomic) {
+    if (!needsOrder(atomic) && atomic->getParentOfType<scf::ForOp>())
+      explainMiss(atomic.getLoc(), "one thread makes this atomic on each trip",
+                  {RemarkId::SerialAtomic,
+                   "bound the loop by a constant, and keep in it only scalar arithmetic, extracts "
+                   "and loads of llvm.noalias memrefs"});
+  });
 }
 
 } // namespace mlir::tile

@@ -22,6 +22,19 @@ static bool mayWrap(scf::ForOp loop) {
          (knowsStep && isHuge(step));
 }
 
+/// Gives a narrow variable room to pass its bound. Its range still follows from the bounds.
+static void countInIndex(scf::ForOp loop) {
+  ArithBuilder b(loop);
+  Value variable = loop.getInductionVar();
+  Type narrow = variable.getType();
+  for (OpOperand &bound : loop->getOpOperands().take_front(loop.getNumControlOperands()))
+    bound.set(b.convert(bound.get(), b.getIndexType()));
+  variable.setType(b.getIndexType());
+  b.setInsertionPointToStart(loop.getBody());
+  Value own = b.convert(variable, narrow);
+  variable.replaceAllUsesExcept(own, own.getDefiningOp());
+}
+
 LogicalResult settleLoopBounds(Operation *kernel) {
   WalkResult walk = kernel->walk([](scf::ForOp loop) -> WalkResult {
     APInt step;
@@ -30,6 +43,8 @@ LogicalResult settleLoopBounds(Operation *kernel) {
       return loop.emitError() << "this loop's step is " << step.getSExtValue()
                               << ", and must be positive; to count down, subtract the variable "
                                  "from its last value";
+    if (!loop.getUnsignedCmp() && bitWidthOf(loop.getStep().getType()) < 64 && mayWrap(loop))
+      countInIndex(loop);
     if (loop.getUnsignedCmp() || mayWrap(loop))
       countTrips(loop);
     return WalkResult::advance();

@@ -1,6 +1,4 @@
-// Takes ops out of `vector.mask`, before any other rule can meet them there; and turns the masks
-// that are boxes into bounds, which copy engines can keep.
-#include "pipeline/analysis/Affine.h"
+// Takes ops out of `vector.mask`, before any other rule can meet them there.
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/normalize/Rules.h"
 
@@ -88,8 +86,7 @@ static bool isZeroOutside(ArithBuilder &b, Value tile, ArrayRef<Value> box) {
   Value padding = read.getPadding();
   SmallVector<Value> own = boxOf(b, read.getMask());
   auto spanned = spannedBy(read.getPermutationMap());
-  return (matchPattern(padding, m_Zero()) || matchPattern(padding, m_AnyZeroFloat())) &&
-         own.size() == box.size() && spanned.size() == box.size() &&
+  return isZero(padding) && own.size() == box.size() && spanned.size() == box.size() &&
          llvm::equal(own, spanned, [&](Value bound, std::pair<unsigned, unsigned> dims) {
            return isEqualConstantIntOrValue(bound, box[dims.second]);
          });
@@ -136,56 +133,6 @@ static Value unmask(vector::MaskOp op, ArithBuilder &b) {
     return b.select(op.getMask(), b.clone(*inner)->getResult(0),
                     product.getAcc() ? Term(product.getAcc()) : Term(0));
   return {};
-}
-
-/// `bound`, less a limit on it that a tile of `size` never reaches.
-static Value withoutIdleLimit(Value bound, int64_t size) {
-  if (auto least = bound.getDefiningOp<arith::MinSIOp>();
-      least && getConstantIntValue(least.getRhs()).value_or(0) >= size)
-    return withoutIdleLimit(least.getLhs(), size);
-  return bound;
-}
-
-/// A transfer under a box is a transfer through a view that ends where the box does.
-template <typename Op>
-static LogicalResult boxAsBounds(Op op, PatternRewriter &rewriter) {
-  ArithBuilder b(op.getLoc(), rewriter);
-  auto view = op.getBase().template getDefiningOp<ViewOp>();
-  auto spanned = spannedBy(op.getPermutationMap());
-  SmallVector<Value> box =
-      op.getMask() && view && !spanned.empty() ? boxOf(b, op.getMask()) : SmallVector<Value>();
-  if (box.empty())
-    return failure();
-
-  SmallVector<Value> sizes = view.getSizes();
-  SmallVector<bool> inBounds = op.getInBoundsValues();
-  for (auto [bound, dims] : llvm::zip(box, spanned)) {
-    auto [dim, position] = dims;
-    int64_t length = op.getVectorType().getDimSize(position);
-    if (getConstantIntValue(bound).value_or(0) >= length)
-      continue;
-    Value index = op.getIndices()[dim];
-    AffineAnalysis analysis;
-    Affine excess = analysis.of(withoutIdleLimit(bound, length));
-    excess.add(analysis.of(index), 1);
-    excess.add(analysis.of(sizes[dim]), -1);
-    if (excess.constant || !excess.terms.empty() || !analysis.narrow.empty())
-      sizes[dim] = b.min(sizes[dim], b.add(index, b.clamp(bound, 0, length)));
-    inBounds[position] = false;
-  }
-  SmallVector<int64_t> dynamic(sizes.size(), ShapedType::kDynamic);
-  Value bounded = ViewOp::create(b, view.getType().clone(dynamic), view.getArgument(),
-                                 view.getOffset(), sizes, view.getStrides());
-  rewriter.modifyOpInPlace(op, [&] {
-    op.getBaseMutable().set(bounded);
-    op.getMaskMutable().clear();
-    op.setInBoundsAttr(b.getBoolArrayAttr(inBounds));
-  });
-  return success();
-}
-
-void populateBoxMaskRules(RewritePatternSet &patterns) {
-  patterns.add(boxAsBounds<vector::TransferReadOp>).add(boxAsBounds<vector::TransferWriteOp>);
 }
 
 void populateMaskedAccessRules(RewritePatternSet &patterns) {

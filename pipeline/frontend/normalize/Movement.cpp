@@ -1,10 +1,10 @@
 // Ops that move elements about become broadcasts, reshapes and selects where they can, and
 // tile.take where they cannot.
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/frontend/normalize/Rules.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "pipeline/analysis/Affine.h"
 
 namespace mlir::tile {
 
@@ -208,11 +208,11 @@ static Value constantMask(vector::ConstantMaskOp op, ArithBuilder &b) {
 
 /// A take whose places are known, and regular enough, needs no memory.
 static Value regularTake(TakeOp op, ArithBuilder &b) {
-  AffineAnalysis analysis;
-  Affine places = analysis.of(op.getPlaces());
+  IntegerAnalysis analysis;
+  Affine places = analysis.affine(op.getPlaces());
   TileShape from = shapeOf(op.getSource()), to = shapeOf(op);
   if (places.unknown || !places.terms.empty() || uint64_t(places.constant) > from.allBits() ||
-      llvm::any_of(analysis.narrow, [](Value x) { return storageBytes(x.getType()) < 4; }))
+      llvm::any_of(analysis.narrowValues(), [](Value x) { return storageBytes(x.getType()) < 4; }))
     return {};
   auto follows = [&](const LinearMap &map) {
     return llvm::all_of(splitBits(to.allBits()),

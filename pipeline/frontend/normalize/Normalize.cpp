@@ -3,6 +3,7 @@
 #include "pipeline/frontend/Passes.h"
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/frontend/normalize/Support.h"
+#include "pipeline/frontend/normalize/Symbols.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/RuleSet.h"
 #include "pipeline/ir/Simt.h"
@@ -68,16 +69,6 @@ static void leaveToLauncher(func::FuncOp kernel) {
     }
 }
 
-/// The launcher computes the grid and the assertions, and can take only so much of either.
-LogicalResult checkLauncherWork(func::FuncOp kernel) {
-  for (Operation &op : kernel.front())
-    if (isa<RequireOp, GridOp>(op))
-      for (Value operand : op.getOperands())
-        if (failed(checkLaunchExpressionSize(operand, &op)))
-          return failure();
-  return success();
-}
-
 RuleSet ruleSetOf(MLIRContext *context, ArrayRef<void (*)(RewritePatternSet &)> subjects) {
   RewritePatternSet rules(context);
   for (auto populate : subjects)
@@ -92,7 +83,9 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                                 populateRoundingRules, populateMaskedAccessRules,
                                 populateRepeatedReadRules});
     masks = ruleSetOf(context, {populateMaskRules});
-    raising = ruleSetOf(context, {populateRaisingRules, populateBoxMaskRules});
+    raising = ruleSetOf(context, {populateRaisingRules});
+    indexing = ruleSetOf(context, {populateCounterRules, populateFlatGridRules});
+    unitDims = ruleSetOf(context, {populateUnitDimRules});
     lowering =
         ruleSetOf(context, {populateAccessRules, populateMovementRules, populateReductionRules,
                             populateProductRules, populatePrintRules});
@@ -105,15 +98,24 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                  ? success()
                  : kernel.emitError("normalizing this kernel does not end");
     };
+    bool hasTiles = !isThreadKernel(kernel);
     if (failed(resolveViews(kernel.front())) || failed(run(forms)) ||
-        failed(settleLoopBounds(kernel)) || failed(run(masks)) || failed(run(raising)))
+        (hasTiles && failed(run(indexing))) || failed(settleLoopBounds(kernel)) ||
+        failed(run(masks)) || failed(run(raising)))
       return failure();
-    if (!isThreadKernel(kernel))
+    if (hasTiles) {
       widenAtomicLoops(kernel);
-    if (failed(run(lowering)))
+      llvm::for_each(kernel.getOps<GridOp>(), widenScalarGrid);
+      explainSerialAtomics(kernel);
+    }
+    if (failed(run(lowering)) || failed(run(unitDims)))
+      return failure();
+    canonicalizeAccesses(kernel);
+    dropOriginFacts(kernel);
+    if (failed(run(unitDims)))
       return failure();
     leaveToLauncher(kernel);
-    return failure(failed(refuseOthers(kernel, chip)) || failed(checkLauncherWork(kernel)));
+    return refuseOthers(kernel, chip);
   }
 
   void runOnOperation() override {
@@ -122,7 +124,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       signalPassFailure();
   }
 
-  RuleSet forms, masks, raising, lowering;
+  RuleSet forms, indexing, masks, raising, lowering, unitDims;
 };
 } // namespace
 } // namespace mlir::tile

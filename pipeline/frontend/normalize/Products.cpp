@@ -78,7 +78,14 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
       return llvm::is_contained(in, dim) && !llvm::is_contained(notIn, dim);
     });
   };
+  Value first = op.getLhs(), second = op.getRhs();
   Dims m = among(result, left, right), n = among(result, right, left);
+  // The operand that has the result's rows goes on the left, so that no accumulator is transposed.
+  if (!m.empty() && !n.empty() && positionsIn(result, n.back()) < positionsIn(result, m.front())) {
+    std::swap(first, second);
+    std::swap(left, right);
+    std::swap(m, n);
+  }
   Dims k = among(left, right, result), batch = among(among(result, left, {}), right, {});
   auto extent = [&](const Dims &dims) {
     int64_t product = 1;
@@ -101,7 +108,7 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
     return b.reshape(b.transpose(tile, positionsIn(dims, orderOf(rows, columns))), shape);
   };
   Type element = getElementTypeOrSelf(op.getAcc());
-  Value lhs = asMatrix(op.getLhs(), left, m, k), rhs = asMatrix(op.getRhs(), right, k, n);
+  Value lhs = asMatrix(first, left, m, k), rhs = asMatrix(second, right, k, n);
   Value acc = b.convert(asMatrix(op.getAcc(), result, m, n), accumulatorFor(b, op));
   Value sum = b.convert(MmaOp::create(b, acc.getType(), lhs, rhs, acc, StringAttr()), element);
 

@@ -10,14 +10,10 @@ namespace mlir::tile {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-static Value bitsOfFloat(ArithBuilder &b, Value x) {
-  return b.bitcast(x, b.getIntegerType(getElementTypeOrSelf(x).getIntOrFloatBitWidth()));
-}
-
 /// A tie has a last bit of 0 in the wide type. Setting that bit moves it away from zero, and takes
 /// no other finite number across a tie.
 static Value roundTiesAway(ArithBuilder &b, Value x, Type element) {
-  Value nudged = b.bitcast(b.bitOr(bitsOfFloat(b, x), 1), getElementTypeOrSelf(x));
+  Value nudged = b.bitcast(b.bitOr(b.bitsOf(x), 1), getElementTypeOrSelf(x));
   return b.convert(b.select(b.lt(math::AbsFOp::create(b, x), infinity), nudged, x), element);
 }
 
@@ -28,14 +24,14 @@ static Value roundDirected(ArithBuilder &b, Value x, Type element, Value awayFro
   IntegerType bitsType = b.getIntegerType(element.getIntOrFloatBitWidth());
   int64_t signBit = llvm::minIntN(bitsType.getWidth());
   Value size = math::AbsFOp::create(b, x);
-  Value nearest = b.bitAnd(bitsOfFloat(b, b.convert(size, element)), ~signBit);
+  Value nearest = b.bitAnd(b.bitsOf(b.convert(size, element)), ~signBit);
   Value back = b.convert(b.bitcast(nearest, element), getElementTypeOrSelf(x));
   Value isUnder = b.lt(back, size);
   Value isOver = b.both(b.lt(size, infinity), b.bitXor(b.le(back, size), 1));
   Value up = b.add(nearest, b.convertUnsigned(isUnder, bitsType));
   Value down = b.sub(nearest, b.convertUnsigned(isOver, bitsType));
   Value magnitude = b.select(awayFromZero, up, down);
-  Value isNegative = b.lt(bitsOfFloat(b, x), 0);
+  Value isNegative = b.lt(b.bitsOf(x), 0);
   return b.bitcast(b.select(isNegative, b.bitOr(magnitude, signBit), magnitude), element);
 }
 

@@ -12,6 +12,18 @@ LogicalResult resolveViews(Block &kernelBody);
 /// Makes the loops around an atomic run in parallel, where their order cannot matter.
 void widenAtomicLoops(Operation *kernel);
 
+/// Says which atomics one thread is left to make in a loop.
+void explainSerialAtomics(Operation *kernel);
+
+/// Gives each point of a grid of scalars a tile of iterations.
+void widenScalarGrid(GridOp grid);
+
+/// Brings each `tile.load` and `tile.store` to the form that AccessForm.h shows.
+void canonicalizeAccesses(Operation *kernel);
+
+/// Gives `access` the cache policy of an upstream op that is nontemporal.
+void passOnNontemporal(bool isNontemporal, Operation *access);
+
 /// Refuses a loop whose step is not positive, and makes one whose variable could wrap count trips.
 LogicalResult settleLoopBounds(Operation *kernel);
 
@@ -22,7 +34,9 @@ void populateRaisingRules(RewritePatternSet &patterns);
 void populateControlFlowRules(RewritePatternSet &patterns);
 void populateRepeatedReadRules(RewritePatternSet &patterns);
 void populateMaskRules(RewritePatternSet &patterns);
-void populateBoxMaskRules(RewritePatternSet &patterns);
+void populateCounterRules(RewritePatternSet &patterns);
+void populateFlatGridRules(RewritePatternSet &patterns);
+void populateUnitDimRules(RewritePatternSet &patterns);
 void populateAccessRules(RewritePatternSet &patterns);
 void populateMovementRules(RewritePatternSet &patterns);
 void populateReductionRules(RewritePatternSet &patterns);

@@ -1,5 +1,6 @@
 // Follows each memref back to an argument, composing the views on the way.
 #include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/frontend/normalize/Symbols.h"
 #include "pipeline/frontend/normalize/Window.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -45,7 +46,8 @@ static Window compose(ArithBuilder &b, memref::SubViewOp op, const Window &sourc
   SmallVector<Value> steps = valuesOf(b, op.getMixedStrides());
   llvm::SmallBitVector dropped = droppedDims(op);
   for (auto [dim, stride] : llvm::enumerate(source.strides)) {
-    window.offset = b.add(window.offset, b.mul(offsets[dim], stride));
+    Value origin = withOriginFact(b, offsets[dim], source.sizes[dim]);
+    window.offset = b.add(window.offset, b.mul(origin, stride));
     if (!dropped[dim])
       window.addDim(sizes[dim], b.mul(stride, steps[dim]));
   }

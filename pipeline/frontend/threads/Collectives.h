@@ -1,7 +1,7 @@
 // The parts of `expand-collectives`.
 #pragma once
 
-#include "pipeline/analysis/Uniformity.h"
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Target.h"
 
@@ -29,7 +29,7 @@ void gatherForReductions(func::FuncOp kernel);
 
 /// Moves a shuffle or a reduction to where all threads reach it. It may fail partway, and the
 /// kernel still means the same.
-LogicalResult bringAllThreads(Operation *op, std::optional<Uniformity> &uniformity);
+LogicalResult bringAllThreads(Operation *op, IntegerAnalysis &uniformity);
 
 /// Replaces each shuffle with an exchange through shared memory, in which all threads take part.
 LogicalResult shuffleInMemory(func::FuncOp kernel, const ThreadPlace &place, const Chip &chip);

@@ -10,14 +10,14 @@
 namespace mlir::tile {
 
 /// Whether threads may go different ways through this loop or branch.
-static bool diverges(Operation *op, const Uniformity &uniformity) {
+static bool diverges(Operation *op, IntegerAnalysis &uniformity) {
   SmallVector<Value> controls = op->getOperands().take_front(isa<scf::ForOp>(op) ? 3 : 1);
   if (auto loop = dyn_cast<scf::WhileOp>(op))
     controls = {loop.getConditionOp().getCondition()};
   return !llvm::all_of(controls, [&](Value x) { return uniformity.isUniform(x); });
 }
 
-static bool isReachedByAll(Operation *op, const Uniformity &uniformity) {
+static bool isReachedByAll(Operation *op, IntegerAnalysis &uniformity) {
   while (!isa<func::FuncOp>(op = op->getParentOp()))
     if (diverges(op, uniformity))
       return false;
@@ -25,7 +25,8 @@ static bool isReachedByAll(Operation *op, const Uniformity &uniformity) {
 }
 
 bool isReachedByAll(Operation *op) {
-  return isReachedByAll(op, Uniformity(op->getParentOfType<func::FuncOp>()));
+  IntegerAnalysis uniformity;
+  return isReachedByAll(op, uniformity);
 }
 
 /// Moves `ops` into a new branch on `taken`, whose results stand for `values` outside it. Where it
@@ -99,11 +100,10 @@ static LogicalResult lift(Operation *op, scf::IfOp branch) {
   return success();
 }
 
-LogicalResult bringAllThreads(Operation *op, std::optional<Uniformity> &uniformity) {
-  for (; !isReachedByAll(op, *uniformity);
-       uniformity.emplace(op->getParentOfType<func::FuncOp>())) {
+LogicalResult bringAllThreads(Operation *op, IntegerAnalysis &uniformity) {
+  for (; !isReachedByAll(op, uniformity); uniformity = IntegerAnalysis()) {
     Operation *inner = op;
-    while (isa<scf::ForOp>(inner->getParentOp()) && !diverges(inner->getParentOp(), *uniformity))
+    while (isa<scf::ForOp>(inner->getParentOp()) && !diverges(inner->getParentOp(), uniformity))
       inner = inner->getParentOp();
     if (auto branch = dyn_cast<scf::IfOp>(inner->getParentOp());
         !branch || failed(lift(inner, branch)))
@@ -120,9 +120,9 @@ void gatherForReductions(func::FuncOp kernel) {
   });
   if (reductions.empty())
     return;
-  std::optional<Uniformity> uniformity(kernel);
+  IntegerAnalysis uniformity;
   for (Operation *op : reductions)
-    if (kindOf(op) ? failed(bringAllThreads(op, uniformity)) : !isReachedByAll(op, *uniformity))
+    if (kindOf(op) ? failed(bringAllThreads(op, uniformity)) : !isReachedByAll(op, uniformity))
       op->emitWarning() << "this reduction is right only if all of a "
                         << (isa<gpu::AllReduceOp>(op) ? "block's" : "subgroup's")
                         << " threads come here together; if they do, mark it uniform";

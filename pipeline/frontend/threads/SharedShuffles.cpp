@@ -9,7 +9,7 @@ LogicalResult shuffleInMemory(func::FuncOp kernel, const ThreadPlace &place, con
   kernel.walk([&](gpu::ShuffleOp op) { shuffles.push_back(op); });
   if (shuffles.empty())
     return success();
-  std::optional<Uniformity> uniformity(kernel);
+  IntegerAnalysis uniformity;
   for (gpu::ShuffleOp op : shuffles)
     if (failed(bringAllThreads(op, uniformity)))
       return op.emitError() << "on " << chip.name

@@ -14,6 +14,8 @@ static FailureOr<runtime::Expression> expressionFor(Value value, Operation *user
   Value culprit;
   if (std::optional<runtime::Expression> tree = launchExpression(value, culprit))
     return *tree;
+  if (failed(checkLaunchExpressionSize(value, user)))
+    return failure();
   InFlightDiagnostic error = user->emitError()
                              << "the launcher computes " << what
                              << ", so it may depend only on scalar arguments and sizes";

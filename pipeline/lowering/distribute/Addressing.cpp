@@ -86,12 +86,15 @@ static bool requireNear(ArithBuilder &b, AccessOpInterface access) {
     if (!isKnownAtLaunch(stride))
       return false;
     // Under a mask a tile may start before its memref, and so reach further than the memref's size.
-    Value steps = isKnownAtLaunch(end) && !access.getMask() ? b.clamp(b.sub(end, 1), 0, size - 1)
-                                                            : b.index(size - 1);
+    Value steps = isKnownAtLaunch(end) && !access.getMask() && !view.getFar()
+                      ? b.clamp(b.sub(end, 1), 0, size - 1)
+                      : b.index(size - 1);
     holds = b.both(holds, b.ltUnsigned(stride, int64_t{1} << 40));
     last = b.add(last, b.mul(steps, stride));
   }
   holds = b.both(holds, b.lt(last, nearBytes / storageBytes(view.getType())));
+  if (view.getFar())
+    return matchPattern(holds, m_One());
   if (!matchPattern(holds, m_Constant()))
     RequireOp::create(b, holds,
                       "one tile of " + argumentName(view.getArgument()) + " must span under 2 GiB");

@@ -23,10 +23,14 @@ static Value update(ArithBuilder &b, Kind kind, Value old, Value value) {
   if (kind == Kind::assign)
     return value;
   Type type = old.getType();
-  if (!isa<FloatType>(type) || storageBytes(type) >= 4)
-    return arith::getReductionOp(kind, b, b.getLoc(), old, value);
-  Value wide = widen(b, old);
-  return narrow(b, update(b, kind, wide, widen(b, value)), type);
+  if (isa<FloatType>(type) && storageBytes(type) < 4) {
+    Value wide = widen(b, old);
+    return narrow(b, update(b, kind, wide, widen(b, value)), type);
+  }
+  Operation *made = arith::getReductionOp(kind, b, b.getLoc(), old, value).getDefiningOp();
+  if (kind == Kind::addf && type.isF32() && !mayFlushSubnormals(made))
+    made->setAttr(simt::keepsSubnormals, b.getUnitAttr());
+  return made->getResult(0);
 }
 
 /// An element narrower than a word is exchanged with the rest of its word.

@@ -11,6 +11,11 @@
 
 namespace mlir::tile {
 
+/// How many dimensions a cropped view has before its argument's.
+static unsigned addedDims(ViewOp view) {
+  return view.getCropped() ? view.getSizes().size() - view.getArgument().getType().getRank() : 0;
+}
+
 /// Whether the element at these coordinates is in range along `dim`, or is left alone for lying
 /// past an end.
 static Value isAllowed(ArithBuilder &b, AccessOpInterface access, unsigned dim,
@@ -27,7 +32,12 @@ static Value isAllowed(ArithBuilder &b, AccessOpInterface access, unsigned dim,
       isClipped = b.bitOr(isClipped, b.le(b.sub(sizes[along], coordinate), indices[along]));
     indices[along] = b.add(indices[along], coordinate);
   }
-  return b.bitOr(isClipped, b.ltUnsigned(indices[dim], sizes[dim]));
+  Value isInside = b.ltUnsigned(indices[dim], sizes[dim]);
+  if (ViewOp view = viewOf(access); view.getCropped() && dim >= addedDims(view)) {
+    Value size = SizeOp::create(b, view.getArgument(), dim - addedDims(view));
+    isInside = b.both(isInside, b.ltUnsigned(indices[dim], size));
+  }
+  return b.bitOr(isClipped, isInside);
 }
 
 static Value allAreAllowed(Distributor &d, AccessOpInterface access, unsigned dim) {
@@ -60,9 +70,10 @@ void checkIndices(AccessOpInterface access, Distributor &d) {
   if (spaceOf(viewOf(access).getArgument()) == Space::Foreign)
     return;
   // A gather's offsets may cross rows.
-  for (unsigned dim = 0; !access.getOffsets() && dim < access.getIndices().size(); ++dim) {
-    std::string message = llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}", dim,
-                                        argumentName(viewOf(access).getArgument()));
+  unsigned added = addedDims(viewOf(access));
+  for (unsigned dim = added; !access.getOffsets() && dim < access.getIndices().size(); ++dim) {
+    std::string message = llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}",
+                                        dim - added, argumentName(viewOf(access).getArgument()));
     cf::AssertOp::create(d.b, allAreAllowed(d, access, dim), message);
   }
 }

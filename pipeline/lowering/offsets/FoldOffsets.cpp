@@ -5,12 +5,11 @@
 //  2. Each address is taken apart into terms, and regrouped. Offsets wrap, so that changes nothing.
 //  3. Where the parts provably fit in 32 bits, and none is negative, the target gets them apart.
 
-#include "pipeline/analysis/Uniformity.h"
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/lowering/Passes.h"
-#include "pipeline/lowering/offsets/Sum.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_FOLDOFFSETS
@@ -18,13 +17,27 @@ namespace mlir::tile {
 
 namespace {
 
-Sum sumOf(simt::AddressOp op) {
-  Sum sum(/*unsignedOnly=*/op->hasAttr(attr::near));
-  sum.constant = op.getImmediate();
-  sum.add(op.getUniform());
-  sum.add(op.getLane());
-  return sum;
-}
+/// Takes addresses apart. The terms keep the offset's type, so no cast is looked through.
+class AddressSums {
+public:
+  Affine of(simt::AddressOp op) {
+    IntegerAnalysis &analysis = op->hasAttr(attr::near) ? exact : wrapping;
+    Affine sum{int64_t(op.getImmediate())};
+    sum.add(analysis.affine(op.getUniform()), 1);
+    sum.add(analysis.affine(op.getLane()), 1);
+    return sum;
+  }
+
+private:
+  static bool isCast(Value x) { return isa<CastOpInterface>(x.getDefiningOp()); }
+  /// No part of a near offset may exceed the whole.
+  static bool mayWrapOrFall(Value x) {
+    auto flags = x.getDefiningOp<arith::ArithIntegerOverflowFlagsInterface>();
+    return !flags || !flags.hasNoUnsignedWrap() || isa<arith::SubIOp>(flags) || isCast(x);
+  }
+
+  IntegerAnalysis wrapping{isCast}, exact{mayWrapOrFall};
+};
 
 /// What a loop adds to `variable` on each trip, or null.
 Value stepOf(BlockArgument variable, scf::ForOp loop) {
@@ -39,20 +52,21 @@ Value stepOf(BlockArgument variable, scf::ForOp loop) {
 
 void separateSteps(func::FuncOp kernel) {
   llvm::SetVector<BlockArgument> variables;
+  AddressSums sums;
   kernel.walk([&](simt::AddressOp op) {
-    for (auto [term, factor] : sumOf(op).terms)
+    for (auto [term, factor] : sums.of(op).terms)
       if (isa<BlockArgument>(term) && isa<scf::ForOp>(term.getParentBlock()->getParentOp()))
         variables.insert(cast<BlockArgument>(term));
   });
   if (variables.empty())
     return;
-  Uniformity uniformity(kernel);
+  IntegerAnalysis integers;
   // By its number, since a loop that gets a further argument is a new op.
   llvm::MapVector<Operation *, SmallVector<std::pair<unsigned, Value>>> steps;
   for (BlockArgument variable : variables) {
     auto loop = cast<scf::ForOp>(variable.getOwner()->getParentOp());
-    if (Value step = stepOf(variable, loop); step && !uniformity.isUniform(variable) &&
-                                             uniformity.isUniform(step) &&
+    if (Value step = stepOf(variable, loop); step && !integers.isUniform(variable) &&
+                                             integers.isUniform(step) &&
                                              loop.isDefinedOutsideOfLoop(step))
       steps[loop].emplace_back(variable.getArgNumber(), step);
   }
@@ -83,11 +97,11 @@ unsigned nestingOf(Value value) {
 
 class Folder {
 public:
-  Folder(func::FuncOp kernel, const Target &target) : uniformity(kernel), target(target) {}
+  explicit Folder(const Target &target) : target(target) {}
 
   /// Gives whether the address is near.
   bool regroup(simt::AddressOp op) {
-    Sum sum = sumOf(op);
+    Affine sum = sums.of(op);
     // Outer terms come first, so that their partial sum can leave the loops.
     auto terms = sum.terms.takeVector();
     llvm::stable_sort(terms,
@@ -95,20 +109,20 @@ public:
     ArithBuilder b(op);
     Value uniform = b.constant(op.getLane().getType(), 0), lane = uniform;
     for (auto [term, factor] : terms) {
-      Value &part = uniformity.isUniform(term) ? uniform : lane;
+      Value &part = integers.isUniform(term) ? uniform : lane;
       part = b.add(part, b.mul(term, factor));
     }
 
     const Chip &chip = target.chip;
     bool isGlobal = simt::isGlobal(op.getBase());
-    bool isNear = isGlobal && chip.nearImmediates && uniformity.isUniform(op.getBase()) &&
+    bool isNear = isGlobal && chip.nearImmediates && integers.isUniform(op.getBase()) &&
                   llvm::any_of(op->getUsers(), llvm::IsaPred<simt::LoadOp, simt::StoreOp>) &&
-                  (op->hasAttr(attr::near) || ranges.of(lane).umax().ult(nearBytes));
+                  (op->hasAttr(attr::near) || integers.range(lane).umax().ult(nearBytes));
     // What the field cannot hold goes to the uniform part, in steps that neighbours will share.
     ImmediateRange range = isNear     ? *chip.nearImmediates
                            : isGlobal ? chip.globalImmediates
                                       : chip.sharedImmediates;
-    int64_t constant = isGlobal ? int64_t(sum.constant) : int32_t(sum.constant);
+    int64_t constant = isGlobal ? sum.constant : int32_t(sum.constant);
     bool fits = range.min <= constant && constant <= range.max;
     int64_t immediate = fits ? constant : llvm::mod(constant, range.max + 1);
     op.getUniformMutable().set(b.add(uniform, uint64_t(constant) - uint64_t(immediate)));
@@ -141,8 +155,8 @@ private:
         .Default(false);
   }
 
-  Uniformity uniformity;
-  Ranges ranges;
+  AddressSums sums;
+  IntegerAnalysis integers;
   const Target &target;
 };
 
@@ -152,7 +166,7 @@ struct FoldOffsetsPass : impl::FoldOffsetsBase<FoldOffsetsPass> {
     if (!target)
       return signalPassFailure();
     separateSteps(getOperation());
-    Folder folder(getOperation(), *target);
+    Folder folder(*target);
     SmallVector<simt::AddressOp> near;
     getOperation().walk([&](simt::AddressOp op) {
       if (folder.regroup(op))

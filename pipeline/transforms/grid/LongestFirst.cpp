@@ -1,4 +1,4 @@
-#include "pipeline/analysis/Affine.h"
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/transforms/Passes.h"
@@ -13,7 +13,7 @@ namespace mlir::tile {
 /// The sign of the change in `value` as `point` rises. It is a guess, and decides only an order.
 static int64_t trendOf(Value value, Value point) {
   int64_t trend = 0;
-  for (auto [term, factor] : AffineAnalysis().of(value).terms) {
+  for (auto [term, factor] : IntegerAnalysis().affine(value).terms) {
     Operation *op = term.getDefiningOp();
     int64_t own = term == point;
     if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp,

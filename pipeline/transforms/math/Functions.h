@@ -40,9 +40,6 @@ public:
   Value fma(Value x, Term y, Term z) {
     return math::FmaOp::create(*this, x, constant(x.getType(), y), constant(x.getType(), z));
   }
-  Value bitsOf(Value x) {
-    return bitcast(x, getIntegerType(getElementTypeOrSelf(x).getIntOrFloatBitWidth()));
-  }
   Value hasSignBit(Value x) { return lt(bitsOf(x), 0); }
   Value withSign(Value x, Value sign) {
     int64_t signBit = llvm::minIntN(getElementTypeOrSelf(x).getIntOrFloatBitWidth());

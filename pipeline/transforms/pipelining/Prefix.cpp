@@ -10,9 +10,9 @@ constexpr int64_t maxFactor = 1 << 16, maxTerm = int64_t{1} << 40;
 static bool isSmall(int64_t x, int64_t most) { return -most <= x && x <= most; }
 
 /// `sign` times the greatest or the least element of `value`, as a sum of scalars.
-static std::optional<Affine> extremeOf(Value value, int64_t sign, AffineAnalysis &analysis) {
+static std::optional<Affine> extremeOf(Value value, int64_t sign, IntegerAnalysis &analysis) {
   Affine sum;
-  sum.add(analysis.of(value), sign);
+  sum.add(analysis.affine(value), sign);
   auto isSmallFactor = [](const auto &entry) { return isSmall(entry.second, maxFactor); };
   if (sum.unknown || !llvm::all_of(sum.terms, isSmallFactor) || !isSmall(sum.constant, maxTerm) ||
       llvm::any_of(sum.weights, [](auto entry) { return !isSmall(entry.second, maxTerm); }))
@@ -23,7 +23,7 @@ static std::optional<Affine> extremeOf(Value value, int64_t sign, AffineAnalysis
 }
 
 /// Adds to `into` sums of the counter and invariants that, if none is above 0, keep `sum` so.
-bool Prefix::reduce(Affine sum, AffineAnalysis &analysis, SmallVectorImpl<Affine> &into) {
+bool Prefix::reduce(Affine sum, IntegerAnalysis &analysis, SmallVectorImpl<Affine> &into) {
   auto *varying = llvm::find_if(sum.terms, [&](auto term) {
     return term.first != loop.getInductionVar() && !loop.isDefinedOutsideOfLoop(term.first);
   });
@@ -48,7 +48,7 @@ bool Prefix::reduce(Affine sum, AffineAnalysis &analysis, SmallVectorImpl<Affine
 }
 
 bool Prefix::keepOrdered(Value x, int64_t gap, Value y, bool isUnsigned) {
-  AffineAnalysis analysis([&](Value scalar) { return loop.isDefinedOutsideOfLoop(scalar); });
+  IntegerAnalysis analysis([&](Value scalar) { return loop.isDefinedOutsideOfLoop(scalar); });
   std::optional<Affine> excess = extremeOf(x, 1, analysis), least = extremeOf(y, -1, analysis);
   if (!excess || !least)
     return false;
@@ -68,8 +68,8 @@ bool Prefix::keepOrdered(Value x, int64_t gap, Value y, bool isUnsigned) {
   if (isUnsigned && !keepWithin(x, -1, 0))
     return false;
   // The list grows as it is worked through.
-  for (size_t next = 0; next < analysis.narrow.size();) {
-    Value narrow = analysis.narrow[next++];
+  for (size_t next = 0; next < analysis.narrowValues().size();) {
+    Value narrow = analysis.narrowValues()[next++];
     int64_t most = llvm::maxIntN(getElementTypeOrSelf(narrow).getIntOrFloatBitWidth());
     if (!keepWithin(narrow, 1, most) || !keepWithin(narrow, -1, most))
       return false;

@@ -1,7 +1,7 @@
 // The first trips of a counting loop, in all of which some conditions hold.
 #pragma once
 
-#include "pipeline/analysis/Affine.h"
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Builder.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -24,7 +24,7 @@ public:
   Value build(ArithBuilder &b) const;
 
 private:
-  bool reduce(Affine sum, AffineAnalysis &analysis, SmallVectorImpl<Affine> &into);
+  bool reduce(Affine sum, IntegerAnalysis &analysis, SmallVectorImpl<Affine> &into);
 
   mutable scf::ForOp loop;
   SmallVector<Affine, 0> sums; ///< Each is at most 0. Their terms are the counter, and invariants.

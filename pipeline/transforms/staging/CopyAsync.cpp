@@ -16,10 +16,16 @@ static std::optional<Engine> chooseEngine(LoadOp load, const Chip &chip) {
        {std::pair(Engine::Tensor, chip.hasTensorCopies), {Engine::Threads, chip.hasThreadCopies}}) {
     if (!exists)
       continue;
-    std::optional<std::string> obstacle =
-        padsWithZero ? llvm::transformOptional(whyNotAsync(load, engine),
-                                               [](const Cause &x) { return x.text; })
-                     : "pad with zero";
+    if (Obstacle cause = whyNotAsync(load, engine)) {
+      explainMiss(load.getLoc(),
+                  engine == Engine::Tensor ? "not copied by the tensor engine"
+                                           : "not copied by the threads in the background",
+                  *cause);
+      continue;
+    }
+    std::optional<std::string> obstacle;
+    if (!padsWithZero)
+      obstacle = "pad with zero";
     // The tensor engine does not see the threads' writes.
     if (!obstacle && engine == Engine::Tensor && mayFollowWrite(load))
       obstacle = "it may follow a write to the same memory; mark either memref llvm.noalias";

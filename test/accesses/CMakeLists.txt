@@ -1,0 +1,8 @@
+foreach(cases spellings bounds scalar_grids)
+  foreach(chip sm_80 sm_90a gfx942)
+    add_python_test(accesses.${cases}.${chip} ${cases}.py sim -t ${chip} --no-object)
+  endforeach()
+  add_python_test(accesses.${cases}.vulkan1.2 ${cases}.py run)
+  add_python_test(accesses.${cases}.gpu ${cases}.py run -t sm_90a --skip-without-device)
+endforeach()
+add_python_test(accesses.paths test_paths.py)
