@@ -65,6 +65,8 @@ public:
 
   /// A scalar always has a polynomial, if only itself. A tile may have none.
   std::optional<Polynomial> polynomial(Value integer);
+  /// Also looks through arithmetic of 32 bits that may wrap, so only the low 32 bits are right.
+  std::optional<Polynomial> polynomialModulo32(Value integer);
 
   /// Holds every element, if `integer` is a tile.
   ConstantIntRanges range(Value integer);
@@ -120,14 +122,16 @@ private:
 
   std::optional<Affine> takeApart(Operation *op);
   Affine opaque(Value value);
-  std::optional<Polynomial> expand(Operation *op);
+  using Polynomials = Answers<std::optional<Polynomial>>;
+  std::optional<Polynomial> expand(Value integer, Polynomials &answers, bool mayWrap);
+  std::optional<Polynomial> expand(Operation *op, Polynomials &answers, bool mayWrap);
   bool isExact(Operation *op);
   ConstantIntRanges inferRange(Value integer);
 
   std::function<bool(Value)> isTerm;
   SmallVector<Value> narrow;
   Answers<Affine> affineForms;
-  Answers<std::optional<Polynomial>> polynomials;
+  Polynomials polynomials, wrappedPolynomials;
   Answers<ConstantIntRanges> ranges;
   DenseMap<Value, unsigned> zeros;
   std::optional<DenseSet<Value>> varying;

@@ -121,7 +121,8 @@ bool IntegerAnalysis::isExact(Operation *op) {
   return true;
 }
 
-std::optional<Polynomial> IntegerAnalysis::expand(Operation *op) {
+std::optional<Polynomial> IntegerAnalysis::expand(Operation *op, Polynomials &answers,
+                                                  bool mayWrap) {
   using namespace arith;
   if (isa<ConstantOp, vector::StepOp>(op)) {
     Affine form = affine(op->getResult(0));
@@ -134,12 +135,18 @@ std::optional<Polynomial> IntegerAnalysis::expand(Operation *op) {
       isa<AddIOp, SubIOp, MulIOp, ShLIOp, IndexCastOp, IndexCastUIOp, ExtSIOp, ExtUIOp, TruncIOp>(
           op);
   std::optional<LinearMap> source = sourceIndexOf(op);
-  if (isArithmetic ? !isExact(op) : !source && !isa<vector::BroadcastOp>(op))
+  auto isWide = [](Type type) { return bitWidthOf(type) >= 32; };
+  auto keepsLowBits = [&] {
+    return llvm::all_of(op->getOperandTypes(), isWide) &&
+           llvm::all_of(op->getResultTypes(), isWide) && !isa<ShLIOp>(op);
+  };
+  if (isArithmetic ? !(mayWrap && keepsLowBits()) && !isExact(op)
+                   : !source && !isa<vector::BroadcastOp>(op))
     return std::nullopt;
-  std::optional<Polynomial> x = polynomials.of(op->getOperand(0));
+  std::optional<Polynomial> x = answers.of(op->getOperand(0));
   if (op->getNumOperands() == 1)
     return x && source ? x->rearranged(*source) : x;
-  std::optional<Polynomial> y = polynomials.of(op->getOperand(1));
+  std::optional<Polynomial> y = answers.of(op->getOperand(1));
   if (!x || !y)
     return std::nullopt;
   if (isa<AddIOp, SubIOp>(op))
@@ -151,15 +158,24 @@ std::optional<Polynomial> IntegerAnalysis::expand(Operation *op) {
                                         : std::nullopt;
 }
 
-std::optional<Polynomial> IntegerAnalysis::polynomial(Value integer) {
-  return polynomials.solve(integer, [&](Value value) -> std::optional<Polynomial> {
+std::optional<Polynomial> IntegerAnalysis::expand(Value integer, Polynomials &answers,
+                                                  bool mayWrap) {
+  return answers.solve(integer, [&](Value value) -> std::optional<Polynomial> {
     Operation *op = value.getDefiningOp();
-    std::optional<Polynomial> sum = op ? expand(op) : std::nullopt;
+    std::optional<Polynomial> sum = op ? expand(op, answers, mayWrap) : std::nullopt;
     auto isShort = [](const Monomial &term) { return term.factors.size() <= maxDegree; };
     if (sum && sum->terms().size() <= maxMonomials && llvm::all_of(sum->terms(), isShort))
       return sum;
     return isTile(value) ? std::nullopt : std::optional(Polynomial::of(value));
   });
+}
+
+std::optional<Polynomial> IntegerAnalysis::polynomial(Value integer) {
+  return expand(integer, polynomials, /*mayWrap=*/false);
+}
+
+std::optional<Polynomial> IntegerAnalysis::polynomialModulo32(Value integer) {
+  return expand(integer, wrappedPolynomials, /*mayWrap=*/true);
 }
 
 } // namespace mlir::tile

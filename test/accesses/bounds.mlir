@@ -61,7 +61,7 @@ func.func @short_write(%a: !matrix {tile.align = 16}, %w: !matrix {tile.align = 
 }
 
 // Each tile is the page that a table names.
-func.func @paged(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %pages: memref<?xindex>) {
+func.func @paged(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %pages: memref<?xindex> {llvm.noalias}) {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
   %count = memref.dim %pages, %c0 : memref<?xindex>
@@ -76,7 +76,7 @@ func.func @paged(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.al
 }
 
 // The same through a unit dimension, which pads where the page lies past the last.
-func.func @padded_pages(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %pages: memref<?xindex>) {
+func.func @padded_pages(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %pages: memref<?xindex> {llvm.noalias}) {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
   %pad = arith.constant 0.0 : f16

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Grids of scalars, whose iterations threads share. Run with --help."""
 
+import itertools
 import pathlib
 
 import numpy as np
@@ -58,7 +59,7 @@ def matmul(rng):
 
 def segments(rng):
     x, starts = integers(rng, 40), integers(rng, 101, low=0, high=41)
-    y = [x[low:high:2].sum() for low, high in zip(starts[:-1], starts[1:], strict=True)]
+    y = [x[low:high:2].sum() for low, high in itertools.pairwise(starts)]
     return dict(x=x, starts=starts, y=poison(100, "i4")), dict(y=y)
 
 

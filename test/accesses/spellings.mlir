@@ -297,6 +297,40 @@ func.func @gathered(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}
   return
 }
 
+// A gather from the start of the tile, whose offsets are i32.
+func.func @narrow_offsets(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %none = arith.constant dense<0.0> : !lhs
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %own:3 = func.call @lhs_places(%c0, %c0, %m, %k) : (index, index, index, index) -> (!lhs_index, !lhs_index, !lhs_mask)
+  %row = arith.index_cast %own#0 : !lhs_index to vector<${BM}x${BK}xi32>
+  %column = arith.index_cast %own#1 : !lhs_index to vector<${BM}x${BK}xi32>
+  %pitch = memref.dim %a, %c1 : !matrix
+  %pitch32 = arith.index_cast %pitch : index to i32
+  %pitches = vector.broadcast %pitch32 : i32 to vector<${BM}x${BK}xi32>
+  %starts = arith.muli %row, %pitches : vector<${BM}x${BK}xi32>
+  %offsets = arith.addi %starts, %column : vector<${BM}x${BK}xi32>
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %height = arith.subi %m, %i : index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %depth = arith.subi %k, %l : index
+      %inside = vector.create_mask %height, %depth : !lhs_mask
+      %x = vector.gather %a[%i, %l] [%offsets], %inside, %none : !matrix, vector<${BM}x${BK}xi32>, !lhs_mask, !lhs into !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
 // A tile of offsets that the loop moves on, as Triton's kernels move pointers.
 func.func @carried_offsets(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
   %c0 = arith.constant 0 : index

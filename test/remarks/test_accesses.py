@@ -24,7 +24,8 @@ def copy(read, memref="memref<?x?xf32>", align=16, tile="16x64"):
     return f"""
 !x = {memref}
 !tile = vector<{tile}xf32>
-func.func @copy(%x: !x {{tile.align = {align}}}, %y: memref<?x?xf32> {{tile.align = 16}}, %n: index) {{
+func.func @copy(%x: !x {{tile.align = {align}}},
+                %y: memref<?x?xf32> {{tile.align = 16}}, %n: index) {{
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
   %pad = arith.constant 0.0 : f32

@@ -9,6 +9,7 @@
 //
 // An access to which none applies stays as it is.
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/frontend/normalize/AccessForm.h"
 #include "pipeline/frontend/normalize/Rules.h"
@@ -19,9 +20,43 @@
 
 namespace mlir::tile {
 
-static bool turnOffsetsIntoStrides(AccessForm &form, bool writes, Symbols &symbols) {
-  std::optional<Polynomial> offsets =
-      form.offsets ? symbols.integers.polynomial(form.offsets) : std::nullopt;
+/// The worth of offsets that were computed in i32, which may wrap, if the launcher knows them all.
+/// It is right wherever it fits in an i32.
+static std::optional<Polynomial> unwrappedOffsets(Value offsets, Symbols &symbols) {
+  auto cast = offsets.getDefiningOp<arith::IndexCastOp>();
+  if (!cast || bitWidthOf(cast.getIn().getType()) != 32 || shapeOf(offsets).rank() < 2)
+    return std::nullopt;
+  std::optional<Polynomial> sum = symbols.integers.polynomialModulo32(cast.getIn());
+  auto isArgumentsOwn = [](Value x) {
+    return isa<func::FuncOp>(x.getParentBlock()->getParentOp());
+  };
+  if (!sum || !symbols.isKnownAtLaunch(*sum) || sum->weight(0) != 0 ||
+      !llvm::all_of(sum->terms(), [&](const Monomial &term) {
+        return llvm::all_of(term.factors, isArgumentsOwn);
+      }))
+    return std::nullopt;
+  return symbols.integers.interval(*sum).greatest < INT64_MAX ? sum : std::nullopt;
+}
+
+/// Has the launcher check that no offset within the tile wraps.
+static void requireSmallOffsets(AccessOpInterface access, const Polynomial &offsets,
+                                Symbols &symbols) {
+  TileShape shape = access.getTileType().getShape();
+  Polynomial last;
+  for (unsigned dim = 0; dim < shape.rank(); ++dim)
+    if (shape.bits(dim))
+      last = last + offsets.weight(shape.along(dim, 1)) * (shape.size(dim) - 1);
+  ArithBuilder b(access);
+  b.setInsertionPoint(
+      access->getParentOfType<func::FuncOp>().front().findAncestorOpInBlock(*access));
+  symbols.forget();
+  RequireOp::create(b, b.le(symbols.build(b, last), INT32_MAX),
+                    "one tile of " + argumentName(viewOf(access).getArgument()) +
+                        " must span under 2^31 elements");
+}
+
+static bool turnOffsetsIntoStrides(AccessForm &form, const std::optional<Polynomial> &offsets,
+                                   bool writes, Symbols &symbols) {
   if (!offsets || llvm::any_of(form.dims, [](int64_t along) { return along >= 0; }))
     return false;
   TileShape shape(form.shape);
@@ -236,7 +271,14 @@ static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffse
   ArithBuilder b(access);
   Operation *first = b.index(0).getDefiningOp();
   AccessForm form(access, symbols);
-  bool changed = raisesOffsets && turnOffsetsIntoStrides(form, isa<StoreOp>(access), symbols);
+  std::optional<Polynomial> offsets, unwrapped;
+  if (form.offsets && raisesOffsets) {
+    offsets = symbols.integers.polynomial(form.offsets);
+    if (!offsets && !isThreadKernel(access))
+      offsets = unwrapped = unwrappedOffsets(form.offsets, symbols);
+  }
+  bool isRaised = turnOffsetsIntoStrides(form, offsets, isa<StoreOp>(access), symbols);
+  bool changed = isRaised;
   changed |= useArgumentStrides(form, viewOf(access), symbols);
   simplifyBounds(b, form, symbols);
   changed |= turnMaskIntoBounds(b, form, symbols);
@@ -254,12 +296,14 @@ static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffse
     form.axisOf(0);
   AccessOpInterface made = form.build(b, access, symbols);
   // A gather tests its alignment as it runs, and so may be wider than strides can be shown to be.
-  if (access.getOffsets() && raisesOffsets && alignedRun(made) < alignedRun(access)) {
+  if (isRaised && alignedRun(made) < alignedRun(access)) {
     made->erase();
     return canonicalize(access, /*raisesOffsets=*/false, symbols);
   }
   made->setDiscardableAttrs(access->getDiscardableAttrDictionary());
   hoistScalars(first, made);
+  if (isRaised && unwrapped)
+    requireSmallOffsets(access, *unwrapped, symbols);
   if (isa<LoadOp>(access)) {
     Value tile = made->getResult(0);
     tile = form.order.empty() ? tile : b.transpose(tile, form.order);

@@ -25,18 +25,32 @@ static LogicalResult signOfPoint(arith::CmpIOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// The count of an axis as one product of numbers that are not negative, if it is one.
+/// A value as a product. Unlike its polynomial, this leaves the sums in it whole.
+static Monomial factorsOf(Value value) {
+  constexpr unsigned maxProducts = 8;
+  Monomial product;
+  SmallVector<Value> pending{value};
+  for (unsigned products = 0; !pending.empty();) {
+    Value next = pending.pop_back_val();
+    if (std::optional<int64_t> constant = getConstantIntValue(next))
+      product.coefficient = int64_t(uint64_t(product.coefficient) * *constant);
+    else if (auto op = next.getDefiningOp<arith::MulIOp>(); op && ++products <= maxProducts)
+      pending.append({op.getRhs(), op.getLhs()});
+    else
+      product.factors.push_back(next);
+  }
+  return product;
+}
+
+/// The count of an axis as a product of numbers that are not negative, if it is one.
 static std::optional<Monomial> productOf(Value count, Symbols &symbols) {
   if (auto atLeast = count.getDefiningOp<arith::MaxSIOp>();
       atLeast && matchPattern(atLeast.getRhs(), m_Zero()))
     count = atLeast.getLhs();
-  Polynomial sum = symbols.of(count);
-  if (sum.terms().size() != 1 || sum.terms()[0].coefficient < 0 ||
-      !llvm::all_of(
-          sum.terms()[0].factors,
-          [&](Value x) { return symbols.isNonNegative(Polynomial::of(x)); }))
-    return std::nullopt;
-  return sum.terms()[0];
+  Monomial product = factorsOf(count);
+  auto isCount = [&](Value x) { return symbols.integers.interval(x).least >= 0; };
+  return product.coefficient > 0 && llvm::all_of(product.factors, isCount) ? std::optional(product)
+                                                                           : std::nullopt;
 }
 
 static void splitAxis(GridOp grid, BlockArgument point, const Monomial &rows,
@@ -48,7 +62,7 @@ static void splitAxis(GridOp grid, BlockArgument point, const Monomial &rows,
   Value row = body->insertArgument(axis + 1, point.getType(), point.getLoc());
   Value column = body->insertArgument(axis + 2, point.getType(), point.getLoc());
 
-  auto isWidth = [&](Value x) { return symbols.of(x) == columns; };
+  auto isWidth = [&](Value x) { return Polynomial(factorsOf(x)) == columns; };
   auto isRowStart = [&](Value x) {
     auto product = x.getDefiningOp<arith::MulIOp>();
     return product && llvm::any_of(std::array{0, 1}, [&](int side) {
@@ -79,13 +93,11 @@ static LogicalResult flatGrid(GridOp grid, PatternRewriter &rewriter) {
       if (!isQuotientOf(user, point) && !isRemainderOf(user, point))
         continue;
       std::optional<Monomial> all = productOf(count, symbols);
-      Polynomial divisor = symbols.of(user->getOperand(1));
-      std::optional<Monomial> rows = all && divisor.terms().size() == 1 && divisor != 1
-                                         ? all->over(divisor.terms()[0])
-                                         : std::nullopt;
-      if (!rows || Polynomial(*rows) == 1)
+      Monomial columns = factorsOf(user->getOperand(1));
+      std::optional<Monomial> rows = all ? all->over(columns) : std::nullopt;
+      if (!rows || Polynomial(*rows) == 1 || Polynomial(columns) == 1)
         continue;
-      splitAxis(grid, point, *rows, divisor.terms()[0], symbols, rewriter);
+      splitAxis(grid, point, *rows, columns, symbols, rewriter);
       return success();
     }
   return failure();

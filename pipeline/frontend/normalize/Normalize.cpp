@@ -10,6 +10,8 @@
 #include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_NORMALIZE
@@ -69,6 +71,13 @@ static void leaveToLauncher(func::FuncOp kernel) {
     }
 }
 
+/// Addresses are compared by the values in them.
+void mergeEqualOps(func::FuncOp kernel) {
+  IRRewriter rewriter(kernel.getContext());
+  DominanceInfo dominance(kernel);
+  eliminateCommonSubExpressions(rewriter, dominance, kernel);
+}
+
 RuleSet ruleSetOf(MLIRContext *context, ArrayRef<void (*)(RewritePatternSet &)> subjects) {
   RewritePatternSet rules(context);
   for (auto populate : subjects)
@@ -99,8 +108,11 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                  : kernel.emitError("normalizing this kernel does not end");
     };
     bool hasTiles = !isThreadKernel(kernel);
-    if (failed(resolveViews(kernel.front())) || failed(run(forms)) ||
-        (hasTiles && failed(run(indexing))) || failed(settleLoopBounds(kernel)) ||
+    if (failed(resolveViews(kernel.front())) || failed(run(forms)))
+      return failure();
+    if (hasTiles)
+      mergeEqualOps(kernel);
+    if ((hasTiles && failed(run(indexing))) || failed(settleLoopBounds(kernel)) ||
         failed(run(masks)) || failed(run(raising)))
       return failure();
     if (hasTiles) {

@@ -145,7 +145,7 @@ SmallVector<Polynomial, 2> Symbols::leastOf(const Polynomial &sum) {
 
 std::optional<Polynomial> Symbols::limitOf(const Polynomial &sum) {
   for (const Polynomial &bound : leastOf(sum))
-    if (isKnownAtLaunch(bound))
+    if (isKnownAtLaunch(bound) && isNonNegative(bound))
       return bound;
   Polynomial limit;
   for (const Monomial &term : sum.terms()) {

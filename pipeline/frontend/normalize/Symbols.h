@@ -31,7 +31,7 @@ public:
   /// Sums whose least is `sum`, wherever that is positive. They have no minimum in them that the
   /// launcher could not compute.
   SmallVector<Polynomial, 2> leastOf(const Polynomial &sum);
-  /// Something that the launcher knows, and that `sum` does not exceed wherever it is positive.
+  /// Something that the launcher knows, and that `sum` does not exceed.
   std::optional<Polynomial> limitOf(const Polynomial &sum);
 
   IntegerAnalysis integers;

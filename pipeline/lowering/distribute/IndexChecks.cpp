@@ -49,6 +49,13 @@ static Value allAreAllowed(Distributor &d, AccessOpInterface access, unsigned di
     for (auto [coordinate, along, size] :
          llvm::zip(coordinates, access.getDims(), shape.getSizes()))
       coordinate = b.index(along == dim ? size - 1 : 0);
+    // The last element that a cropped view lets through may still lie past its argument's end.
+    if (ViewOp view = viewOf(access); view.getCropped())
+      for (auto [coordinate, along, inBounds] :
+           llvm::zip(coordinates, access.getDims(), access.getInBounds()))
+        if (along == dim && !inBounds)
+          coordinate = b.clamp(b.sub(b.sub(view.getSizes()[dim], access.getIndices()[dim]), 1), 0,
+                               coordinate);
     return b.both(first, isAllowed(b, access, dim, coordinates));
   }
   const Registers &mask = d[access.getMask()];

@@ -14,7 +14,8 @@
 // CHECK:   tile.store
 func.func @folded(%value: i8, %out: memref<?xi8>) {
   scf.forall (%i) in (5000000) {
-    memref.store %value, %out[%i] : memref<?xi8>
+    %tile = vector.broadcast %value : i8 to vector<1xi8>
+    vector.store %tile, %out[%i] : memref<?xi8>, vector<1xi8>
   }
   return
 }

@@ -19,13 +19,14 @@ func.func @bounds(%x: memref<?xf32>, %n: index) {
   return
 }
 
-// A causal mask, as a select and on a store. The second loop starts from the first one's result.
+// A causal mask, as a select and as the bound of a store. The second loop
+// starts from the first one's result.
 // CHECK-LABEL: @masks
 // CHECK: %[[STEADY:[0-9]+]] = scf.for
-// CHECK-NOT: {{arith.select| mask }}
+// CHECK-NOT: {{arith.select| mask |in_bounds \[false}}
 // CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[STEADY]])
 // CHECK:   arith.select
-// CHECK:   tile.store {{.*}} mask
+// CHECK:   tile.store {{.*}} in_bounds [false]
 func.func @masks(%x: memref<?xf32>, %n: index, %limit: index) {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
