@@ -1,7 +1,7 @@
 #include "pipeline/analysis/Neighbours.h"
 
-#include "pipeline/analysis/Affine.h"
 #include "pipeline/analysis/Dependences.h"
+#include "pipeline/analysis/Integers.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -23,7 +23,7 @@ std::optional<unsigned> axisThatShares(AccessOpInterface read, GridOp grid) {
 
 static int64_t trendOf(Value value, Value point) {
   int64_t trend = 0;
-  for (auto [term, factor] : AffineAnalysis().of(value).terms) {
+  for (auto [term, factor] : IntegerAnalysis().affine(value).terms) {
     Operation *op = term.getDefiningOp();
     int64_t own = term == point;
     if (isa_and_present<arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp, arith::MaxUIOp,

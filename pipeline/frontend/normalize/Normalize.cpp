@@ -3,12 +3,15 @@
 #include "pipeline/frontend/Passes.h"
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/frontend/normalize/Support.h"
+#include "pipeline/frontend/normalize/Symbols.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/RuleSet.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_NORMALIZE
@@ -68,14 +71,11 @@ static void leaveToLauncher(func::FuncOp kernel) {
     }
 }
 
-/// The launcher computes the grid and the assertions, and can take only so much of either.
-LogicalResult checkLauncherWork(func::FuncOp kernel) {
-  for (Operation &op : kernel.front())
-    if (isa<RequireOp, GridOp>(op))
-      for (Value operand : op.getOperands())
-        if (failed(checkLaunchExpressionSize(operand, &op)))
-          return failure();
-  return success();
+/// Addresses are compared by the values in them.
+void mergeEqualOps(func::FuncOp kernel) {
+  IRRewriter rewriter(kernel.getContext());
+  DominanceInfo dominance(kernel);
+  eliminateCommonSubExpressions(rewriter, dominance, kernel);
 }
 
 RuleSet ruleSetOf(MLIRContext *context, ArrayRef<void (*)(RewritePatternSet &)> subjects) {
@@ -92,7 +92,9 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                                 populateRoundingRules, populateMaskedAccessRules,
                                 populateRepeatedReadRules});
     masks = ruleSetOf(context, {populateMaskRules});
-    raising = ruleSetOf(context, {populateRaisingRules, populateBoxMaskRules});
+    raising = ruleSetOf(context, {populateRaisingRules});
+    indexing = ruleSetOf(context, {populateCounterRules, populateFlatGridRules});
+    unitDims = ruleSetOf(context, {populateUnitDimRules});
     lowering =
         ruleSetOf(context, {populateAccessRules, populateMovementRules, populateReductionRules,
                             populateProductRules, populatePrintRules});
@@ -105,15 +107,27 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                  ? success()
                  : kernel.emitError("normalizing this kernel does not end");
     };
-    if (failed(resolveViews(kernel.front())) || failed(run(forms)) ||
-        failed(settleLoopBounds(kernel)) || failed(run(masks)) || failed(run(raising)))
+    bool hasTiles = !isThreadKernel(kernel);
+    if (failed(resolveViews(kernel.front())) || failed(run(forms)))
       return failure();
-    if (!isThreadKernel(kernel))
+    if (hasTiles)
+      mergeEqualOps(kernel);
+    if ((hasTiles && failed(run(indexing))) || failed(settleLoopBounds(kernel)) ||
+        failed(run(masks)) || failed(run(raising)))
+      return failure();
+    if (hasTiles) {
       widenAtomicLoops(kernel);
-    if (failed(run(lowering)))
+      llvm::for_each(kernel.getOps<GridOp>(), widenScalarGrid);
+      explainSerialAtomics(kernel);
+    }
+    if (failed(run(lowering)) || failed(run(unitDims)))
+      return failure();
+    canonicalizeAccesses(kernel);
+    dropOriginFacts(kernel);
+    if (failed(run(unitDims)))
       return failure();
     leaveToLauncher(kernel);
-    return failure(failed(refuseOthers(kernel, chip)) || failed(checkLauncherWork(kernel)));
+    return refuseOthers(kernel, chip);
   }
 
   void runOnOperation() override {
@@ -122,7 +136,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       signalPassFailure();
   }
 
-  RuleSet forms, masks, raising, lowering;
+  RuleSet forms, indexing, masks, raising, lowering, unitDims;
 };
 } // namespace
 } // namespace mlir::tile
