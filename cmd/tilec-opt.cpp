@@ -1,5 +1,5 @@
 // tilec-opt: runs single passes, as mlir-opt does. The module's tile.target names the chip.
-// With --list-ops alone, it prints docs/ops.md.
+// It also prints two pages of the manual, from the compiler's own tables.
 #include "driver/CommandLine.h"
 #include "driver/Pipeline.h"
 #include "pipeline/frontend/normalize/Support.h"
@@ -14,8 +14,14 @@
 
 using namespace mlir;
 
+/// The two listings are not LLVM options, so --help shows them only here.
+constexpr StringLiteral overview =
+    "Runs single passes of tilec on IR, with the options of mlir-opt.\n\n"
+    "  tilec-opt --list-ops       Print the upstream ops that a kernel may use\n"
+    "  tilec-opt --list-remarks   Print the ids of the remarks of tilec --explain\n";
+
 static LogicalResult runPasses(int argc, char **argv, DialectRegistry &registry) {
-  auto [input, output] = registerAndParseCLIOptions(argc, argv, "Runs tilec's passes\n", registry);
+  auto [input, output] = registerAndParseCLIOptions(argc, argv, overview, registry);
   auto config = MlirOptMainConfig::createFromCLOptions();
   bool onlyLists = config.shouldShowDialects() || config.shouldListPasses();
   std::string problem;

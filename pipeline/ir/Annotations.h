@@ -23,11 +23,11 @@ namespace attr {
 constexpr StringLiteral align = "tile.align";   ///< On a memref argument.
 constexpr StringLiteral warps = "tile.warps";   ///< On a kernel.
 constexpr StringLiteral stages = "tile.stages"; ///< On an scf.for.
-constexpr StringLiteral stage = "tile.stage";   ///< On an op in one.
+constexpr StringLiteral stage = "tile.stage";   ///< On an op in an scf.for.
 /// On a kernel: "flush" lets matrix units and atomics treat subnormals as zero.
 constexpr StringLiteral subnormals = "tile.subnormals";
 constexpr StringLiteral state = "tile.state";   ///< On a function with no body.
-constexpr StringLiteral hidden = "tile.hidden"; ///< Likewise.
+constexpr StringLiteral hidden = "tile.hidden"; ///< On a function with no body.
 
 // What is decided.
 /// On a tile kernel: any part of a schedule in a source, and all of one after `choose-warps`.
@@ -38,23 +38,24 @@ constexpr Key<IntegerAttr> site = "tile.site";
 constexpr StringLiteral layout = "tile.layout";
 
 // On the module.
-constexpr Key<StringAttr> target = "tile.target";
-constexpr Key<DictionaryAttr> defines = "tile.defines";
-constexpr Key<ArrayAttr> metadata = "tile.metadata";
+constexpr Key<StringAttr> target = "tile.target";       ///< The name of the chip.
+constexpr Key<DictionaryAttr> defines = "tile.defines"; ///< The values given with -D.
+constexpr Key<ArrayAttr> metadata = "tile.metadata";    ///< Each kernel's metadata, as JSON.
 
 // On a kernel, for its launch.
 /// Marks a thread kernel: its block, or zeros if the caller gives it.
 constexpr Key<DenseI32ArrayAttr> threads = "tile.threads";
-constexpr Key<IntegerAttr> roleWarps = "tile.role_warps"; ///< Those of all its roles.
-constexpr Key<DenseI32ArrayAttr> cluster = "tile.cluster";
+constexpr Key<IntegerAttr> roleWarps = "tile.role_warps";  ///< The warps of all its roles.
+constexpr Key<DenseI32ArrayAttr> cluster = "tile.cluster"; ///< The blocks in a cluster.
 constexpr Key<ArrayAttr> loops = "tile.loops"; ///< The line and depth of each pipelined loop.
-constexpr Key<IntegerAttr> sharedBytes = "tile.shared_bytes";
-constexpr Key<IntegerAttr> declaredBytes = "tile.declared_bytes"; ///< Those that the object fixes.
+constexpr Key<IntegerAttr> sharedBytes = "tile.shared_bytes"; ///< Its shared memory.
+/// The part of its shared memory whose size is fixed in the object.
+constexpr Key<IntegerAttr> declaredBytes = "tile.declared_bytes";
 /// The places of the ops of the chip's own dialects that a thread kernel's author wrote.
 constexpr Key<ArrayAttr> foreignOps = "tile.foreign_ops";
 
 // On a kernel's argument.
-constexpr StringLiteral name = "tile.name";              ///< As the source has it.
+constexpr StringLiteral name = "tile.name";              ///< Its name in the source.
 constexpr StringLiteral origin = "tile.origin";          ///< "state" or "hidden".
 constexpr StringLiteral byteOffset = "tile.byte_offset"; ///< Its place among the parameters.
 
@@ -76,7 +77,7 @@ constexpr Key<LocationAttr> ringOf = "tile.ring_of";
 /// On an access, and on its simt.address: the offset from a uniform base is below `nearBytes` and
 /// aligned, wherever the access is not masked off.
 constexpr Key<UnitAttr> near = "tile.near";
-constexpr Key<CachePolicyAttr> cache = "tile.cache"; ///< On an access.
+constexpr Key<CachePolicyAttr> cache = "tile.cache"; ///< On an access: its cache policy.
 } // namespace attr
 
 /// 2 GiB, less room for any immediate.

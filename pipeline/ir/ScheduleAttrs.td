@@ -34,8 +34,8 @@ def Tile_RoleAttr : Tile_ScheduleAttr<"Role", "role"> {
   let description = [{
     | Field | Meaning |
     |---|---|
-    | `warps` | How many. Any number will do; matrix instructions of warpgroups need a multiple of 4. |
-    | `registers` | For each thread, where roles trade registers. Such roles are whole warpgroups. |
+    | `warps` | The number of warps. Any number is allowed, but `wgmma` needs a multiple of 4. |
+    | `registers` | The registers for each thread, if roles trade registers with `setmaxnreg`. Such roles must be whole warpgroups. |
     | `one_thread` | Only its first thread runs, which is enough to start TMA copies. |
   }];
   let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread);
@@ -59,7 +59,7 @@ def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
     | Field | Meaning |
     |---|---|
     | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async`, `tensor` by TMA. |
-    | `stages` | The read starts this many iterations early, less one. |
+    | `stages` | With N stages, the read starts N - 1 iterations before its tile is used. |
     | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
     | `role` | The number of the role that starts it. Role 1 is a TMA producer. |
     | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. |

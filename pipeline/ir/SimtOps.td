@@ -20,12 +20,22 @@ class Simt_Op<string mnemonic, list<Trait> traits = []> : Op<Simt_Dialect, mnemo
 
 def Simt_SharedMemoryOp : Simt_Op<"shared_memory", [Pure]> {
   let summary = "The start of the block's shared memory, which is aligned for any use";
+  let description = [{
+    ```mlir
+    %base = simt.shared_memory
+    ```
+  }];
   let results = (outs LLVM_PointerInAddressSpace<3>:$result);
   let assemblyFormat = "attr-dict";
 }
 
 def Simt_PrivateMemoryOp : Simt_Op<"private_memory"> {
   let summary = "Bytes that each thread has for itself, aligned to 16";
+  let description = [{
+    ```mlir
+    %own = simt.private_memory 64
+    ```
+  }];
   let arguments = (ins I64Attr:$bytes);
   let results = (outs Res<LLVM_PointerInAddressSpace<5>, "", [MemAlloc]>:$result);
   let assemblyFormat = "$bytes attr-dict";
@@ -33,6 +43,11 @@ def Simt_PrivateMemoryOp : Simt_Op<"private_memory"> {
 
 def Simt_ConstantMemoryOp : Simt_Op<"constant_memory", [Pure]> {
   let summary = "Bytes that are part of the object, aligned to 16";
+  let description = [{
+    ```mlir
+    %table = simt.constant_memory [1, 2, 3, 4]
+    ```
+  }];
   let arguments = (ins DenseI8ArrayAttr:$contents);
   let results = (outs LLVM_PointerInAddressSpace<4>:$result);
   let assemblyFormat = "$contents attr-dict";
@@ -61,6 +76,11 @@ defvar Word = AnyTypeOf<[I8, I16, I32]>;
 
 def Simt_LowBitsOp : Simt_Op<"low_bits", [Pure]> {
   let summary = "The low 32 bits of an address";
+  let description = [{
+    ```mlir
+    %low = simt.low_bits %p : !llvm.ptr<3>
+    ```
+  }];
   let arguments = (ins LLVM_AnyPointer:$address);
   let results = (outs I32:$result);
   let assemblyFormat = "$address attr-dict `:` qualified(type($address))";
@@ -87,6 +107,11 @@ def Simt_LoadOp : Simt_Op<"load", [AttrSizedOperandSegments]> {
 
 def Simt_StoreOp : Simt_Op<"store", [AttrSizedOperandSegments]> {
   let summary = "Writes one i8, one i16, or one, two or four i32, in one aligned access";
+  let description = [{
+    ```mlir
+    simt.store %p, %x, %y if %inside : !llvm.ptr<1>, i32, i32
+    ```
+  }];
   let arguments = (ins Arg<LLVM_AnyPointer, "", [MemWrite]>:$address, Optional<I1>:$mask,
                        Variadic<Word>:$words);
   let assemblyFormat = [{
@@ -97,6 +122,11 @@ def Simt_StoreOp : Simt_Op<"store", [AttrSizedOperandSegments]> {
 
 def Simt_PackOp : Simt_Op<"pack", [Pure]> {
   let summary = "Puts the bits of some scalars side by side, the first in the lowest";
+  let description = [{
+    ```mlir
+    %word = simt.pack %x, %y : f16, f16 -> i32
+    ```
+  }];
   let arguments = (ins Variadic<AnyType>:$parts);
   let results = (outs AnySignlessInteger:$whole);
   let assemblyFormat = "$parts attr-dict `:` type($parts) `->` type($whole)";
@@ -106,6 +136,11 @@ def Simt_PackOp : Simt_Op<"pack", [Pure]> {
 
 def Simt_UnpackOp : Simt_Op<"unpack", [Pure]> {
   let summary = "The reverse of `simt.pack`";
+  let description = [{
+    ```mlir
+    %halves:2 = simt.unpack %word : i32 -> f16, f16
+    ```
+  }];
   let arguments = (ins AnySignlessInteger:$whole);
   let results = (outs Variadic<AnyType>:$parts);
   let assemblyFormat = "$whole attr-dict `:` type($whole) `->` type($parts)";
@@ -117,6 +152,10 @@ def Simt_AtomicOp : Simt_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
   let summary = "A relaxed, device-wide read-modify-write that gives the old value";
   let description = [{
     It adds, assigns, or takes a bitwise result or an integer's extreme, on 32 or 64 bits.
+
+    ```mlir
+    %old = simt.atomic addi %p, %x : !llvm.ptr<1>, i32
+    ```
   }];
   let arguments = (ins AtomicRMWKindAttr:$kind,
                        Arg<LLVM_AnyPointer, "", [MemRead, MemWrite]>:$address,
@@ -128,6 +167,11 @@ def Simt_AtomicOp : Simt_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
 def Simt_CompareExchangeOp : Simt_Op<"compare_exchange", [
     AllTypesMatch<["expected", "value", "result"]>]> {
   let summary = "Atomically writes `value` if memory holds `expected`, and gives what it held";
+  let description = [{
+    ```mlir
+    %held = simt.compare_exchange %p, %expected, %value : !llvm.ptr<1>, i32
+    ```
+  }];
   let arguments = (ins Arg<LLVM_AnyPointer, "", [MemRead, MemWrite]>:$address,
                        AnyTypeOf<[I32, I64]>:$expected, AnyTypeOf<[I32, I64]>:$value);
   let results = (outs AnyTypeOf<[I32, I64]>:$result);

@@ -4,10 +4,10 @@ include "mlir/IR/OpBase.td"
 def Tile_AccessInterface : OpInterface<"AccessOpInterface"> {
   let cppNamespace = "::mlir::tile";
   let description = [{
-    An op that touches a tile of global memory. The element at coordinates c is the memref's at
-    `indices`, moved by c[d] along the memref's dimension `dims[d]` where that is not negative, and
-    then by `offsets[c]` elements. It is left alone where `mask` is false, and past the end of a
-    dimension that is not marked `in_bounds`.
+    An op that reads or writes a tile of a memref. To find the tile's element at coordinates c, start
+    at `indices`. Move by c[d] along the memref's dimension `dims[d]`, for each d where that is not
+    negative. Then move by `offsets[c]` elements. An element is skipped if `mask` is false for it, or
+    if it is past the end of a dimension that is not marked `in_bounds`.
   }];
   let methods = [
     InterfaceMethod<"", "::mlir::TypedValue<::mlir::MemRefType>", "getMemref">,
@@ -25,8 +25,8 @@ def Tile_SharedUser : OpInterface<"SharedUserOpInterface"> {
   let cppNamespace = "::mlir::tile";
   let description = [{
     An op that touches shared memory. Barriers, proxy fences, swizzles and the order of pipelined
-    stages all follow from what it says here. `sharedUsesOf` takes any other op that has a buffer
-    and side effects to write it.
+    stages all follow from what it says here. An op without this interface is assumed to write its
+    buffer operands, if it has side effects.
   }];
   let methods = [
     InterfaceMethod<"", "::llvm::SmallVector<::mlir::tile::SharedUse>", "getSharedUses">,
@@ -48,7 +48,9 @@ def Tile_SharedOwner : OpInterface<"SharedOwnerOpInterface"> {
 
 def Tile_Product : OpInterface<"ProductOpInterface"> {
   let cppNamespace = "::mlir::tile";
-  let description = [{ acc + a x b, where those are its operands 2, 0 and 1. }];
+  let description = [{
+    An op that computes acc + a x b. Its operands are a, b and acc, in that order.
+  }];
   let methods = [
     InterfaceMethod<"The name of a row in the chip's table, or null until one is chosen.",
                     "::mlir::StringAttr", "getInstructionAttr">,

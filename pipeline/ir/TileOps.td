@@ -21,11 +21,14 @@ def OneBuffer : ConfinedType<Tile_BufferType, [CPred<"::llvm::cast<::mlir::tile:
 def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
   let summary = "Runs its body once for each point of a grid, in any order";
   let description = [{
-    The body's arguments count from zero up to `counts`, which are not negative. The blocks of a
-    `persistent` grid each take many points. The points of an `uneven` one differ in their work.
+    The body's arguments count from zero up to `counts`, which are not negative. Each block of a
+    `persistent` grid runs many points. The points of an `uneven` grid differ in how much work they are.
 
     ```mlir
-    tile.grid(%rows, %columns) { ^bb0(%i: index, %j: index): ... }
+    tile.grid(%rows, %columns) {
+    ^bb0(%i: index, %j: index):
+      %row = arith.muli %i, %c64 : index
+    }
     ```
   }];
   let arguments = (ins Variadic<Index>:$counts, UnitAttr:$persistent, UnitAttr:$uneven);
@@ -35,19 +38,34 @@ def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
 }
 
 def Tile_LaunchOp : Tile_Op<"launch"> {
-  let summary = "Names the number of blocks that the launcher must start";
+  let summary = "Tells the launcher how many blocks to start along each axis";
+  let description = [{
+    ```mlir
+    tile.launch %blocks, %c1, %c1
+    ```
+  }];
   let arguments = (ins Index:$x, Index:$y, Index:$z);
   let assemblyFormat = "$x `,` $y `,` $z attr-dict";
 }
 
 def Tile_CapacityOp : Tile_Op<"capacity", [Pure]> {
   let summary = "How many of this kernel's blocks the device holds at once, which only the launcher knows";
+  let description = [{
+    ```mlir
+    %blocks = tile.capacity
+    ```
+  }];
   let results = (outs Index:$result);
   let assemblyFormat = "attr-dict";
 }
 
 def Tile_RequireOp : Tile_Op<"require"> {
-  let summary = "Names a condition that the launcher must check";
+  let summary = "A precondition, which the launcher checks";
+  let description = [{
+    ```mlir
+    tile.require %fits, "a row of x is too long"
+    ```
+  }];
   let arguments = (ins I1:$condition, StrAttr:$message);
   let assemblyFormat = "$condition `,` $message attr-dict";
 }
@@ -57,7 +75,7 @@ def Tile_RequireOp : Tile_Op<"require"> {
 //===----------------------------------------------------------------------===//
 
 def Tile_MemoryOp : Tile_Op<"memory", [SharedOwner]> {
-  let summary = "Memory of the kernel's own, which the ops below take as they do an argument";
+  let summary = "Memory that belongs to the kernel, and that other ops use like a memref argument";
   let description = [{
     It stands at the top of the kernel. Shared memory may have a `length` that the launcher knows, and
     gets its `byte_offset` from `allocate-shared`. Constant memory has `contents`.
@@ -87,11 +105,30 @@ class Tile_ExtentOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
   let hasVerifier = 1;
 }
 
-def Tile_SizeOp : Tile_ExtentOp<"size"> { let summary = "A size of a kernel's argument"; }
-def Tile_StrideOp : Tile_ExtentOp<"stride"> { let summary = "A stride of one, in elements"; }
+def Tile_SizeOp : Tile_ExtentOp<"size"> {
+  let summary = "A size of a memref argument";
+  let description = [{
+    ```mlir
+    %rows = tile.size %a[0] : memref<?x?xf16>
+    ```
+  }];
+}
+def Tile_StrideOp : Tile_ExtentOp<"stride"> {
+  let summary = "A stride of a memref argument, in elements";
+  let description = [{
+    ```mlir
+    %pitch = tile.stride %a[0] : memref<?x?xf16, strided<[?, 1]>>
+    ```
+  }];
+}
 
 def Tile_OffsetOp : Tile_Op<"offset", [Pure]> {
-  let summary = "The offset in an argument's type, in elements";
+  let summary = "The offset of a memref argument, in elements";
+  let description = [{
+    ```mlir
+    %offset = tile.offset %a : memref<?xf16, strided<[1], offset: ?>>
+    ```
+  }];
   let arguments = (ins AnyMemRef:$argument);
   let results = (outs Index:$result);
   let assemblyFormat = "$argument attr-dict `:` type($argument)";
@@ -99,6 +136,11 @@ def Tile_OffsetOp : Tile_Op<"offset", [Pure]> {
 
 def Tile_PointerOp : Tile_Op<"pointer", [Pure]> {
   let summary = "The address of an argument's first element";
+  let description = [{
+    ```mlir
+    %p = tile.pointer %a : memref<?x?xf16> to !llvm.ptr<1>
+    ```
+  }];
   let arguments = (ins AnyMemRef:$argument);
   let results = (outs LLVM_AnyPointer:$result);
   let builders = [OpBuilder<(ins "Value":$argument)>];
@@ -128,7 +170,14 @@ def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
 }
 
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
-  let summary = "A descriptor of a view for the tensor copy engine, which the launcher encodes";
+  let summary = "A TMA descriptor of a view, which the launcher encodes";
+  let description = [{
+    `box` is the shape that one TMA instruction moves, and `swizzle` is in bytes.
+
+    ```mlir
+    %map = tile.tensor_map %v box [64, 64] swizzle 128 : memref<?x?xf16>
+    ```
+  }];
   let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle, UnitAttr:$written);
   let results = (outs LLVM_PointerInAddressSpace<0>:$result);
   let assemblyFormat = "$view `box` $box `swizzle` $swizzle attr-dict `:` type($view)";
@@ -151,7 +200,7 @@ class Tile_AccessOp<string mnemonic, list<SideEffect> effects, dag own, list<Tra
 
 def Tile_LoadOp : Tile_AccessOp<"load", [MemRead], (ins Tile:$other),
                                 [AllTypesMatch<["other", "result"]>]> {
-  let summary = "Reads a tile, with `other` in place of the elements that are left alone";
+  let summary = "Reads a tile, with `other` in place of elements that are out of bounds or masked off";
   let description = [{
     ```mlir
     %t = tile.load %v[%i, %j] dims [0, 1] in_bounds [false, true] else %zero
@@ -164,7 +213,12 @@ def Tile_LoadOp : Tile_AccessOp<"load", [MemRead], (ins Tile:$other),
 }
 
 def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value), [FollowsOperand]> {
-  let summary = "Writes a tile";
+  let summary = "Writes a tile, except for elements that are out of bounds or masked off";
+  let description = [{
+    ```mlir
+    tile.store %t, %v[%i, %j] dims [0, 1] in_bounds [false, true] : memref<?x64xf16>, vector<16x64xf16>
+    ```
+  }];
   let assemblyFormat = "$value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
   let extraClassDeclaration = "VectorType getTileType() { return getValue().getType(); }";
 }
@@ -173,6 +227,11 @@ def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
                                   (ins AtomicRMWKindAttr:$kind, Tile:$value),
                                   [AllTypesMatch<["value", "result"]>]> {
   let summary = "Combines each element of a tile into memory, once, and gives the old values";
+  let description = [{
+    ```mlir
+    %old = tile.atomic addf %t, %v[%i] dims [0] in_bounds [false] : memref<?xf32>, vector<128xf32>
+    ```
+  }];
   let results = (outs Tile:$result);
   let assemblyFormat = "$kind $value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
   let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
@@ -181,14 +240,15 @@ def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
 class Tile_BufferAccessOp<string mnemonic, SideEffect effect, dag own, list<Trait> traits = []>
     : Tile_Op<mnemonic, traits> {
   let description = [{
-    Each element of `lanes` names one aligned access of 1 to 16 bytes, at `uniform` + that element
-    + `immediate` bytes from the memref's first element. The tile has the shape of `lanes`, and one
-    more dimension for what each access moves. No offset is negative, and the elements of `lanes`
-    are below 2^31 - 2^24. Where `mask` is false nothing is touched, and a read gives zeros.
+    Each element of `lanes` names one aligned access of 1 to 16 bytes. Its distance in bytes from the
+    memref's first element is the sum of `uniform`, that element and `immediate`. The tile has the shape
+    of `lanes`, and one more dimension for what each access moves. No offset is negative, and the elements
+    of `lanes` are below 2^31 - 2^24. Where `mask` is false nothing is touched, and a read gives zeros.
 
     ```mlir
     %t = tile.buffer_load %x[%row + %lanes + 64] mask %live : vector<256xi1> cache streaming
         : memref<?xf16>, vector<256xi32> to vector<256x8xf16>
+    tile.buffer_store %t, %y[%row + %lanes + 0] : memref<?xf16>, vector<256xi32> from vector<256x8xf16>
     ```
   }];
   let arguments = !con(own, (ins Arg<AnyMemRef, "", [effect]>:$memref, Index:$uniform,
@@ -219,7 +279,13 @@ def Tile_BufferStoreOp : Tile_BufferAccessOp<"buffer_store", MemWrite, (ins Tile
 
 def Tile_AllocOp : Tile_Op<"alloc", [SharedOwner]> {
   let summary = "A shared buffer, which lives until its last use";
-  let description = [{ `allocate-shared` sets `byte_offset`. }];
+  let description = [{
+    `allocate-shared` gives it a place, which is printed as `at BYTES`.
+
+    ```mlir
+    %buffer = tile.alloc : !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
   let results = (outs Res<Tile_BufferType, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "BufferType":$type), "$_state.addTypes(type);">];
@@ -228,7 +294,14 @@ def Tile_AllocOp : Tile_Op<"alloc", [SharedOwner]> {
 }
 
 def Tile_SlotOp : Tile_Op<"slot", [BufferView, Pure, InferTypeOpAdaptor]> {
-  let summary = "The slot of a ring that is `ahead` of the one numbered `slot`";
+  let summary = "One slot of a ring";
+  let description = [{
+    It is slot number `slot` plus the constant `ahead`, wrapping around at the ring's end.
+
+    ```mlir
+    %next = tile.slot %ring[%slot + 1] : !tile.buffer<vector<64x64xf16>, slots = 2>
+    ```
+  }];
   let arguments = (ins Tile_BufferType:$ring, I32:$slot, DefaultValuedAttr<I32Attr, "0">:$ahead);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = "$ring `[` $slot (`+` $ahead^)? `]` attr-dict `:` qualified(type($ring))";
@@ -256,6 +329,12 @@ def Tile_PartOp : Tile_Op<"part", [BufferView, Pure]> {
 
 def Tile_TransposedOp : Tile_Op<"transposed", [BufferView, Pure]> {
   let summary = "A view of a buffer with its last two dimensions swapped";
+  let description = [{
+    ```mlir
+    %turned = tile.transposed %buffer
+        : !tile.buffer<vector<16x64xf16>> to !tile.buffer<vector<64x16xf16>>
+    ```
+  }];
   let arguments = (ins OneBuffer:$source);
   let results = (outs Tile_BufferType:$result);
   let assemblyFormat = "$source attr-dict `:` qualified(type($source)) `to` qualified(type($result))";
@@ -266,6 +345,11 @@ def Tile_StoreSharedOp : Tile_Op<"store_shared", [FollowsOperand, SharedUser,
     TypesMatchWith<"the tile fills the buffer", "buffer", "value",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Fills a buffer from registers";
+  let description = [{
+    ```mlir
+    tile.store_shared %t, %buffer : !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins Tile:$value, Arg<OneBuffer, "", [MemWrite]>:$buffer);
   let assemblyFormat = "$value `,` $buffer attr-dict `:` qualified(type($buffer))";
 }
@@ -274,6 +358,11 @@ def Tile_LoadSharedOp : Tile_Op<"load_shared", [SharedUser,
     TypesMatchWith<"the tile fills the buffer", "buffer", "result",
                    "::llvm::cast<BufferType>($_self).getTile()">]> {
   let summary = "Reads a buffer into registers";
+  let description = [{
+    ```mlir
+    %t = tile.load_shared %buffer : !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer);
   let results = (outs Tile:$result);
   let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer))";
@@ -281,6 +370,12 @@ def Tile_LoadSharedOp : Tile_Op<"load_shared", [SharedUser,
 
 def Tile_GatherSharedOp : Tile_Op<"gather_shared", [SharedUser, AllShapesMatch<["places", "result"]>]> {
   let summary = "Reads a buffer's elements at a tile of places, as `tile.take` numbers them";
+  let description = [{
+    ```mlir
+    %t = tile.gather_shared %buffer[%places : vector<32xi32>]
+        : !tile.buffer<vector<64x64xf16>> to vector<32xf16>
+    ```
+  }];
   let arguments = (ins Arg<OneBuffer, "", [MemRead]>:$buffer,
                        VectorOfAnyRankOf<[I32]>:$places);
   let results = (outs Tile:$result);
@@ -291,6 +386,11 @@ def Tile_GatherSharedOp : Tile_Op<"gather_shared", [SharedUser, AllShapesMatch<[
 
 def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {
   let summary = "Waits for all threads of the block, and orders their accesses to memory";
+  let description = [{
+    ```mlir
+    tile.barrier
+    ```
+  }];
   let assemblyFormat = "attr-dict";
 }
 
@@ -299,16 +399,14 @@ def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {
 //===----------------------------------------------------------------------===//
 
 def Tile_QueueOp : Tile_Op<"queue", [SharedOwner]> {
-  let summary = "A queue, which stands at the top of the kernel and lives as long";
+  let summary = "A queue of asynchronous copies";
   let description = [{
-    Copies join the group in a slot, `tile.commit` closes the group, and `tile.await` frees the slot
-    again. Every group is awaited once, in the order of the commits.
+    It stands at the top of the kernel, and lives until the kernel ends. Copies join the group in a slot,
+    `tile.commit` closes the group, and `tile.await` frees the slot again. Every group is awaited once, in
+    the order of the commits.
 
     ```mlir
-    %q = tile.queue : !tile.queue<tensor, 1>
-    tile.copy_async %v[%i, %j] dims [0, 1] in_bounds [false, false] to %buffer on %q[%c0] : ...
-    tile.commit %q[%c0] : ...
-    tile.await %q[%c0] pending 0 (%buffer) : ...
+    %queue = tile.queue : !tile.queue<threads, 2>
     ```
   }];
   let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
@@ -319,9 +417,15 @@ def Tile_QueueOp : Tile_Op<"queue", [SharedOwner]> {
 }
 
 def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, AttrSizedOperandSegments]> {
-  let summary = "Starts to fill a buffer from global memory, with zeros past the ends";
+  let summary = "Starts to copy a tile from global memory into a buffer, with zeros where it is out of bounds";
   let description = [{
-    It goes on a queue, or by TMA on a channel. Where `multicast` holds, all blocks of the cluster make this same copy, and share the work.
+    The copy belongs to a slot of a queue, or, for TMA, of a channel. Where the `multicast` operand is true,
+    all blocks of the cluster make this same copy and share the work.
+
+    ```mlir
+    tile.copy_async %v[%i, %j] dims [0, 1] in_bounds [false, false] to %buffer on %queue[%slot]
+        : memref<?x?xf16>, !tile.buffer<vector<64x64xf16>>, !tile.queue<threads, 2>
+    ```
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$memref, Variadic<Index>:$indices,
                        DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
@@ -342,12 +446,25 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, 
 
 def Tile_CommitOp : Tile_Op<"commit", [SharedUser]> {
   let summary = "Closes a group of copies, which may be empty";
+  let description = [{
+    ```mlir
+    tile.commit %queue[%slot] : !tile.queue<threads, 2>
+    ```
+  }];
   let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot);
   let assemblyFormat = "$queue `[` $slot `]` attr-dict `:` qualified(type($queue))";
 }
 
 def Tile_AwaitOp : Tile_Op<"await", [SharedUser]> {
-  let summary = "Waits for a group, after which at least `pending` others were committed";
+  let summary = "Waits for a group of copies";
+  let description = [{
+    It names the buffers that the group filled. At least `pending` other groups have been committed since
+    this one, and may stay in flight.
+
+    ```mlir
+    tile.await %queue[%slot] pending 1 (%buffer) : !tile.queue<threads, 2>, !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins Arg<Tile_QueueType, "", [MemWrite]>:$queue, I32:$slot, I64Attr:$pending,
                        Arg<Variadic<Tile_BufferType>, "what it filled", [MemWrite]>:$buffers);
   let assemblyFormat = [{
@@ -357,8 +474,16 @@ def Tile_AwaitOp : Tile_Op<"await", [SharedUser]> {
 }
 
 def Tile_StoreAsyncOp : Tile_Op<"store_async", [FollowsOperand, SharedUser, Tile_AccessInterface]> {
-  let summary = "Starts to write a tile, in the layout of an instruction's result, through `scratch`";
-  let description = [{ Nothing orders it with other accesses. It has landed when the kernel ends. }];
+  let summary = "Starts a TMA store of a tile, through the shared buffer `scratch`";
+  let description = [{
+    The tile has the layout of the named instruction's result. Nothing orders the store with other
+    accesses. It is complete when the kernel ends.
+
+    ```mlir
+    tile.store_async "wgmma.m64k16.f16" %t, %v[%i, %j] dims [0, 1] in_bounds [false, false] via %scratch
+        : memref<?x?xf16>, vector<64x64xf16>, !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins Tile:$value, Arg<AnyMemRef, "", [MemWrite]>:$memref, Variadic<Index>:$indices,
                        DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
                        Arg<Tile_BufferType, "", [MemWrite]>:$scratch, StrAttr:$instruction);
@@ -375,6 +500,11 @@ def Tile_StoreAsyncOp : Tile_Op<"store_async", [FollowsOperand, SharedUser, Tile
 
 def Tile_AwaitStoresOp : Tile_Op<"await_stores", [SharedUser]> {
   let summary = "Waits until no `tile.store_async` needs its scratch";
+  let description = [{
+    ```mlir
+    tile.await_stores %scratch : !tile.buffer<vector<64x64xf16>>
+    ```
+  }];
   let arguments = (ins Arg<Tile_BufferType, "", [MemWrite]>:$scratch);
   let assemblyFormat = "$scratch attr-dict `:` qualified(type($scratch))";
 }
@@ -384,20 +514,21 @@ def Tile_AwaitStoresOp : Tile_Op<"await_stores", [SharedUser]> {
 //===----------------------------------------------------------------------===//
 
 def Tile_RolesOp : Tile_Op<"roles", [SingleBlock, NoTerminator]> {
-  let summary = "Runs its regions at once, each in warps of its own";
+  let summary = "Runs its regions at the same time, each on its own warps";
   let description = [{
-    The first role has the block's first warps, and so on. Nothing follows this op, and it stands in
-    no loop. Roles share scalars and buffers from before it, and pass tiles through channels.
+    The first role has the block's first warps, and so on. No op may follow this one, and it may not stand in
+    a loop. Roles share the scalars and buffers that are defined before it, and pass tiles through channels.
 
     ```mlir
     tile.roles [#tile.role<warps = 12>, #tile.role<warps = 1, one_thread = true>] {
-      %slot = tile.receive %channel (%ring) : !channel, !ring
-      ...
-      tile.release %channel : !channel
+      %full = tile.receive %channel (%ring)
+          : !tile.channel<2, [vector<64x64xf16>]>, !tile.buffer<vector<64x64xf16>, slots = 2>
+      // Use the slot.
+      tile.release %channel : !tile.channel<2, [vector<64x64xf16>]>
     }, {
-      %slot = tile.acquire %channel : !channel
-      tile.copy_async ... on %channel[%slot] ...
-      tile.send %channel[%slot] : !channel
+      %free = tile.acquire %channel : !tile.channel<2, [vector<64x64xf16>]>
+      // Start a tile.copy_async into the slot.
+      tile.send %channel[%free] : !tile.channel<2, [vector<64x64xf16>]>
     }
     ```
   }];
@@ -413,10 +544,14 @@ def Tile_RolesOp : Tile_Op<"roles", [SingleBlock, NoTerminator]> {
 }
 
 def Tile_ChannelOp : Tile_Op<"channel", [SharedOwner]> {
-  let summary = "A channel, which stands at the top of the kernel and lives as long";
+  let summary = "A channel between roles";
   let description = [{
-    One role acquires, fills and sends its slots in turn. Every role that receives gets every slot,
-    in that order, and releases it.
+    It stands at the top of the kernel, and lives until the kernel ends. One role acquires, fills and sends
+    its slots in turn. Every receiving role gets every slot, in that order, and releases it.
+
+    ```mlir
+    %channel = tile.channel : !tile.channel<2, [vector<64x64xf16>]>
+    ```
   }];
   let arguments = (ins OptionalAttr<I64Attr>:$byte_offset);
   let results = (outs Res<Tile_ChannelType, "", [MemAlloc]>:$result);
@@ -428,6 +563,11 @@ def Tile_ChannelOp : Tile_Op<"channel", [SharedOwner]> {
 
 def Tile_AcquireOp : Tile_Op<"acquire"> {
   let summary = "Waits until the channel's next slot is free, and gives its number";
+  let description = [{
+    ```mlir
+    %slot = tile.acquire %channel : !tile.channel<2, [vector<64x64xf16>]>
+    ```
+  }];
   let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel);
   let results = (outs I32:$slot);
   let assemblyFormat = "$channel attr-dict `:` qualified(type($channel))";
@@ -435,12 +575,23 @@ def Tile_AcquireOp : Tile_Op<"acquire"> {
 
 def Tile_SendOp : Tile_Op<"send"> {
   let summary = "Hands a slot to the receivers, who get it once its copies have landed";
+  let description = [{
+    ```mlir
+    tile.send %channel[%slot] : !tile.channel<2, [vector<64x64xf16>]>
+    ```
+  }];
   let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel, I32:$slot);
   let assemblyFormat = "$channel `[` $slot `]` attr-dict `:` qualified(type($channel))";
 }
 
 def Tile_ReceiveOp : Tile_Op<"receive", [SharedUser]> {
   let summary = "Waits until the channel's next slot is full in each of `rings`, and gives its number";
+  let description = [{
+    ```mlir
+    %slot = tile.receive %channel (%ring)
+        : !tile.channel<2, [vector<64x64xf16>]>, !tile.buffer<vector<64x64xf16>, slots = 2>
+    ```
+  }];
   let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel,
                        Arg<Variadic<Tile_BufferType>, "", [MemWrite]>:$rings);
   let results = (outs I32:$slot);
@@ -452,12 +603,25 @@ def Tile_ReceiveOp : Tile_Op<"receive", [SharedUser]> {
 
 def Tile_ReleaseOp : Tile_Op<"release"> {
   let summary = "Gives back the oldest slot that was received";
+  let description = [{
+    ```mlir
+    tile.release %channel : !tile.channel<2, [vector<64x64xf16>]>
+    ```
+  }];
   let arguments = (ins Arg<Tile_ChannelType, "", [MemWrite]>:$channel, Optional<I1>:$condition);
   let assemblyFormat = "$channel (`if` $condition^)? attr-dict `:` qualified(type($channel))";
 }
 
 def Tile_TurnOp : Tile_Op<"turn"> {
-  let summary = "Makes two warpgroups alternate: `begin` gives the first its turn";
+  let summary = "Makes two warpgroups alternate";
+  let description = [{
+    `take` waits for this warpgroup's turn, and `pass` gives the turn to the other one. `begin` gives the
+    first warpgroup its first turn.
+
+    ```mlir
+    tile.turn take
+    ```
+  }];
   let arguments = (ins Tile_Turn:$turn);
   let assemblyFormat = "$turn attr-dict";
 }
@@ -490,6 +654,11 @@ def Tile_MmaAsyncOp : Tile_Op<"mma_async", [Tile_Product, SharedUser,
   let description = [{
     Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
     accumulator.
+
+    ```mlir
+    %started = tile.mma_async "wgmma.m64k16.f16" %a, %b, %acc
+        : vector<64x64xf16>, !tile.buffer<vector<64x64xf16>>, vector<64x64xf32>
+    ```
   }];
   let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, OneBuffer:$b, Tile:$acc,
                        StrAttr:$instruction);
@@ -507,6 +676,10 @@ def Tile_MmaWaitOp : Tile_Op<"mma_wait", [SharedUser,
   let description = [{
     It passes on their accumulators, so that nothing can use them early, and names the buffers that
     they read, so that nothing can reuse those.
+
+    ```mlir
+    %sum = tile.mma_wait %started pending 0 (%b) : vector<64x64xf32> (!tile.buffer<vector<64x64xf16>>)
+    ```
   }];
   let arguments = (ins Variadic<Tile>:$accs, I64Attr:$pending, Variadic<Tile_BufferType>:$buffers);
   let results = (outs Variadic<Tile>:$results);
@@ -543,8 +716,12 @@ def Tile_TakeOp : Tile_Op<"take", [
     Pure, AllShapesMatch<["places", "result"]>, AllElementTypesMatch<["source", "result"]>]> {
   let summary = "Picks any elements of a tile";
   let description = [{
-    A place counts in row-major order, with each size rounded up to a power of two. One that is out
-    of range gives some value.
+    Each of `places` is the number of an element of the source. Elements are numbered in row-major order,
+    with each size rounded up to a power of two. A place that is out of range gives an unspecified value.
+
+    ```mlir
+    %picked = tile.take %t[%places : vector<32xi32>] : vector<8x16xf32> to vector<32xf32>
+    ```
   }];
   let arguments = (ins Tile:$source, VectorOfAnyRankOf<[I32]>:$places);
   let results = (outs Tile:$result);
@@ -554,7 +731,12 @@ def Tile_TakeOp : Tile_Op<"take", [
 }
 
 def Tile_SliceOp : Tile_Op<"slice", [FollowsOperand, Pure, AllElementTypesMatch<["source", "result"]>]> {
-  let summary = "A part of a tile, which is aligned as a `tile.part` may be";
+  let summary = "A part of a tile, whose start is aligned like that of an aligned `tile.part`";
+  let description = [{
+    ```mlir
+    %right = tile.slice %t [0, 32] : vector<64x64xf32> to vector<64x32xf32>
+    ```
+  }];
   let arguments = (ins Tile:$source, DenseI64ArrayAttr:$start);
   let results = (outs Tile:$result);
   let assemblyFormat = "$source $start attr-dict `:` type($source) `to` type($result)";
@@ -564,8 +746,13 @@ def Tile_SliceOp : Tile_Op<"slice", [FollowsOperand, Pure, AllElementTypesMatch<
 def Tile_PinOp : Tile_Op<"pin", [Pure, AllTypesMatch<["source", "result"]>]> {
   let summary = "The same tile, which must have this layout";
   let description = [{
-    What is computed from it keeps the layout too. Where that meets another pin's, only a
-    `tile.convert_layout` may stand between them.
+    Tiles that are computed from it keep that layout too. Where two different pinned layouts meet, the source
+    must put a `tile.convert_layout` between them.
+
+    ```mlir
+    %pinned = tile.pin %t : vector<8x8xf32>
+        as #tile.layout<lanes = [[0, 1], [0, 2], [0, 4], [1, 0], [2, 0]], warps = [[4, 0]]>
+    ```
   }];
   let arguments = (ins Tile:$source, Tile_LayoutAttr:$layout);
   let results = (outs Tile:$result);
@@ -574,7 +761,14 @@ def Tile_PinOp : Tile_Op<"pin", [Pure, AllTypesMatch<["source", "result"]>]> {
 
 def Tile_ConvertLayoutOp : Tile_Op<"convert_layout", [FollowsOperand, SynchronizingUser, AllTypesMatch<["source", "result"]>]> {
   let summary = "The same tile, in the layout of this op's `tile.layout`";
-  let description = [{ `expose-scratch` gives it a buffer if elements must cross warps. }];
+  let description = [{
+    Inference supplies the layout if it is left out. `expose-scratch` adds a buffer if elements must cross
+    warps.
+
+    ```mlir
+    %moved = tile.convert_layout %t : vector<8x8xf32>
+    ```
+  }];
   let arguments = (ins Tile:$source,
                        Arg<Optional<Tile_BufferType>, "", [MemRead, MemWrite]>:$scratch);
   let results = (outs Tile:$result);

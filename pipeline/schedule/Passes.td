@@ -1,15 +1,20 @@
 include "pipeline/ir/Pass.td"
 
 def ChooseSchedule : TileKernelPass<"choose-warps"> {
-  let summary = "Chooses the kernel's schedule: its warps, their roles, and how they move each tile";
+  let summary = "Chooses the kernel's whole schedule: warps, roles, instructions, routes and stages";
   let description = [{
-    It weighs the legal schedules by a cost model, within what the hints, a hand-written schedule and
-    the disabled passes leave open. Later passes carry the result out. Given a whole schedule, it
-    only checks it.
+    It ranks the legal schedules with a cost model, within the limits that hints, a hand-written schedule
+    and disabled passes set. Later passes carry out the result. Given a complete schedule, it only checks
+    it. The pass decides far more than warps, but keeps its name because released command lines use it.
 
     ```mlir
-    func.func @f(...) attributes {tile.warps = 8}     ->    attributes {tile.schedule = #tile.schedule<...>}
-      %a = tile.load ...                                      %a = tile.load ... {tile.site = 0}
+    // Before
+    func.func @f(...) attributes {tile.warps = 8} {
+      %a = tile.load ...
+
+    // After
+    func.func @f(...) attributes {tile.schedule = #tile.schedule<roles = [<warps = 8>], ...>} {
+      %a = tile.load ... {tile.site = 0}
     ```
   }];
 }

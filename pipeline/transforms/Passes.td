@@ -1,21 +1,55 @@
 include "pipeline/ir/Pass.td"
 
 def LongestFirst : TileKernelPass<"longest-first"> {
-  let summary = "Reverses each axis of the grid along which a loop's trips grow";
-  let description = [{ The short iterations then come last, and fill the gaps that the long ones leave. }];
+  let summary = "Reverses the grid axes along which a loop gets longer, if the schedule has `longest_first`";
+  let description = [{
+    The short iterations then start last, and fill the gaps that the long ones leave.
+
+    ```mlir
+    // Before
+    ^bb0(%i: index):
+      scf.for %j = %c0 to %i ...
+
+    // After
+    ^bb0(%n: index):
+      %i = ...                        // %count - 1 - %n
+      scf.for %j = %c0 to %i ...
+    ```
+  }];
 }
 
 def PersistBlocks : TileKernelPass<"persist-blocks"> {
-  let summary = "Gives each block of a kernel that has a producer many points of the grid";
-  let description = [{ The producer then loads for the next point while the consumers finish this one. }];
+  let summary = "Makes the blocks persistent, if the schedule says so";
+  let description = [{
+    Each block then runs many iterations of the grid, and its producer loads for the next one while its
+    consumers finish the current one.
+
+    ```mlir
+    // Before
+    tile.grid(%m, %n) { ... }
+
+    // After
+    tile.grid(%m, %n) { ... } {persistent}
+    ```
+  }];
 }
 
 def MapGrid : TileKernelPass<"map-grid"> {
-  let summary = "Gives each point of the grid a block";
+  let summary = "Assigns the grid's iterations to blocks";
   let description = [{
-    Blocks are numbered in one sequence, folded over the launch's three axes. Where neighbours along
-    each of the grid's last two axes read the same tiles, the sequence walks bands of rows, so that
-    the blocks in flight cover a square and share their reads in the L2 cache.
+    Blocks are numbered in one sequence, which is folded over the launch's three axes. The sequence walks
+    the grid's last two axes in bands of the schedule's `band_rows`, so that the blocks in flight cover a
+    square and share their reads in the L2 cache.
+
+    ```mlir
+    // Before
+    tile.grid(%count) { ^bb0(%i: index): ... }
+
+    // After
+    tile.launch %x, %y, %z
+    %i = ...                          // from gpu.block_id
+    scf.if %exists { ... }
+    ```
   }];
   let options = [
     Option<"bandRows", "band-rows", "unsigned", "0",
@@ -24,70 +58,135 @@ def MapGrid : TileKernelPass<"map-grid"> {
 }
 
 def StageOperands : TileKernelPass<"stage-operands"> {
-  let summary = "Chooses each product's instruction, and puts its operands in shared buffers";
+  let summary = "Gives each product its scheduled instruction, and puts its operands in shared buffers";
   let description = [{
-    ```mlir
-    %a = tile.load ...            %buffer = tile.alloc
-    tile.mma %a, %b, %c     ->    tile.store_shared %a, %buffer
-                                  tile.mma "mma.m16n8k16.f16" (tile.load_shared %buffer), ...
-    ```
     The source of a `tile.take` gets a buffer too.
+
+    ```mlir
+    // Before
+    %a = tile.load ...
+    %d = tile.mma %a, %b, %c
+
+    // After
+    %a = tile.load ...
+    %buffer = tile.alloc
+    tile.store_shared %a, %buffer
+    %staged = tile.load_shared %buffer
+    %d = tile.mma "mma.m16n8k16.f16" %staged, ...
+    ```
   }];
 }
 
 def ExpandMath : KernelPass<"expand-math"> {
-  let summary = "Rewrites the arithmetic that no chip has into arithmetic that all have";
+  let summary = "Expands the arithmetic that chips lack into arithmetic that they all have";
   let description = [{
-    `math` functions become polynomials, and bf16 and f8 are computed in f32 and rounded with integer
-    operations.
+    `math` functions become polynomials. bf16 and f8 are computed in f32, and rounded with integer
+    operations where the chip cannot convert.
+
+    ```mlir
+    // Before
+    %y = math.exp %x : vector<128xf32>
+
+    // After
+    %r = ...                          // %x, reduced to a small interval
+    %p = math.fma ...                 // a polynomial in %r
+    %y = ...                          // %p, scaled by a power of two
+    ```
   }];
 }
 
 def CopyAsync : TileKernelPass<"copy-async"> {
-  let summary = "Lets a copy engine fill the buffers that come straight from global memory";
+  let summary = "Turns each read whose route is `threads` or `tensor` into an asynchronous copy";
   let description = [{
+    `threads` is `cp.async`, and `tensor` is TMA. The copy is awaited at once; `pipeline-loops` moves it
+    earlier.
+
     ```mlir
-    %a = tile.load ...                  tile.copy_async ... to %buffer on %queue[%c0]
-    tile.store_shared %a, %buffer  ->   tile.commit %queue[%c0]
-                                        tile.await %queue[%c0] pending 0 (%buffer)
+    // Before
+    %a = tile.load ...
+    tile.store_shared %a, %buffer
+
+    // After
+    tile.copy_async ... to %buffer on %queue[%c0]
+    tile.commit %queue[%c0]
+    tile.await %queue[%c0] pending 0 (%buffer)
     ```
-    The load must be unmasked, aligned and padded with zeros.
   }];
 }
 
 def SpecializeWarps : TileKernelPass<"specialize-warps"> {
-  let summary = "Gives the tensor engine's copies to a producer warp";
+  let summary = "Moves the TMA copies that the schedule gives to role 1 into a producer warp";
   let description = [{
-    It applies where such a copy, in a loop, feeds a warpgroup's product. It takes each copy whose
-    address, and the loops and branches around it, depend only on scalars that the kernel does not
-    write.
+    The producer gets its own copy of the loops, branches and address arithmetic around those reads.
+
+    ```mlir
+    // Before
+    scf.for ... {
+      tile.copy_async ... on %queue[%c0]
+      tile.await ...
+      tile.mma_async ...
+    }
+
+    // After
+    tile.roles [...] {
+      scf.for ... { tile.receive ...  tile.mma_async ...  tile.release ... }
+    }, {
+      scf.for ... { tile.acquire ...  tile.copy_async ... on %channel[%slot]  tile.send ... }
+    }
+    ```
   }];
 }
 
 def PipelineLoops : TileKernelPass<"pipeline-loops"> {
-  let summary = "Runs the early stages of a loop's body some iterations before the last one";
+  let summary = "Software-pipelines each loop to the depth that the schedule gives its reads";
   let description = [{
-    With N buffers, a prologue issues the loads of the first N - 1 iterations, and iteration i issues
-    those of i + N - 1 if it exists. Shared buffers become rings; other values wait in registers.
+    With N stages, a prologue issues the loads of the first N - 1 iterations, and iteration i issues those
+    of iteration i + N - 1 if it exists. Shared buffers become rings. Other values wait in registers.
+
+    ```mlir
+    // Before
+    scf.for %i = 0 to %n { load(%i)  compute(%i) }
+
+    // After
+    load(0)                           // the prologue, for N = 2
+    scf.for %i = 0 to %n { scf.if %i + 1 < %n { load(%i + 1) }  compute(%i) }
+    ```
   }];
 }
 
 def SplitLoops : TileKernelPass<"split-loops"> {
-  let summary = "Gives a loop's first steps a copy of it with no bounds, masks or guards";
+  let summary = "Gives a loop's first iterations a copy of the loop with no bounds checks, masks or guards";
   let description = [{
+    It runs if the schedule has `split_loops`. It can remove any comparison between sums of the loop's
+    counter, loop invariants and tile coordinates.
+
     ```mlir
-    scf.for %i = 0 to %n {              scf.for %i = 0 to %whole { tile.load ... in_bounds [true] }
-      tile.load ... in_bounds [false]   scf.for %i = %whole to %n { tile.load ... in_bounds [false] }
-    }
+    // Before
+    scf.for %i = 0 to %n { tile.load ... in_bounds [false] }
+
+    // After
+    scf.for %i = 0 to %whole { tile.load ... in_bounds [true] }
+    scf.for %i = %whole to %n { tile.load ... in_bounds [false] } {tile.remainder}
     ```
-    It applies to comparisons of sums of the loop's counter, invariants and tile coordinates.
   }];
 }
 
 def InferLayouts : TileKernelPass<"infer-layouts"> {
-  let summary = "Puts a layout on every tile, and a conversion where two meet";
+  let summary = "Gives every tile a layout, and inserts a conversion where two layouts meet";
   let description = [{
-    Each conversion goes where it costs least, or gives way to a second copy of a cheap computation.
+    Each conversion goes where it costs least. If recomputing a tile in the other layout is cheaper, it is
+    recomputed instead.
+
+    ```mlir
+    // Before
+    %d = tile.mma ...
+    tile.store %d, ...
+
+    // After
+    %d = tile.mma ... {tile.layout = #accumulator}
+    %e = tile.convert_layout %d {tile.layout = #coalesced}
+    tile.store %e, ...
+    ```
   }];
 }
 
@@ -95,29 +194,81 @@ def ExposeScratch : TileKernelPass<"expose-scratch"> {
   let summary = "Gives a shared buffer to each conversion and reduction that crosses warps";
   let description = [{
     ```mlir
-                                 %parts = tile.reduce partial <add> %x
-    tile.reduce <add> %x   ->    %all = tile.convert_layout %parts via %scratch
-                                 tile.reduce <add> %all
+    // Before
+    %sum = tile.reduce <add> %x
+
+    // After
+    %parts = tile.reduce partial <add> %x
+    %all = tile.convert_layout %parts via %scratch
+    %sum = tile.reduce <add> %all
     ```
   }];
 }
 
 def InferSwizzles : TileKernelPass<"infer-swizzles"> {
   let summary = "Gives each shared buffer, and its views, the widest swizzle that all uses allow";
+  let description = [{
+    ```mlir
+    // Before
+    %buffer = tile.alloc : !tile.buffer<vector<64x64xf16>>
+
+    // After
+    %buffer = tile.alloc : !tile.buffer<vector<64x64xf16>, swizzle = 128>
+    ```
+  }];
 }
 
 def AllocateShared : KernelPass<"allocate-shared"> {
   let summary = "Places shared buffers by their lifetimes, and checks that they fit the chip";
+  let description = [{
+    Buffers whose lifetimes do not overlap may get the same bytes.
+
+    ```mlir
+    // Before
+    %buffer = tile.alloc : ...
+
+    // After
+    %buffer = tile.alloc at 8192 : ...
+    ```
+  }];
 }
 
 def InsertBarriers : TileKernelPass<"insert-barriers"> {
-  let summary = "Puts a barrier between accesses that different threads may make to one place";
+  let summary = "Inserts a barrier wherever different threads may access the same memory and one writes";
+  let description = [{
+    ```mlir
+    // Before
+    tile.store_shared %a, %buffer
+    %b = tile.load_shared %buffer
+
+    // After
+    tile.store_shared %a, %buffer
+    tile.barrier
+    %b = tile.load_shared %buffer
+    ```
+  }];
 }
 
 def ExplainChoices : KernelPass<"explain-choices"> {
   let summary = "Describes each layout, instruction, conversion and buffer, for `--explain`";
+  let description = [{
+    It leaves the IR unchanged. `--explain` inserts it before `distribute`.
+
+    ```text
+    matmul.mlir:30: product: wgmma.m64k16.f16
+    ```
+  }];
 }
 
 def DrawLayouts : KernelPass<"draw-layouts"> {
   let summary = "Prints each layout as a table of the warp and the lane that hold each element";
+  let description = [{
+    It leaves the IR unchanged, and is in no target's pipeline: run it with `tilec-opt`.
+
+    ```text
+    vector<8x8xf32>: coalesced in runs of 1 along dimension 1, 4x8 lanes, 2x1 warps
+      0:0   0:1   0:2   0:3   0:4   0:5   0:6   0:7
+      ...
+    ```
+  }];
 }

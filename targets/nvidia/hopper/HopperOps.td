@@ -17,6 +17,10 @@ def Hopper_WgmmaOp : Hopper_Op<"wgmma", [AttrSizedOperandSegments]> {
     `a` is a matrix descriptor, or four words of a fragment. `b` is a descriptor. An operand that is
     `transposed` has k running down its rows in shared memory, and not along them. One that
     `overwrites` takes its accumulators for zeros.
+
+    ```mlir
+    %sums:4 = hopper.wgmma f16 [%a : i64], %b transposed, [%c0, %c1, %c2, %c3] : f32, f32, f32, f32
+    ```
   }];
   let arguments = (ins Variadic<AnyTypeOf<[I32, I64]>>:$a, I64:$b,
                        Variadic<AnyTypeOf<[F32, I32]>>:$accs, TypeAttr:$operand_type,
@@ -30,19 +34,36 @@ def Hopper_WgmmaOp : Hopper_Op<"wgmma", [AttrSizedOperandSegments]> {
 
 def Hopper_WaitOp : Hopper_Op<"wait"> {
   let summary = "Waits until at most `pending` groups of products are in flight";
+  let description = [{
+    ```mlir
+    %done:2 = hopper.wait pending 0 [%x, %y] : f32, f32
+    ```
+  }];
   let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs, I64Attr:$pending);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = "`pending` $pending ` ` `[` $accs `]` attr-dict `:` type($accs)";
 }
 
 def Hopper_BarrierOp : Op<Hopper_Dialect, "barrier"> {
-  let summary = "A named barrier, as nvvm.barrier, whose text does not parse with a location after it";
+  let summary = "A named barrier";
+  let description = [{
+    It stands in for `nvvm.barrier`, whose text does not parse when a location follows it.
+
+    ```mlir
+    hopper.barrier %id, %threads
+    ```
+  }];
   let arguments = (ins I32:$barrier_id, I32:$number_of_threads);
   let assemblyFormat = "$barrier_id `,` $number_of_threads attr-dict";
 }
 
 def Hopper_FenceOp : Hopper_Op<"fence"> {
   let summary = "Orders the writes to these registers before the products that follow";
+  let description = [{
+    ```mlir
+    %ready:2 = hopper.fence [%x, %y] : f32, f32
+    ```
+  }];
   let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = "(`[` $accs^ `]` `:` type($accs))? attr-dict";

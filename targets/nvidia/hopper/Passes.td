@@ -1,38 +1,93 @@
 include "pipeline/ir/Pass.td"
 
 def StoreAsync : TileKernelPass<"store-async"> {
-  let summary = "Writes the results of warpgroups' products through the tensor engine";
+  let summary = "Turns each write whose route is `tensor` into a TMA store";
   let description = [{
-    The write must be unmasked and aligned, stand in no loop, and overlap no other write and no
-    later read.
+    Each warp puts its rows of the result in shared memory, and TMA writes them out.
+
+    ```mlir
+    // Before
+    tile.store %result, %c[%i, %j] ...
+
+    // After
+    %scratch = tile.alloc
+    tile.store_async "wgmma.m64k16.f16" %result, %c[%i, %j] ... via %scratch
+    ...
+    tile.await_stores %scratch
+    ```
   }];
 }
 
 def Multicast : TileKernelPass<"multicast"> {
-  let summary = "Pairs neighbouring blocks, and halves the copies that both would make";
+  let summary = "Pairs neighbouring blocks into clusters, for the reads that the schedule marks `multicast`";
   let description = [{
-    The producer must have a copy that is the same along each of the grid's last two axes, and
-    loops that are the same along both. Every write must follow the last copy.
+    Each block of a pair fetches half of the tile that both need, and TMA delivers it to both.
+
+    ```mlir
+    // Before
+    %channel = tile.channel : !tile.channel<4, [...]>
+    tile.copy_async ... on %channel[%slot]
+
+    // After
+    %channel = tile.channel : !tile.channel<4, [...], blocks = 2>
+    tile.copy_async ... on %channel[%slot] multicast %is_shared
+    ```
   }];
 }
 
 def OverlapProducts : TileKernelPass<"overlap-products"> {
-  let summary = "Runs the arithmetic between two chained products under the last trip's second one";
+  let summary = "Starts a product that the schedule marks `overlap` one iteration late";
   let description = [{
-    The second must take its left operand from registers and its right from the producer, and add
-    to a carried tile that nothing else in the loop depends on.
+    The arithmetic between two chained products, such as a softmax, then runs while the tensor cores work on
+    the previous iteration's second product.
+
+    ```mlir
+    // Before
+    scf.for %i { first(%i)  wait  softmax(%i)  second(%i)  wait }
+
+    // After
+    scf.for %i { first(%i)  second(%i - 1)  wait for first  softmax(%i)  wait for second }
+    second(the last iteration)
+    ```
   }];
 }
 
 def SettleProducts : TileKernelPass<"settle-products"> {
-  let summary = "Waits for the products that a loop leaves in flight, on its way out";
+  let summary = "Waits, on the way out of a loop, for the products that it leaves in flight";
   let description = [{
-    Where a running accumulator meets the one of a loop that made no trip, ptxas would move it, and
-    so would run every product of the kernel alone.
+    Otherwise an accumulator that is still in flight would merge with the initial one, from the path on which
+    the loop does not run. `ptxas` would copy it there, and would then serialize every `wgmma` in the kernel.
+
+    ```mlir
+    // Before
+    %sum = scf.for ... { tile.mma_async ... }
+    %done = tile.mma_wait %sum pending 0
+
+    // After
+    %done = scf.if %loop_runs {
+      %sum = scf.for ... { tile.mma_async ... }
+      tile.mma_wait %sum pending 0
+    } else { ... }
+    ```
   }];
 }
 
 def TakeTurns : TileKernelPass<"take-turns"> {
-  let summary = "Makes two warpgroups start their pairs of products alternately";
-  let description = [{ One's arithmetic then runs under the other's products. No barrier may part a pair. }];
+  let summary = "Makes two warpgroups start their products alternately, if the schedule has `turns`";
+  let description = [{
+    One warpgroup's arithmetic then runs while the tensor cores work for the other. It needs a pair of
+    products with no barrier between them.
+
+    ```mlir
+    // Before
+    tile.mma_async ...
+    tile.mma_async ...
+
+    // After
+    tile.turn take
+    tile.mma_async ...
+    tile.mma_async ...
+    tile.turn pass
+    ```
+  }];
 }
