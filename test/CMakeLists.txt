@@ -18,8 +18,22 @@ set(TILEC_TEST_ENVIRONMENT
   PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONPATH=path_list_append:${CMAKE_CURRENT_SOURCE_DIR}/conformance
 )
-set(TILEC_NVIDIA_CHIPS sm_80 sm_86 sm_89 sm_90a sm_100 sm_120)
-set(TILEC_AMD_CHIPS gfx90a gfx942 gfx950 gfx1100 gfx1201)
+
+# Reads the names from a family's table, so that a new row is tested with no edit here.
+function(find_chips result family prefix)
+  set(table ${PROJECT_SOURCE_DIR}/targets/${family}/Chips.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(READ ${table} text)
+  string(REGEX MATCHALL "\"${prefix}[0-9a-z]+\"" chips "${text}")
+  if(NOT chips)
+    message(FATAL_ERROR "${table} names no chip that starts with ${prefix}")
+  endif()
+  string(REPLACE "\"" "" chips "${chips}")
+  list(REMOVE_DUPLICATES chips)
+  set(${result} ${chips} PARENT_SCOPE)
+endfunction()
+find_chips(TILEC_NVIDIA_CHIPS nvidia sm_)
+find_chips(TILEC_AMD_CHIPS amd gfx)
 
 add_subdirectory(runtime)
 

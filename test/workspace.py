@@ -16,6 +16,13 @@ MATMUL = EXAMPLES / "matmul.mlir"
 FAMILIES = ["sm_90a", "gfx942", "vulkan1.2", "opencl"]
 
 
+def amd_chips():
+    listing = subprocess.run(["tilec", "--list-targets"], capture_output=True, text=True).stdout
+    chips = re.findall(r"(?m)^(\S+) +hsaco ", listing)
+    assert chips, listing
+    return chips
+
+
 def line_of(source, text):
     """The number of the only line of `source` that holds `text`."""
     (number,) = (n for n, line in enumerate(source.read_text().splitlines(), 1) if text in line)

@@ -3,10 +3,10 @@
 import pathlib
 
 import numpy as np
-from workspace import WorkspaceTest
+from workspace import WorkspaceTest, amd_chips
 
 HERE = pathlib.Path(__file__).resolve().parent
-CHIPS = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
+CHIPS = amd_chips()
 
 
 class AmdTest(WorkspaceTest):

@@ -5,10 +5,10 @@ import pathlib
 import re
 import unittest
 
-from workspace import WorkspaceTest
+from workspace import ROOT, WorkspaceTest, amd_chips
 
 KERNELS = pathlib.Path(__file__).resolve().parent / "kernels"
-AMD = ["gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
+AMD = amd_chips()
 FLUSH = 'tile.subnormals = "flush"'
 
 
@@ -86,7 +86,10 @@ class Amd(CodeTest):
                 self.assertNotRegex(code, r"v_(cvt_(pk_)?f16_|cvt_f32_f16|mul_f16)")
 
     def test_the_code_object_is_one_that_the_stated_hip_loads(self):
-        for chip, hip in zip(AMD, ["6.0", "6.0", "7.0", "6.0", "6.4"], strict=True):
+        page = (ROOT / "docs" / "amd.md").read_text()
+        published = dict(re.findall(r"(?m)^\| `(gfx\w+)` \| [^|]+ \| ([\d.]+) \|", page))
+        self.assertCountEqual(published, AMD)
+        for chip, hip in published.items():
             self.call("tilec", KERNELS / "unfused.mlir", "-t", chip, "-o", "k.hsaco")
             # The ELF header's ABI version is the code object's, less 2.
             self.assertEqual((self.folder / "k.hsaco").read_bytes()[8] + 2, 5)

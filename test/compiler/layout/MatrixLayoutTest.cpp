@@ -31,7 +31,7 @@ TEST(Fragment, HoldsEachElementOfItsMatrixOnce) {
       SCOPED_TRACE(one.name.str());
       unsigned lanes = target->chip.warpSize;
       // RDNA 3 wants each operand in both halves of a wave.
-      unsigned copies = target->chip.name == "gfx1100" ? 2 : 1;
+      unsigned copies = target->chip.name.starts_with("gfx11") ? 2 : 1;
       expectTiles(one.a, one.m, one.k, lanes, copies);
       expectTiles(one.a.transposed(), one.k, one.m, lanes, copies);
       expectTiles(one.c, one.m, one.n, lanes);
