@@ -11,7 +11,7 @@ install(EXPORT TilecTargets NAMESPACE Tilec:: DESTINATION ${package_folder})
 install(FILES install/cmake/TilecConfig.cmake install/cmake/TilecFunctions.cmake
   ${PROJECT_BINARY_DIR}/TilecConfigVersion.cmake DESTINATION ${package_folder})
 install(FILES docs/metadata.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/tilec)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 include(install/cmake/Notices.cmake)
 

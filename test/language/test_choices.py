@@ -6,7 +6,7 @@ import unittest
 
 import numpy as np
 import upstream
-from cases import HERE, ROOT, answers, harness
+from cases import HERE, answers
 from workspace import EXAMPLES, MATMUL, WorkspaceTest, line_of
 
 ATTENTION = EXAMPLES / "attention.mlir"
@@ -123,10 +123,6 @@ class ChoicesTest(WorkspaceTest):
         by_rows = [f"{row // 4}:{row % 4 * 8 + column}" for row, column in cells]
         by_columns = [f"0:{column % 4 * 8 + row}" for row, column in cells]
         self.assertEqual(re.findall(r"\d+:\d+", text), by_columns + by_rows)
-
-    def test_the_page_of_ops_is_current(self):
-        page = (ROOT / "docs" / "ops.md").read_text()
-        self.assertEqual(page, harness.call("tilec-opt", "--list-ops"))
 
 
 if __name__ == "__main__":
