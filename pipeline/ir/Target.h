@@ -46,8 +46,9 @@ enum class Parameters : uint8_t {
 /// How warpgroups trade registers, on a chip where they can.
 struct RegisterTrade {
   unsigned unit, least, most;
-  /// What a TMA producer keeps, without and with multicast.
-  unsigned producer, multicastProducer;
+  /// What a TMA producer needs without and with multicast, and what it can use for a grid of many
+  /// axes.
+  unsigned producer, multicastProducer, roomyProducer;
 };
 
 /// One row of a family's table.

@@ -29,18 +29,28 @@ unsigned Plan::launchedThreads() const {
   return (warps + (hasProducer() ? producerWarps : 0)) * sites->chip().warpSize;
 }
 
-unsigned Plan::producerRegisters() const {
+static unsigned leftForConsumers(const Plan &plan, unsigned producer, unsigned blocksPerSm) {
+  const Chip &chip = plan.sites->chip();
+  unsigned each = startingRegisters(chip, plan.launchedThreads(), blocksPerSm);
+  unsigned gained = (each - std::min(each, producer)) * producerWarps / plan.warps;
+  return std::min<unsigned>(plan.roleRegisters[0].value_or(chip.registerTrade->most),
+                            llvm::alignDown(each + gained, chip.registerTrade->unit));
+}
+
+unsigned Plan::producerRegisters(unsigned blocksPerSm) const {
+  // The estimate leaves out an epilogue's temporaries.
+  constexpr int64_t margin = 40;
   const RegisterTrade &trade = *sites->chip().registerTrade;
-  return roleRegisters[producerRole].value_or(hasCluster() ? trade.multicastProducer
-                                                           : trade.producer);
+  bool canSpare =
+      !roleRegisters[0] &&
+      estimate.registers + margin <= leftForConsumers(*this, trade.roomyProducer, blocksPerSm);
+  return roleRegisters[producerRole].value_or(canSpare       ? trade.roomyProducer
+                                              : hasCluster() ? trade.multicastProducer
+                                                             : trade.producer);
 }
 
 unsigned Plan::consumerRegisters(unsigned blocksPerSm) const {
-  const RegisterTrade &trade = *sites->chip().registerTrade;
-  unsigned each = startingRegisters(sites->chip(), launchedThreads(), blocksPerSm);
-  unsigned gained = (each - std::min(each, producerRegisters())) * producerWarps / warps;
-  return std::min<unsigned>(roleRegisters[0].value_or(trade.most),
-                            llvm::alignDown(each + gained, trade.unit));
+  return leftForConsumers(*this, producerRegisters(blocksPerSm), blocksPerSm);
 }
 
 int64_t Plan::sharedLimit(unsigned blocksPerSm) const {
@@ -62,7 +72,8 @@ static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
                                               plan.estimate.blocksPerSm);
   auto ifTraded = [&](unsigned count) { return trades ? std::optional(count) : std::nullopt; };
   return {role(plan.warps, ifTraded(consumers), nullptr),
-          role(producerWarps, ifTraded(plan.producerRegisters()), b.getBoolAttr(true))};
+          role(producerWarps, ifTraded(plan.producerRegisters(plan.estimate.blocksPerSm)),
+               b.getBoolAttr(true))};
 }
 
 ScheduleAttr Plan::toAttribute() const {

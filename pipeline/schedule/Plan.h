@@ -71,7 +71,7 @@ struct Plan {
   unsigned launchedThreads() const;
 
   /// What each role keeps once they have traded registers.
-  unsigned producerRegisters() const;
+  unsigned producerRegisters(unsigned blocksPerSm) const;
   unsigned consumerRegisters(unsigned blocksPerSm) const;
 
   /// The most shared memory that a block can take, beside the others on its SM.

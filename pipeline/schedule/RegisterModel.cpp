@@ -64,16 +64,19 @@ static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruct
   constexpr int64_t stepsInFlight = 2, partialColumns = 128;
   TileShape result = shapeOf(op->getResult(0));
   int64_t registers = 0, computed = 0;
-  if (auto product = dyn_cast<MmaOp>(op))
-    for (Side side : {Side::Left, Side::Right})
-      if (Operand operand(product, side);
-          !operand.isStagedFor(instruction) ||
-          (instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock()))
+  if (auto product = dyn_cast<MmaOp>(op)) {
+    for (Side side : {Side::Left, Side::Right}) {
+      Operand operand(product, side);
+      bool isReadOnce =
+          instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock();
+      if (isReadOnce || !operand.isStagedFor(instruction))
         registers += registersOf(operand.value, block);
       else if (!operand.isLoaded())
         computed = std::max(computed, registersOf(operand.stored, block));
+    }
+  }
   // An operand that is computed and then stored passes through registers, beside its ingredients.
-  registers += 3 * computed / 2;
+  registers += 2 * computed;
   if (instruction.issuer == Issuer::Warpgroup)
     return registers + (instruction.promotionDepth
                             ? std::min(partialColumns, result.getSizes().back()) / 2
@@ -104,7 +107,7 @@ static void addRead(const ReadSite &site, const ReadPlan &read, BlockShape block
   int64_t data = accesses * int64_t(llvm::divideCeil(run * storageBytes(tile), 4));
   // The back ends compute addresses once, before the loop. A gather's each keep some of the 64-bit
   // values that they come from.
-  loop.held += site.op.getOffsets() ? 6 * accesses : accesses / 2;
+  loop.held += site.op.getOffsets() ? 8 * accesses : accesses / 2;
   if (!read.isAsync())
     (read.stages > 1 ? loop.held : loop.passing) += data;
 }

@@ -77,8 +77,12 @@ Chip chipOf(const Row &row) {
     chip.copyEngines = {Engine::Tensor, Engine::Threads};
     // With 24 registers, the producer of a matmul that multicasts spills 44 bytes as it finds its
     // next tile. With 40, the consumers of causal attention spill 8.
-    chip.registerTrade = {
-        .unit = 8, .least = 24, .most = 248, .producer = 24, .multicastProducer = 40};
+    chip.registerTrade = {.unit = 8,
+                          .least = 24,
+                          .most = 248,
+                          .producer = 24,
+                          .multicastProducer = 40,
+                          .roomyProducer = 56};
   }
   return chip;
 }

@@ -75,7 +75,7 @@ class Products(HopperTest):
         self.check("plain", PAIRED, *launches, processors=(1,))
 
     def test_warps_and_tiles(self):
-        for warps, rows, columns in (8, 128, 64), (8, 64, 128), (16, 256, 32), (4, 128, 96):
+        for warps, rows, columns in (8, 128, 64), (8, 64, 128), (16, 256, 32), (4, 128, 96), (12, 192, 64), (12, 64, 192):
             launch = self.product(2 * rows + 8, 72, 72)
             self.check("plain", PAIRED, launch, WARPS=warps, BM=rows, BN=columns)
 
@@ -85,7 +85,7 @@ class Products(HopperTest):
         # Slots of 32 KiB. Seven leave no room for the boxes of a tensor store.
         launch = self.product(72, 72, 1000)
         self.check("plain", PAIRED, launch, STAGES=6, BK=128)
-        self.check("plain", set(), launch, STAGES=7, BK=128)
+        self.check("plain", PAIRED - {STORE}, launch, STAGES=7, BK=128)
 
     def test_each_pass_off(self):
         for off in sorted(PAIRED):
@@ -207,6 +207,7 @@ class Attention(HopperTest):
 
     def test_only_two_warpgroups_take_turns(self):
         self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=4, BM=64)
+        self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=12, BM=192)
         self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=16, BM=256)
 
     def test_one_tile_in_both_products(self):

@@ -1,6 +1,9 @@
 add_python_test(random fuzz.py --count 50 --schedules apart
   --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
 )
+add_python_test(random.any-warps fuzz.py --seed 100 --count 12 --warps 3 12 6 5
+  --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
+)
 # This one has a loop in the condition of another.
 add_python_test(random.nested-loops fuzz.py --seed 337 --count 1 --schedules apart)
 # This one asks whether numbers are ordered, for which Vulkan has no instruction.

@@ -96,6 +96,7 @@ def keep(seed, k, folder, failures, options):
     shutil.copytree(folder, kept)
     command = [sys.argv[0], f"--seed={seed}", "--count=1", f"--flags={shlex.join(options.flags)}"]
     command += [f"--schedules={options.schedules}"] if options.schedules else []
+    command += ["--warps", str(k.warps)] if options.warps else []
     command += ["--real"] * options.real + ["--stand-in"] * options.stand_in
     command += ["--targets", *options.targets]
     report = "".join(f"{target}: {message}\n" for target, message in failures.items())
@@ -117,6 +118,8 @@ def keep(seed, k, folder, failures, options):
 
 def try_seed(options, seed):
     k = generate(seed, options.schedules, options.real)
+    if options.warps:
+        k.warps = options.warps[seed % len(options.warps)]
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.prepare / str(seed) if options.prepare else pathlib.Path(scratch)
         shutil.rmtree(folder, ignore_errors=True)
@@ -166,6 +169,7 @@ def parse_options():
     add("-j", "--jobs", type=int, default=1, help="kernels to try at once")
     add("--flags", type=shlex.split, default=[], help="for tilec and tilec-sim, as one word")
     add("--schedules", choices=SCHEDULES, help="write tile.stage, with a loop's reads so placed")
+    add("--warps", type=int, nargs="+", help="the kernels take these as tile.warps, in turn")
     add("--keep", type=path, metavar="FOLDER", help="keeps each failure, with its commands")
     add("--shrink", action="store_true", help="also keep each failure cut down, in small/")
     add("--stand-in", action="store_true", help="with --real: tilec-sim stands in for each GPU")

@@ -20,7 +20,8 @@ def call(*command, folder, stdin=None, seconds=SECONDS):
     except subprocess.TimeoutExpired:
         raise Failure(f"{command[0]} took over {seconds} s") from None
     # Vulkan's validation layer reports on the standard output.
-    if done.returncode or "error" in done.stderr or "Validation Error" in done.stdout:
+    is_reported = "error" in done.stderr or "the schedule asks for" in done.stderr
+    if done.returncode or is_reported or "Validation Error" in done.stdout:
         report = done.stderr.strip() or done.stdout.strip()
         raise Failure(f"{command[0]} exited {done.returncode}: {report[:1500]}")
     return done.stdout

@@ -5,6 +5,7 @@
 #include "targets/nvidia/common/InlinePtx.h"
 #include "targets/nvidia/common/Rules.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
@@ -24,6 +25,10 @@ static std::string withLocalLabels(StringRef ptx) {
 
 SmallVector<PassStep> NvidiaTarget::pipeline() const {
   return plainPipeline(chip, "lower-to-nvvm");
+}
+
+void NvidiaTarget::loadDialects(MLIRContext &context) const {
+  context.loadDialect<NVVM::NVVMDialect>();
 }
 
 std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor &d) const {

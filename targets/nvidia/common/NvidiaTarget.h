@@ -15,6 +15,7 @@ public:
   NvidiaTarget(Chip chip, PtxVersion ptx) : Target(std::move(chip)), ptx(ptx) {}
 
   SmallVector<PassStep> pipeline() const override;
+  void loadDialects(MLIRContext &context) const override;
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override;
   SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
                               ValueRange lhs, ValueRange rhs, ValueRange acc) const override;

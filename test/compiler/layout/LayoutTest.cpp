@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include <set>
+
 namespace mlir::tile {
 namespace {
 
@@ -20,6 +22,25 @@ TEST(Layout, CoversTheTileEvenly) {
   forManySeeds([](Random &random) {
     TileShape shape = random.shape();
     expectEvenCover(random.layout(shape, random.block()));
+  });
+}
+
+TEST(Layout, GivesEveryElementToAWarpThatExists) {
+  forManySeeds([](Random &random) {
+    TileShape shape = random.shape();
+    BlockShape block = BlockShape::of(32, 1 + random.below(24));
+    Layout layout = Layout::coalesced(shape, block, random.below(shape.rank()), 1);
+    std::set<Bits> held;
+    bool isAnyIdle = false;
+    for (Bits thread = 0; thread < block.threads(); ++thread)
+      for (Bits index : layout.registers())
+        if (index ^= layout.threads()(thread); shape.contains(index))
+          held.insert(index);
+        else
+          isAnyIdle = true;
+    EXPECT_EQ(int64_t(held.size()), shape.elements());
+    EXPECT_TRUE(layout.fits(block));
+    EXPECT_TRUE(layout.hasIdleThreads(block) || !isAnyIdle);
   });
 }
 
