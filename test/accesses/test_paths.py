@@ -29,7 +29,9 @@ class PathTest(WorkspaceTest):
 class Spellings(PathTest):
     def summary(self, kernel, target, *defines):
         said, instructions = self.compile(spellings.SOURCE, kernel, target, *defines)
-        choices = re.findall(r": ((?:read|write|product|grid|slower|conversion)\b.*)", said)
+        choices = re.findall(
+            r": ((?:schedule|read|write|product|grid|slower|conversion)\b.*)", said
+        )
         # A batch or a head is one more dimension of a tensor map. Single elements move only at a
         # ragged edge, which a spelling may know that it does not have.
         names = {re.sub(r"\.\dd\b", "", name) for name in instructions}
@@ -52,7 +54,7 @@ class Spellings(PathTest):
         for kernel in "short_view", "short_write", "paged", "padded_pages":
             with self.subTest(kernel):
                 said, _ = self.compile(bounds.SOURCE, kernel, "sm_90a")
-                self.assertEqual(said.count("by the tensor engine"), 3, said)
+                self.assertEqual(said.count("route = tensor"), 3, said)
                 self.assertNotIn("slower", said)
 
 

@@ -7,8 +7,8 @@ import unittest
 from workspace import WorkspaceTest
 
 WIDE = "read: 16 bytes at a time"
-TENSOR = "read: into shared memory, asynchronously, by the tensor engine"
-THREADS = "read: into shared memory, asynchronously, by the threads"
+TENSOR = "route = tensor"
+THREADS = "route = threads"
 
 
 @dataclasses.dataclass

@@ -90,7 +90,7 @@ static LogicalResult flatGrid(GridOp grid, PatternRewriter &rewriter) {
   Symbols symbols;
   for (auto [point, count] : llvm::zip(grid.getBody()->getArguments(), grid.getCounts()))
     for (Operation *user : point.getUsers()) {
-      if (!isQuotientOf(user, point) && !isRemainderOf(user, point))
+      if (!isQuotientOf(user, point))
         continue;
       std::optional<Monomial> all = productOf(count, symbols);
       Monomial columns = factorsOf(user->getOperand(1));
