@@ -49,7 +49,7 @@ def paged(*pages):
 
 def case(kernel, maker, *numbers):
     name = "_".join(map(str, (kernel, *numbers)))
-    return Case(name, SOURCE, kernel, maker(*numbers), tolerance=0)
+    return Case(name, SOURCE, kernel, maker(*numbers), tolerance=0, alone=True)
 
 
 CORNERS = [(64, 32), (37, 21), (0, 32), (5, 0)]

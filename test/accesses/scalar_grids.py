@@ -71,7 +71,7 @@ def depths(rng):
 
 
 def case(kernel, make, suffix="", **defines):
-    return Case(kernel + suffix, SOURCE, kernel, make, defines, tolerance=0)
+    return Case(kernel + suffix, SOURCE, kernel, make, defines, tolerance=0, alone=True)
 
 
 CASES = [

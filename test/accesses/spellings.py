@@ -31,7 +31,9 @@ def product(kernel):
 
 
 CASES = [
-    Case(kernel, SOURCE, kernel, product(kernel), dict(BM=64, BN=16, BK=16), tolerance=0)
+    Case(
+        kernel, SOURCE, kernel, product(kernel), dict(BM=64, BN=16, BK=16), tolerance=0, alone=True
+    )
     for kernel in KERNELS
 ]
 

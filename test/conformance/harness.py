@@ -29,6 +29,7 @@ class Case:
     tolerance: float = 2e-3  # largest error, as a share of the largest right value
     buffers: int | None = None  # what the metadata must report for the kernel's loop
     block: str | None = None  # for a thread kernel that does not give its own
+    alone: bool = False  # whether to compile only this kernel, of a source that has many
 
 
 class Failure(Exception):
@@ -185,6 +186,7 @@ def compile_case(case, target, folder):
         "-t",
         target,
         *define_flags(case),
+        *(["--kernel", case.kernel] if case.alone else []),
         "-o",
         folder / f"{case.name}.{suffix}",
     )
