@@ -50,11 +50,13 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "Room for a tile in shared memory, or a ring of such slots";
   let description = [{
-    `swizzle` is the width of the tile's panels in bytes, or 0 for plain rows. `infer-swizzles`
-    chooses it where it is left out. It also gives a view the tile that it lies `within`, and says
-    whether the view is `transposed` from how that is stored. Where the usual swizzle would not fit
-    the banks, it gives `flips`: the bits of a byte's offset that each bit of its 128-byte line's
-    number flips.
+    | Field | Meaning |
+    |---|---|
+    | `slots` | The number of buffers in a ring. The default is 1. |
+    | `swizzle` | The width in bytes of the panels in which the tile is stored, or 0 for plain rows. `infer-swizzles` chooses it if it is left out. |
+    | `within` | For a view: the whole tile that it is part of. `infer-swizzles` sets it. |
+    | `transposed` | For a view: whether it is transposed from how that tile is stored. `infer-swizzles` sets it. |
+    | `flips` | A custom swizzle, for when the usual one would have bank conflicts. For each bit of the number of a 128-byte line, it gives the bits of the byte offset that this bit flips. |
 
     ```mlir
     !tile.buffer<vector<128x64xf16>, slots = 4, swizzle = 128>
