@@ -24,7 +24,6 @@ def compile_variant(variant: Variant, tilec: Path, folder: Path) -> bool:
     options = [
         *("-t", variant.target, "--kernel", variant.kernel),
         *(f"-D{name}={value}" for name, value in variant.defines.items()),
-        *(f"--disable-pass={name}" for name in variant.without),
     ]
     # An older object must not be raced in place of one that no longer compiles.
     metadata = output.with_suffix(".json")

@@ -23,19 +23,17 @@ Defines = dict[str, int | str]
 
 @dataclass(frozen=True)
 class Variant:
-    """A kernel of a file in examples/, compiled with some -D values, and some passes off."""
+    """A kernel of a file in examples/, compiled with some -D values and no other option."""
 
     source: str
     kernel: str
     defines: Defines
     target: str = "sm_90a"
-    without: tuple[str, ...] = ()
     contender: str = "tilec"
 
     @property
     def label(self) -> str:
-        values = [f"{name}={value}" for name, value in self.defines.items()]
-        return ",".join([*values, *(f"no-{name}" for name in self.without)])
+        return ",".join(f"{name}={value}" for name, value in self.defines.items())
 
     def object_path(self, folder: Path) -> Path:
         return folder / f"{self.source}-{self.kernel}-{self.target}-{self.label}.ptx"
@@ -45,31 +43,18 @@ def tiles(bm: int, bn: int, bk: int, **others: int | str) -> Defines:
     return {"BM": bm, "BN": bn, "BK": bk, **others}
 
 
-def products(source: str, bk: int = 64, **types: str) -> list[Variant]:
-    alone, plain = ("multicast",), ("specialize-warps",)
-    configurations = [
-        (128, 256, 1, 4, ()),
-        (128, 256, 1, 4, alone),
-        (128, 256, 1, 4, plain),
-        (128, 128, 1, 3, ()),
-        (64, 128, 1, 8, alone),
-        (64, 128, 2, 4, alone),
-        (64, 128, 2, 4, plain),
-        (128, 64, 2, 4, alone),
-    ]
-    return [
-        Variant(source, source, tiles(bm, bn, n * bk, STAGES=stages, **types), without=without)
-        for bm, bn, n, stages, without in configurations
-    ]
+def products(source: str, **types: str) -> list[Variant]:
+    """The first is the example's own default."""
+    sizes = [(128, 128, 64), (128, 256, 64), (64, 128, 128)]
+    return [Variant(source, source, tiles(*size, **types)) for size in sizes]
 
 
 def attention(size: int, causal: bool) -> list[Variant]:
     fixed: Defines = {"D": size, "CAUSAL": str(causal).lower()}
-    configurations = [(128, 128, ()), (128, 128, ("take-turns",)), (64, 128, ())]
     return [
-        Variant(source, "attention", {"BM": bm, "BN": bn, **fixed}, "sm_90a", without, contender)
+        Variant(source, "attention", {"BM": bm, "BN": 128, **fixed}, contender=contender)
         for source, contender in [("attention_tuned", "tilec"), ("attention", "tilec, untuned")]
-        for bm, bn, without in configurations
+        for bm in (128, 64)
     ]
 
 
@@ -90,7 +75,7 @@ WORKLOADS = {
         for bm, bn in [(128, 256), (256, 128), (128, 128)]
     ],
     "matmul-depths": [
-        Variant("matmul", "matmul", tiles(128, 128, bk, STAGES=n), target, (), f"{target}, {n}")
+        Variant("matmul", "matmul", tiles(128, 128, bk, STAGES=n), target, f"{target}, {n}")
         for target, bk in [("sm_90a", 64), ("sm_80", 32)]
         for n in range(1, 7)
     ],
@@ -107,14 +92,7 @@ WORKLOADS = {
     "attention-128": attention(128, False),
     "attention-128-causal": attention(128, True),
     "attention-64": attention(64, False),
-    "linear-gelu": [
-        Variant("linear_gelu", "linear_gelu", tiles(bm, bn, 64), without=without)
-        for bm, bn, without in [
-            (128, 256, ()),
-            (128, 256, ("multicast",)),
-            (256, 128, ("multicast",)),
-        ]
-    ],
+    "linear-gelu": [Variant("linear_gelu", "linear_gelu", tiles(128, bn, 64)) for bn in (128, 256)],
     "softmax": by_rows("softmax", "softmax"),
     "rmsnorm": by_rows("norms", "rmsnorm"),
     "layernorm": [
@@ -128,6 +106,6 @@ WORKLOADS = {
     ],
     "moe": [
         Variant("moe", "moe", tiles(EXPERT_ROWS, bn, bk))
-        for bn, bk in [(128, 32), (256, 32), (256, 64)]
+        for bn, bk in [(128, 64), (256, 32), (256, 64)]
     ],
 }

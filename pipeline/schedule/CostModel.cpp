@@ -13,8 +13,9 @@ static double timeOf(Issuer issuer) {
   return issuer == Issuer::Warpgroup ? 1 : issuer == Issuer::Warp ? 1.7 : 15;
 }
 
-/// Each doubling of the warps has them read more of the operands twice.
-constexpr double doubledWarps = 1.12;
+/// Each doubling of the warps has them read more of the operands twice. With mma.sync that costs
+/// the most where each thread had 128 sums, and little where it had few.
+constexpr double doubledWarpgroups = 1.12, doubledWarpsPerSum = 0.2 / 128;
 /// Warpgroups that share rows both read the left operand, and exchange every row's sum.
 constexpr double sharedRows = 1.1;
 /// A producer hides each tile's first loads under the tile before, if there is one.
@@ -64,6 +65,13 @@ static double timeOfProducts(const Plan &plan) {
     time += own * timeOf(instruction.issuer) * (sharesRows ? sharedRows : 1);
   }
   return work > 0 ? time / work : 1;
+}
+
+static double sumsPerThread(const Plan &plan, unsigned warps) {
+  int64_t sums = 0;
+  for (Operation *product : plan.sites->products)
+    sums = std::max(sums, shapeOf(product->getResult(0)).elements());
+  return double(sums) / (warps * plan.sites->chip().warpSize);
 }
 
 /// How many blocks the grid has for each SM, if its size is a constant.
@@ -117,7 +125,9 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       1 + (isAsync ? 0.4 : 1.6) / std::min(enoughWarps, plan.warps * estimate.blocksPerSm);
   double spills = 1 + double(std::max<int64_t>(0, estimate.registers - estimate.mostRegisters)) /
                           spillsThatDouble;
-  double warps = std::pow(doubledWarps, std::log2(double(plan.warps) / usualWarps));
+  double doubling =
+      isAsync ? doubledWarpgroups : 1 + doubledWarpsPerSum * sumsPerThread(plan, usualWarps);
+  double warps = std::pow(doubling, std::max(0.0, std::log2(double(plan.warps) / usualWarps)));
   bool hasOneWave = wavesOf(*plan.sites) == 1;
   double roles = plan.hasProducer() ? (hasOneWave          ? idleProducer
                                        : plan.isPersistent ? 1

@@ -79,8 +79,16 @@ static void chooseMulticast(Plan &plan, const Constraints &constraints) {
     return;
   if (Obstacle found = whyNotPaired(plan))
     return plan.misses.push_back({grid, missed.str(), *found});
-  if (constraints.allows("multicast", plan, grid, missed))
-    for (size_t number : llvm::concat<size_t>(shared[0], shared[1]))
+  // Small tiles serve small problems, where starting clusters costs 3% and saves less.
+  constexpr int64_t leastSums = int64_t{128} * 128;
+  int64_t sums = 0;
+  for (Operation *product : plan.sites->products)
+    sums += shapeOf(product->getResult(0)).elements();
+  auto reads = llvm::to_vector(llvm::concat<size_t>(shared[0], shared[1]));
+  auto isDemanded = [&](size_t number) { return isOn(constraints.read(number).getMulticast()); };
+  if ((sums >= leastSums || llvm::any_of(reads, isDemanded)) &&
+      constraints.allows("multicast", plan, grid, missed))
+    for (size_t number : reads)
       plan.reads[number].multicasts = !isOff(constraints.read(number).getMulticast());
 }
 

@@ -49,8 +49,9 @@ SmallVector<unsigned> candidateWarps(const Sites &sites) {
     // A warpgroup for each 64 of 192 rows keeps every row in one warp.
     ArrayRef<int64_t> sizes = tileTypeOf(product->getResult(0)).getShape();
     for (const MatrixInstruction &one : sites.chip().matrixInstructions)
-      if (int64_t warps = sizes.front() / one.m;
-          one.issuer == Issuer::Warpgroup && warps > usual && warps % (1 << warpgroupBits) == 0)
+      if (int64_t warps = sizes.front() / one.m; one.issuer == Issuer::Warpgroup &&
+                                                 !llvm::isPowerOf2_64(warps) &&
+                                                 warps % (1 << warpgroupBits) == 0)
         counts.insert(warps);
   }
   return llvm::filter_to_vector(counts, [&](unsigned warps) { return warps <= most; });

@@ -6,6 +6,7 @@
 !lhs = vector<${BM:=64}x${BK:=32}x!t>
 !rhs = vector<${BN:=64}x${BK}x!t>
 !acc = vector<${BM}x${BN}x!s>
+#schedule = #tile.schedule<${SCHEDULE:=}>
 #product = {
   indexing_maps = [affine_map<(m, n, k) -> (m, k)>,
                    affine_map<(m, n, k) -> (n, k)>,
@@ -48,7 +49,7 @@ func.func private @product(%a: !in, %b: !in, %i: index, %j: index, %k: index) ->
 }
 
 func.func @plain(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {tile.align = 16})
-    attributes {tile.warps = ${WARPS:=4}} {
+    attributes {tile.warps = ${WARPS:=4}, tile.schedule = #schedule} {
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
   scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
     %sum = func.call @product(%a, %b, %i, %j, %k) : (!in, !in, index, index, index) -> !acc
@@ -59,7 +60,7 @@ func.func @plain(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out 
 
 // Each batch has its own rows of a, b and c.
 func.func @batched(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
-                   %c: memref<?x?x?x!s> {tile.align = 16}) attributes {tile.warps = ${WARPS}} {
+                   %c: memref<?x?x?x!s> {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
@@ -77,7 +78,7 @@ func.func @batched(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 }
 
 func.func @accumulate(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
-                      %c: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}} {
+                      %c: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %pad = arith.constant ${PAD_SUM} : !s
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
@@ -92,7 +93,7 @@ func.func @accumulate(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 // c gets the sum of the first `steps`, between the loops, and d the whole sum.
 func.func @two_loops(%a: !in {tile.align = 16, llvm.noalias}, %b: !in {tile.align = 16, llvm.noalias},
                      %c: !out {tile.align = 16, llvm.noalias}, %d: !out {tile.align = 16}, %steps: index)
-    attributes {tile.warps = ${WARPS}} {
+    attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %middle = affine.apply affine_map<(steps) -> (steps * ${BK})>(%steps)
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
   scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
@@ -106,7 +107,7 @@ func.func @two_loops(%a: !in {tile.align = 16, llvm.noalias}, %b: !in {tile.alig
 
 // Round r adds the product's first r steps.
 func.func @nested(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {tile.align = 16},
-                  %rounds: index) attributes {tile.warps = ${WARPS}} {
+                  %rounds: index) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %zero = arith.constant dense<${PAD_SUM}> : !acc
@@ -124,7 +125,7 @@ func.func @nested(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out
 
 // An iteration makes a whole row of tiles.
 func.func @strips(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
-                  %c: !out {tile.align = 16, llvm.noalias}) attributes {tile.warps = ${WARPS}} {
+                  %c: !out {tile.align = 16, llvm.noalias}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %bn = arith.constant ${BN} : index
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
@@ -140,7 +141,7 @@ func.func @strips(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 // Only the steps that `keep` marks. It has a row for each row of tiles, or with ROW=%c0 one for all.
 func.func @sparse(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
                   %c: !out {tile.align = 16, llvm.noalias}, %keep: memref<?x?xi1>)
-    attributes {tile.warps = ${WARPS}} {
+    attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %bk = arith.constant ${BK} : index
   %bm = arith.constant ${BM} : index
@@ -167,7 +168,7 @@ func.func @sparse(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 // Each row of tiles adds the first `counts` of the steps that its row of `pages` lists.
 func.func @paged(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
                  %c: !out {tile.align = 16 ${NOALIAS:=, llvm.noalias}}, %pages: memref<?x?xi32>,
-                 %counts: memref<?xi32>) attributes {tile.warps = ${WARPS}} {
+                 %counts: memref<?xi32>) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %bk = arith.constant ${BK} : index
@@ -192,7 +193,7 @@ func.func @paged(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 
 // Only the tiles on and below the diagonal, each summed as far as its last row.
 func.func @triangle(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
-                    %c: !out {tile.align = 16, llvm.noalias}) attributes {tile.warps = ${WARPS}} {
+                    %c: !out {tile.align = 16, llvm.noalias}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
   scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
     %below = arith.cmpi sle, %j, %i : index
@@ -209,7 +210,7 @@ func.func @triangle(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 func.func @epilogue(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
                     %c: memref<?x?x${NARROW:=f16}> {tile.align = 16, llvm.noalias},
                     %d: !out {tile.align = 16, llvm.noalias}, %totals: memref<?x!s>)
-    attributes {tile.warps = ${WARPS}} {
+    attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %bm = arith.constant ${BM} : index
@@ -236,7 +237,7 @@ func.func @epilogue(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
 // Copies its rows of a to `spare`, and multiplies the copy. No read may pass that write.
 func.func @reads_own_write(%a: !in {tile.align = 16}, %b: !in {tile.align = 16, llvm.noalias},
                            %c: !out {tile.align = 16}, %spare: !in {tile.align = 16})
-    attributes {tile.warps = ${WARPS}} {
+    attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %bk = arith.constant ${BK} : index
   %pad = arith.constant ${PAD} : !t
@@ -256,7 +257,7 @@ func.func @reads_own_write(%a: !in {tile.align = 16}, %b: !in {tile.align = 16, 
 
 // Two sums share the tiles of a, and follow a carried position: c = (a x b) * (a x gate).
 func.func @gated(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {tile.align = 16},
-                 %gate: !in {tile.align = 16}) attributes {tile.warps = ${WARPS}} {
+                 %gate: !in {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %bk = arith.constant ${BK} : index
@@ -280,7 +281,7 @@ func.func @gated(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out 
 
 // The outer loop reads a tile of a, and the inner one multiplies it by each tile of rows of b.
 func.func @held(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {tile.align = 16})
-    attributes {tile.warps = ${WARPS}} {
+    attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %bk = arith.constant ${BK} : index
   %bn = arith.constant ${BN} : index
@@ -304,7 +305,7 @@ func.func @held(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {
 
 // One more product follows the loop, on the first tiles of a and b.
 func.func @afterwards(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
-                      %c: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}} {
+                      %c: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
   %c0 = arith.constant 0 : index
   %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
   scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {

@@ -35,12 +35,24 @@ class HopperTest(WorkspaceTest):
         super().setUp()
         self.random = np.random.default_rng(0)
 
+    def explain(self, kernel, flags, status=0):
+        return self.call(
+            "tilec", *flags, "--kernel", kernel, "--explain", "-o", "object", status=status
+        )
+
     def check(self, kernel, passes, *launches, off=None, processors=(5,), **defines):
         """A launch is its arguments and its right outputs. Exactly `passes` must apply."""
         flags = [f"-D{name}={value}" for name, value in defines.items()]
         flags += ["--disable-pass", off] if off else []
         flags += [self.source, "-t", "sm_90a"]
-        said = self.call("tilec", *flags, "--kernel", kernel, "--explain", "-o", "object").stdout
+        said = self.explain(kernel, flags).stdout
+        if self.has_small_tiles:
+            # These multicast only on demand, and the demand is refused unless that is legal.
+            reads = ["<multicast = true>"] + ["<>"] * (said.count("stages = ") - 1)
+            demand = f"-DSCHEDULE=reads = [{', '.join(reads)}]"
+            demanded = self.explain(kernel, [*flags, demand], status=int(MULTICAST not in passes))
+            if MULTICAST in passes:
+                flags, said = [*flags, demand], demanded.stdout
         case = harness.Case(kernel, self.source, kernel, None)
         for number, (arguments, wanted) in enumerate(launches):
             for count in processors:
@@ -55,6 +67,7 @@ class HopperTest(WorkspaceTest):
 
 class Products(HopperTest):
     source, tolerance = HERE / "products.mlir", 0
+    has_small_tiles = True
 
     def product(self, m=184, n=136, k=168, dtype="f2", sums="f4", weights=1, **others):
         """The launch of c = (a * weights) x b transposed."""
@@ -75,7 +88,14 @@ class Products(HopperTest):
         self.check("plain", PAIRED, *launches, processors=(1,))
 
     def test_warps_and_tiles(self):
-        for warps, rows, columns in (8, 128, 64), (8, 64, 128), (16, 256, 32), (4, 128, 96), (12, 192, 64), (12, 64, 192):
+        for warps, rows, columns in (
+            (8, 128, 64),
+            (8, 64, 128),
+            (16, 256, 32),
+            (4, 128, 96),
+            (12, 192, 64),
+            (12, 64, 192),
+        ):
             launch = self.product(2 * rows + 8, 72, 72)
             self.check("plain", PAIRED, launch, WARPS=warps, BM=rows, BN=columns)
 
@@ -186,6 +206,7 @@ class Products(HopperTest):
 
 class Attention(HopperTest):
     source, tolerance = HERE / "attention.mlir", 2e-3
+    has_small_tiles = False
 
     def attention(self, window, length=300, heads=2, keys_as_values=False):
         q, k, v = (self.random.normal(0, 0.5, (heads, length, 64)).astype("f2") for _ in "qkv")

@@ -96,7 +96,9 @@ class Mistakes(WorkspaceTest):
         arrays = dict(a=np.ones((8, 200), "f2"), b=np.ones((64, 200), "f2"))
         arrays |= dict(c=np.ones((8, 64), "f4"), totals=np.ones(8, "f4"))
         flags = flags_of("four_roles", {})
-        done = self.call("tilec-sim", self.write("k.mlir", text), *flags, *self.put(**arrays), status=1)
+        done = self.call(
+            "tilec-sim", self.write("k.mlir", text), *flags, *self.put(**arrays), status=1
+        )
         self.assertIn("deadlock", done.stderr)
 
 

@@ -76,7 +76,9 @@ def undone(edits, fast, **sizes):
 
 NOALIAS_D = {"32}": "32, llvm.noalias}"}
 WRITE_D = "vector.transfer_write %zero, %d[%i, %j] : !acc, !out"
-FROM_TABLE = "%entry = memref.load %table[%l] : memref<?xindex>\n%x = vector.transfer_read %a[%entry"
+FROM_TABLE = (
+    "%entry = memref.load %table[%l] : memref<?xindex>\n%x = vector.transfer_read %a[%entry"
+)
 FROM_TILE = """%entries = vector.load %table[%l] : memref<?xindex>, vector<64xindex>
       %entry = vector.reduction <add>, %entries : vector<64xindex> into index
       %x = vector.transfer_read %a[%entry"""
@@ -160,14 +162,24 @@ CASES = {
     "overlapping-write": Case(
         matmul(edits={", llvm.noalias": "", WRITE: f"{WRITE}\n{WRITE_D}"}), NOALIAS_D, STORE
     ),
-    "operand-types": Case(matmul(t="f32"), {"x32xf32": "x32xf16", "!in = memref<?x?xf32": "!in = memref<?x?xf16", "0.0 : f32": "0.0 : f16"}, WGMMA),
+    "operand-types": Case(
+        matmul(t="f32"),
+        {
+            "x32xf32": "x32xf16",
+            "!in = memref<?x?xf32": "!in = memref<?x?xf16",
+            "0.0 : f32": "0.0 : f16",
+        },
+        WGMMA,
+    ),
     "subnormal-products": Case(
         matmul(), {"attributes {": 'attributes {tile.subnormals = "flush"'}, None, "gfx90a"
     ),
     "product-depth": Case(matmul(k=24), {"x24x": "x32x"}, WGMMA),
     "product-shape": Case(matmul(m=32), {"<32x": "<64x"}, WGMMA),
     "batched-product": undone(BATCHED, WGMMA),
-    "partial-warpgroup": Case(matmul(attributes="tile.warps = 2"), {"warps = 2": "warps = 4"}, WGMMA),
+    "partial-warpgroup": Case(
+        matmul(attributes="tile.warps = 2"), {"warps = 2": "warps = 4"}, WGMMA
+    ),
     "narrow-operand": Case(
         matmul(n=8, attributes="tile.warps = 4", edits={"(n, k)>": "(k, n)>", "<8x32x": "<32x8x"}),
         {"x8x": "x16x"},
@@ -183,7 +195,9 @@ CASES = {
         "sm_80",
     ),
     "dependent-address": Case(
-        matmul(edits={"scf.yield %next": FROM_SUM, "// before": "%none = arith.constant 0.0 : f32"}),
+        matmul(
+            edits={"scf.yield %next": FROM_SUM, "// before": "%none = arith.constant 0.0 : f32"}
+        ),
         {"%d[%entry": "%d[%l"},
         "<route = registers, stages = 2",
     ),
@@ -212,9 +226,9 @@ CASES = {
         {"{no_inline}": "{}"},
         PRODUCER,
     ),
-    "uneven-neighbours": undone({"to %size step %step": "to %i step %step"}, MULTICAST),
+    "uneven-neighbours": undone({"%l = %c0 to %size": "%l = %c0 to %i"}, MULTICAST, m=128, n=128),
     "early-write": Case(
-        edited(matmul(edits={"// before": WRITE_D}), NOALIAS_D),
+        edited(matmul(128, 128, edits={"// before": WRITE_D}), NOALIAS_D),
         {WRITE_D: "", WRITE: f"{WRITE}\n{WRITE_D}"},
         MULTICAST,
     ),
@@ -224,8 +238,10 @@ CASES = {
         "runs under the last trip's second product",
     ),
     "shared-memory": Case(matmul(128, 256, 256), {"x256xf16": "x64xf16"}, PRODUCER),
-    "register-pressure": Case(matmul(128, 256, attributes="tile.warps = 4"), {"tile.warps = 4": ""}, None),
-    "disabled-pass": Case(matmul(), {}, MULTICAST, flags=("--disable-pass=multicast",)),
+    "register-pressure": Case(
+        matmul(128, 256, attributes="tile.warps = 4"), {"tile.warps = 4": ""}, None
+    ),
+    "disabled-pass": Case(matmul(128, 128), {}, MULTICAST, flags=("--disable-pass=multicast",)),
     "long-kernel": Case(stream(CHAIN_OF_SUMS, 4096), {"<4096x": "<256x"}, None, "sm_80"),
 }
 

@@ -7,7 +7,7 @@ import unittest
 import numpy as np
 from workspace import EXAMPLES, MATMUL, WorkspaceTest
 
-TILES = ["-DBM=128", "-DBN=64", "-DBK=32"]
+TILES = ["-DBM=128", "-DBN=128", "-DBK=32"]
 
 
 def with_schedule(source, fields):
@@ -59,8 +59,12 @@ class ByHand(WorkspaceTest):
         self.check("roles = [<warps = 6>]", "gfx942", block=[384, 1, 1])
 
     def test_instructions(self):
-        self.check('products = [<instruction = "mma.m16n8k16.f16">]', has=["mma.sync"], lacks=["wgmma"])
-        self.check('products = [<instruction = "fma">]', "sm_80", has=["fma.rn"], lacks=["mma.sync"])
+        self.check(
+            'products = [<instruction = "mma.m16n8k16.f16">]', has=["mma.sync"], lacks=["wgmma"]
+        )
+        self.check(
+            'products = [<instruction = "fma">]', "sm_80", has=["fma.rn"], lacks=["mma.sync"]
+        )
 
     def test_routes(self):
         self.check(both("route = threads"), has=["cp.async.cg"], lacks=["shared::cluster.global"])
@@ -73,7 +77,7 @@ class ByHand(WorkspaceTest):
         for target in "sm_90a", "sm_80", "gfx942":
             self.check(both("stages = 3"), target, buffers=[3])
         self.check(both("stages = 1"), buffers=[])
-        self.check(both("stages = 2, ring = false"), "gfx942", shared_bytes=12288)
+        self.check(both("stages = 2, ring = false"), "gfx942", shared_bytes=16384)
 
     def test_the_grid(self):
         self.check(both("multicast = false"), lacks=["multicast"], cluster=[1, 1, 1])
@@ -90,8 +94,12 @@ class ByHand(WorkspaceTest):
         self.refuse(tensor, "asks for route = tensor .* legal is shared", "gfx942")
         self.refuse(tensor, r"route = tensor.*note: .*tile\.align = 16", "sm_90a", "-DALIGN=2")
         multicast = both("multicast = true")
-        self.refuse(multicast, "note: .*run the pass multicast", "sm_90a", "--disable-pass=multicast")
-        self.refuse('products = [<instruction = "wgmma.m64k16.f16">]', "instruction = wgmma", "sm_80")
+        self.refuse(
+            multicast, "note: .*run the pass multicast", "sm_90a", "--disable-pass=multicast"
+        )
+        self.refuse(
+            'products = [<instruction = "wgmma.m64k16.f16">]', "instruction = wgmma", "sm_80"
+        )
         self.refuse("products = [<overlap = true>]", "overlap = true")
         self.refuse("roles = [<>, <>, <>]", "count of roles = 3")
         self.refuse("roles = [<warps = 33>]", "33 warps, and sm_90a has 1 to 32")
@@ -101,7 +109,7 @@ class ByHand(WorkspaceTest):
         self.refuse(both("stages = 2"), "contradict", "sm_90a", "-DSTAGES=3")
 
     def test_a_smaller_share_of_shared_memory(self):
-        self.check("shared_bytes = 40000", "sm_80", buffers=[3])
+        self.check("shared_bytes = 50000", "sm_80", buffers=[3])
 
 
 class Printed(WorkspaceTest):

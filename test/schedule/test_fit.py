@@ -19,7 +19,9 @@ class Fit(WorkspaceTest):
                 continue
             with self.subTest(example, target=target, **defines):
                 flags = ["-t", target, *(f"-D{k}={v}" for k, v in defines.items())]
-                done = self.call("tilec", EXAMPLES / example, *flags, "--stop-after=allocate-shared")
+                done = self.call(
+                    "tilec", EXAMPLES / example, *flags, "--stop-after=allocate-shared"
+                )
                 self.assertEqual(done.stderr, "")
 
     def setUp(self):
