@@ -12,6 +12,8 @@ import numpy as np
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 MATMUL = EXAMPLES / "matmul.mlir"
+# Tiles with which a small problem still has several blocks and trips.
+SMALL_TILES = ["-DBM=64", "-DBN=64", "-DBK=32"]
 # A target of each family.
 FAMILIES = ["sm_90a", "gfx942", "vulkan1.2", "opencl"]
 

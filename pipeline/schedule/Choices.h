@@ -51,7 +51,8 @@ void chooseStages(Plan &plan, Depth depth, const Constraints &constraints);
 
 // Overlap.cpp
 
-void chooseOverlaps(Plan &plan, const Constraints &constraints);
+/// Gives whether any product now overlaps.
+bool chooseOverlaps(Plan &plan, const Constraints &constraints);
 
 // Order.cpp
 

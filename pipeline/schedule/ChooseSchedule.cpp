@@ -32,9 +32,10 @@ static void fork(SmallVectorImpl<Plan> &plans, const Constraints &constraints,
 
 /// Weighs `plan`, and for as long as it would spill, the same without what costs a few registers.
 static void forEachThrift(Plan plan, function_ref<void(Plan &)> weigh) {
+  auto spills = [&] { return plan.estimate.registers > plan.estimate.mostRegisters; };
   weigh(plan);
   for (bool Plan::*costly : {&Plan::isPersistent, &Plan::splitsLoops})
-    if (plan.estimate.registers > plan.estimate.mostRegisters && std::exchange(plan.*costly, false))
+    if (spills() && std::exchange(plan.*costly, false))
       weigh(plan);
 }
 
@@ -57,13 +58,15 @@ static void forEachPlan(const Sites &sites, const Constraints &constraints,
       for (Depth depth : candidateDepths(shallow)) {
         Plan plan = shallow;
         chooseStages(plan, depth, constraints);
-        chooseOverlaps(plan, constraints);
         shared.estimate(plan);
-        forEachThrift(std::move(plan), [&](Plan &one) {
-          one.estimate.registers = registers.estimate(one);
-          estimateTime(one, counts[0], constraints);
-          weigh(one);
-        });
+        SmallVector<Plan, 2> variants{std::move(plan)};
+        fork(variants, constraints, chooseOverlaps);
+        for (Plan &variant : variants)
+          forEachThrift(std::move(variant), [&](Plan &one) {
+            one.estimate.registers = registers.estimate(one);
+            estimateTime(one, counts[0], constraints);
+            weigh(one);
+          });
       }
   }
 }

@@ -130,22 +130,6 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
     return compare.breaches;
 
   ScheduleAttr chosen = plan.toAttribute();
-  if (!given.getRoles().empty())
-    compare.differ("a count of roles", std::to_string(given.getRoles().size()),
-                   std::to_string(chosen.getRoles().size()));
-  for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
-    compare("warps", wanted.getWarps(), got.getWarps());
-    compare("registers", wanted.getRegisters(), got.getRegisters());
-    compare("one_thread", wanted.getOneThread(), got.getOneThread());
-  }
-  compare("split_loops", given.getSplitLoops(), chosen.getSplitLoops());
-  compare("blocks_per_sm", given.getBlocksPerSm(), chosen.getBlocksPerSm());
-  compare("band_rows", order().getBandRows(), chosen.getGrid().getBandRows());
-  compare("longest_first", order().getLongestFirst(), chosen.getGrid().getLongestFirst());
-  compare("persistent", order().getPersistent(), chosen.getGrid().getPersistent());
-  if (std::optional<unsigned> most = given.getSharedBytes();
-      most && *most < plan.estimate.sharedBytes)
-    compare("shared_bytes", most, unsigned(plan.estimate.sharedBytes));
   for (auto [op, wanted, got] :
        llvm::zip(sites->products, given.getProducts(), chosen.getProducts())) {
     compare.op = op;
@@ -170,6 +154,24 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
     compare.op = site.op;
     compare("route", wanted.getRoute(), got.getRoute());
   }
+  // The kernel's own fields come last, since they mostly follow from those of its ops.
+  compare.op = sites->kernel;
+  if (!given.getRoles().empty())
+    compare.differ("a count of roles", std::to_string(given.getRoles().size()),
+                   std::to_string(chosen.getRoles().size()));
+  for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
+    compare("warps", wanted.getWarps(), got.getWarps());
+    compare("registers", wanted.getRegisters(), got.getRegisters());
+    compare("one_thread", wanted.getOneThread(), got.getOneThread());
+  }
+  compare("split_loops", given.getSplitLoops(), chosen.getSplitLoops());
+  compare("blocks_per_sm", given.getBlocksPerSm(), chosen.getBlocksPerSm());
+  compare("band_rows", order().getBandRows(), chosen.getGrid().getBandRows());
+  compare("longest_first", order().getLongestFirst(), chosen.getGrid().getLongestFirst());
+  compare("persistent", order().getPersistent(), chosen.getGrid().getPersistent());
+  if (std::optional<unsigned> most = given.getSharedBytes();
+      most && *most < plan.estimate.sharedBytes)
+    compare("shared_bytes", most, unsigned(plan.estimate.sharedBytes));
   return compare.breaches;
 }
 

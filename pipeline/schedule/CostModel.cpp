@@ -6,7 +6,7 @@
 
 namespace mlir::tile {
 
-// The factors are from f16 products on an H200. docs/schedules.md has the measurements.
+// docs/schedules.md says which of these factors are measured, and how.
 
 /// The time of one multiply-add, by who issues it.
 static double timeOf(Issuer issuer) {
@@ -20,7 +20,7 @@ constexpr double doubledWarpgroups = 1.12, doubledWarpsPerSum = 0.2 / 128;
 constexpr double sharedRows = 1.1;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
-constexpr double notPersistent = 1.02, unsplitLoops = 1.1;
+constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
 constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
 /// Spilling this many registers doubles the time.
 constexpr double spillsThatDouble = 32;
@@ -121,8 +121,9 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   bool isAsync = llvm::any_of(plan.products, [](const ProductPlan &product) {
     return product.instruction->issuer == Issuer::Warpgroup;
   });
-  double occupancy =
-      1 + (isAsync ? 0.4 : 1.6) / std::min(enoughWarps, plan.warps * estimate.blocksPerSm);
+  unsigned resident =
+      std::min(plan.warps * estimate.blocksPerSm, isAsync ? enoughWarps / 2 : enoughWarps);
+  double occupancy = 1 + (isAsync ? 0.4 : 1.6) / resident;
   double spills = 1 + double(std::max<int64_t>(0, estimate.registers - estimate.mostRegisters)) /
                           spillsThatDouble;
   double doubling =
@@ -135,10 +136,11 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
                                     : (hasOneWave ? 1 : noProducer);
   bool storesByTensor =
       llvm::any_of(plan.writes, [](const WritePlan &write) { return write.boxes; });
-  estimate.time = timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
-                  (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
-                  (storesByTensor ? 1 : noTensorStore) *
-                  (estimate.crampsScratch ? crampedScratch : 1);
+  estimate.time =
+      timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
+      (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
+      (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
+      (storesByTensor ? 1 : noTensorStore) * (estimate.crampsScratch ? crampedScratch : 1);
 }
 
 } // namespace mlir::tile

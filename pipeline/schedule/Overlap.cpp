@@ -51,10 +51,10 @@ static bool isChained(MmaOp first, MmaOp second, scf::ForOp loop, const Plan &pl
          isStraight(loop, plan);
 }
 
-void chooseOverlaps(Plan &plan, const Constraints &constraints) {
+bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
   constexpr StringLiteral missed = "the two products run one after the other";
   if (!plan.hasProducer())
-    return;
+    return false;
   auto isByGroups = [&](size_t number) {
     ProductOpInterface op = plan.sites->products[number];
     return !op.getInstructionAttr() &&
@@ -86,6 +86,7 @@ void chooseOverlaps(Plan &plan, const Constraints &constraints) {
         (wanted.getTurns() ? isOn(wanted.getTurns()) : !isEven) &&
         constraints.allows("take-turns", plan, loop, "the warpgroups do not take turns");
   }
+  return llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps));
 }
 
 } // namespace mlir::tile

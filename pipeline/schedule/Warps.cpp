@@ -50,7 +50,7 @@ SmallVector<unsigned> candidateWarps(const Sites &sites) {
     ArrayRef<int64_t> sizes = tileTypeOf(product->getResult(0)).getShape();
     for (const MatrixInstruction &one : sites.chip().matrixInstructions)
       if (int64_t warps = sizes.front() / one.m; one.issuer == Issuer::Warpgroup &&
-                                                 !llvm::isPowerOf2_64(warps) &&
+                                                 std::popcount(uint64_t(warps)) > 1 &&
                                                  warps % (1 << warpgroupBits) == 0)
         counts.insert(warps);
   }

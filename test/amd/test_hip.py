@@ -12,7 +12,7 @@ from unittest import mock
 
 import numpy as np
 from amd import HERE, AmdTest
-from workspace import EXAMPLES
+from workspace import EXAMPLES, SMALL_TILES
 
 STAND_IN = sys.argv.pop(1)
 
@@ -42,7 +42,7 @@ class HipTest(AmdTest):
         return launch, values
 
     def matmul(self, status=0):
-        self.call("tilec", EXAMPLES / "matmul.mlir", "-t", "gfx942")
+        self.call("tilec", EXAMPLES / "matmul.mlir", "-t", "gfx942", *SMALL_TILES)
         shapes = dict(a=(130, 24), b=(24, 72), c=(130, 72))
         arrays = self.put(**{name: np.zeros(shape, "f2") for name, shape in shapes.items()})
         return self.call("tilec-run", "matmul.json", *arrays, status=status)
@@ -90,7 +90,9 @@ class HipTest(AmdTest):
         """The last launch is from device 0, which is what a new thread has."""
         self.having("gfx1100", "gfx942")
         for chip in "gfx90a", "gfx942":
-            self.call("tilec", EXAMPLES / "matmul.mlir", "-t", chip, "-o", f"{chip}.hsaco")
+            self.call(
+                "tilec", EXAMPLES / "matmul.mlir", *SMALL_TILES, "-t", chip, "-o", f"{chip}.hsaco"
+            )
         self.call("tilec-link", "gfx90a.json", "gfx942.json", "-o", "kernels.h")
         flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-I.", f"-L{STAND_IN}"]
         self.call("cc", *flags, HERE / "two_devices.c", "-lamdhip64", "-o", "program")

@@ -12,9 +12,23 @@ FOLDERS = [HERE.parents[1] / "examples", HERE / "kernels"]
 SOURCES = {path.stem: path for folder in FOLDERS for path in folder.glob("*.mlir")}
 
 
+# The examples' own tiles are for large problems. With these, a small case still has several.
+SMALL_TILES = {
+    "attention": dict(BN=32),
+    "linear": dict(BM=64, BN=64, BK=32),
+    "linear_gelu": dict(BM=64, BN=64, BK=32),
+    "matmul": dict(BM=64, BN=64, BK=32),
+    "moe": dict(BM=16, BN=16, BK=16),
+    "splitk": dict(BM=16, BN=16, BK=16),
+    "transpose": dict(B=32),
+    "w4a16": dict(BN=16, BK=32, WORDS=16, BYTES=16),
+}
+
+
 def case(
     name, file, make, tolerance=2e-3, kernel=None, hidden=None, grid=None, buffers=None, **defines
 ):
+    defines = SMALL_TILES.get(file, {}) | defines
     return Case(
         name, SOURCES[file], kernel or file, make, defines, hidden or {}, grid, tolerance, buffers
     )

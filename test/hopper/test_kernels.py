@@ -2,6 +2,7 @@
 """Which of Hopper's passes apply to each kernel, and its results in tilec-sim against NumPy's."""
 
 import pathlib
+import re
 import unittest
 
 import answers
@@ -20,7 +21,7 @@ SIGNS = {
     (MULTICAST := "multicast"): "fetch half of it for both",
     (PERSIST := "persist-blocks"): "each block stays for many iterations",
     (OVERLAP := "overlap-products"): "runs under the last trip's second product",
-    (TURNS := "take-turns"): "take turns",
+    (TURNS := "take-turns"): "take turns at the matrix units",
 }
 UNPAIRED = {STORE, ROLES, PERSIST}
 PAIRED = UNPAIRED | {MULTICAST}
@@ -48,7 +49,9 @@ class HopperTest(WorkspaceTest):
         said = self.explain(kernel, flags).stdout
         if self.has_small_tiles:
             # These multicast only on demand, and the demand is refused unless that is legal.
-            reads = ["<multicast = true>"] + ["<>"] * (said.count("stages = ") - 1)
+            routes = re.findall(r"route = (\w+), stages", said)
+            reads = ["<>"] * len(routes)
+            reads[routes.index("tensor")] = "<multicast = true>"
             demand = f"-DSCHEDULE=reads = [{', '.join(reads)}]"
             demanded = self.explain(kernel, [*flags, demand], status=int(MULTICAST not in passes))
             if MULTICAST in passes:
@@ -168,15 +171,16 @@ class Products(HopperTest):
     def test_reads_under_a_branch(self):
         keep = np.array([[1, 0, 1, 1, 0, 1], [0] * 6, [0, 1, 1, 1, 1, 0]], bool)
         launch = self.product(weights=self.spread(keep), keep=keep)
-        self.check("sparse", UNPAIRED, launch, processors=(1,))
+        # The branches come from memory, so blocks do not persist.
+        self.check("sparse", UNPAIRED - {PERSIST}, launch, processors=(1,))
         launch = self.product(weights=self.spread(keep[[0, 0, 0]]), keep=keep)
-        self.check("sparse", PAIRED, launch, ROW="%c0")
+        self.check("sparse", PAIRED - {PERSIST}, launch, ROW="%c0")
 
     def test_page_tables(self):
         pages, counts = self.random.integers(0, 6, (3, 7), "i4"), np.array([7, 0, 2], "i4")
         uses = [np.bincount(row[:n], minlength=6) for row, n in zip(pages, counts, strict=True)]
         launch = self.product(weights=self.spread(uses), pages=pages, counts=counts)
-        self.check("paged", UNPAIRED, launch, processors=(1,))
+        self.check("paged", UNPAIRED - {PERSIST}, launch, processors=(1,))
         self.check("paged", {STORE}, launch, NOALIAS="")
 
     def test_a_branch_around_everything(self):

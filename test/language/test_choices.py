@@ -57,7 +57,7 @@ class ChoicesTest(WorkspaceTest):
                     self.assertEqual(text.count("read: into shared memory, asynchronously"), 2)
 
     def test_explain_names_each_choice_at_its_line(self):
-        text = self.explain(MATMUL, "sm_80")
+        text = self.explain(MATMUL, "sm_80", "-DBM=64", "-DBN=64")
         self.assertSays(text, MATMUL, "vector.contract", r"product: mma\.m16n8k16\.f16")
         self.assertSays(text, MATMUL, "vector.contract", "layout of 64x64: matrix accumulator, .*")
         cost = "conversion of 64x64 to coalesced .*: 8192 bytes through shared memory, with .*"
@@ -74,11 +74,13 @@ class ChoicesTest(WorkspaceTest):
     def test_explain_gives_remedies(self):
         text = self.explain(MATMUL, "sm_90a", "-DALIGN=2", "-DBK=8")
         for name in "ab":
-            remedy = rf"slower: not copied by TMA; add tile\.align = 16 to %{name}"
+            remedy = (
+                rf"slower: not copied by TMA; add tile\.align = 16 to %{name} \[unaligned-memref\]"
+            )
             self.assertSays(text, MATMUL, f"transfer_read %{name}", remedy)
-        remedy = r"slower: narrow accesses; add tile\.align = 16 to %c"
+        remedy = r"slower: narrow accesses; add tile\.align = 16 to %c \[unaligned-memref\]"
         self.assertSays(text, MATMUL, "transfer_write", remedy)
-        remedy = r"slower: not wgmma\.m64k16\.f16; make k a multiple of 16"
+        remedy = r"slower: not wgmma\.m64k16\.f16; make k a multiple of 16 \[product-depth\]"
         self.assertSays(text, MATMUL, "vector.contract", remedy)
         self.assertNotIn("slower", self.explain(MATMUL, "sm_90a", "-DALIGN=16", "-DBK=16"))
 

@@ -226,7 +226,11 @@ CASES = {
         {"{no_inline}": "{}"},
         PRODUCER,
     ),
-    "uneven-neighbours": undone({"%l = %c0 to %size": "%l = %c0 to %i"}, MULTICAST, m=128, n=128),
+    "uneven-neighbours": Case(
+        matmul(128, 128, edits={f"{READS}\n      {PRODUCT}": BRANCH}),
+        {"ne, %l, %i": "ne, %l, %size"},
+        MULTICAST,
+    ),
     "early-write": Case(
         edited(matmul(128, 128, edits={"// before": WRITE_D}), NOALIAS_D),
         {WRITE_D: "", WRITE: f"{WRITE}\n{WRITE_D}"},

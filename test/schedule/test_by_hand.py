@@ -71,7 +71,7 @@ class ByHand(WorkspaceTest):
         self.check(both("route = shared"), lacks=["cp.async.cg", "shared::cluster.global"])
         self.check("writes = [<route = registers>]", has=["st.global"], lacks=["bulk_group"])
         mixed = "reads = [<route = threads, stages = 2>, <stages = 5, role = 1>]"
-        self.check(mixed, has=["cp.async.cg", "shared::cluster.global"], buffers=[5, 2])
+        self.check(mixed, has=["cp.async.cg", "shared::cluster.global"], buffers=[5])
 
     def test_depths(self):
         for target in "sm_90a", "sm_80", "gfx942":
@@ -95,7 +95,10 @@ class ByHand(WorkspaceTest):
         self.refuse(tensor, r"route = tensor.*note: .*tile\.align = 16", "sm_90a", "-DALIGN=2")
         multicast = both("multicast = true")
         self.refuse(
-            multicast, "note: .*run the pass multicast", "sm_90a", "--disable-pass=multicast"
+            multicast,
+            "multicast = true.*note: .*run the pass multicast",
+            "sm_90a",
+            "--disable-pass=multicast",
         )
         self.refuse(
             'products = [<instruction = "wgmma.m64k16.f16">]', "instruction = wgmma", "sm_80"

@@ -11,7 +11,7 @@ TARGETS = ["sm_90a", "sm_80", "sm_86", "gfx942", "gfx1100", "vulkan1.2"]
 
 class Fit(WorkspaceTest):
     def check(self, example, smallest, **sizes):
-        """`smallest` gives the bytes of one buffer for each operand."""
+        """`smallest` gives the bytes of one buffer for each operand, with its padding."""
         for target, values in itertools.product(TARGETS, itertools.product(*sizes.values())):
             defines = dict(zip(sizes, values, strict=True))
             has = int(re.search(rf"(?m)^{target} +\w+ +\d+ +\d+ +(\d+)", self.targets)[1])
@@ -32,7 +32,7 @@ class Fit(WorkspaceTest):
         for example in "matmul.mlir", "linear_gelu.mlir":
             self.check(
                 example,
-                lambda **d: 2 * d["BK"] * (d["BM"] + d["BN"]),
+                lambda **d: 2 * d["BK"] * ((1 << (d["BM"] - 1).bit_length()) + d["BN"]),
                 BM=[128, 192],
                 BN=[64, 256],
                 BK=[64, 128],

@@ -81,7 +81,8 @@ class PlantedFaultTest(WorkspaceTest):
         shapes = (64, 256), (256, columns)
         a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in shapes)
         arguments = self.put(a=a, b=b, c=np.zeros((64, columns), np.float16))
-        options = ["-t", target, f"-DSTAGES={stages}", *flags, "--stop-after", "tidy"]
+        tiles = ["-DBM=64", f"-DBN={columns}", "-DBK=32"]
+        options = ["-t", target, *tiles, f"-DSTAGES={stages}", *flags, "--stop-after", "tidy"]
         ir = self.call("tilec", MATMUL, *options).stdout
         simulate = ["tilec-sim", "ir.mlir", "--start-after", "tidy", *arguments, "--save", "c=out"]
 
@@ -309,7 +310,7 @@ class RolesTest(PlantedFaultTest):
     def test_no_wait_before_a_stores_buffer_is_written_again(self):
         # Three boxes take turns in two slots.
         no_wait = replace(r"(?<=bulk.wait_group )1", "2")
-        text = self.report("sm_90a", no_wait, "-DBN=192", columns=192)
+        text = self.report("sm_90a", no_wait, columns=192)
         self.assertError(text, WRITE_C, self.RACE % "write")
         self.assertNote(text, WRITE_C, "a wait .* is missing between this asynchronous read .*")
 

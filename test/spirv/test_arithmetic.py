@@ -165,8 +165,10 @@ class ArithmeticTest(WorkspaceTest):
             with self.subTest(op):
                 t = F32 if "f32" in op else I32
                 module = self.compile(self.kernelOf(t, [Op(f"%r = arith.{op}", [t], I32, None)]))
-                (operand,) = re.findall(rf"{instruction} %uint .*(%\d+)\n", module)
-                self.assertIn(f" {operand} = {guard} ", module)
+                operands = re.findall(rf"{instruction} %uint .*(%\d+)\n", module)
+                self.assertTrue(operands)
+                for operand in operands:
+                    self.assertIn(f" {operand} = {guard} ", module)
 
     def test_nothing_may_be_fused(self):
         module = self.compile(self.kernelOf(F32, list(float_ops(F32))))

@@ -51,6 +51,8 @@ static void followSchedule(LoopStages &stages) {
       ReadAttr read = plannedRead(access);
       if (unsigned depth = read.getStages().value_or(1); depth > 1)
         stages.advanceRead(step, depth - 1, /*fillsRing=*/!isOff(read.getRing()));
+      // The prologue's copies of it will stand in the loop around this one, whose stages differ.
+      access->removeAttr(attr::site);
     });
 }
 

@@ -106,7 +106,7 @@ private:
     for (Operation &op : kernel.front().without_terminator()) {
       bool isCommon = isa<SharedOwnerOpInterface, RequireOp>(op) || &op == roles ||
                       !op.walk([&](Operation *nested) {
-                           return WalkResult(success(isPure(nested) &&
+                           return WalkResult(success(isMemoryEffectFree(nested) &&
                                                      llvm::none_of(nested->getResults(), isTile) &&
                                                      llvm::none_of(nested->getOperands(), isOwn)));
                          }).wasInterrupted();
