@@ -12,6 +12,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cstdlib>
+
 using namespace mlir;
 
 /// The two listings are not LLVM options, so --help shows them only here.
@@ -19,6 +21,15 @@ constexpr StringLiteral overview =
     "Runs single passes of tilec on IR, with the options of mlir-opt.\n\n"
     "  tilec-opt --list-ops       Print the upstream ops that a kernel may use\n"
     "  tilec-opt --list-remarks   Print the ids of the remarks of tilec --explain\n";
+
+/// LLVM exits as soon as it has printed --help or --version, and would report lost output its way.
+static void flushAtExit() {
+  llvm::outs(); // Made now, it is destroyed after the handler has run.
+  std::atexit([] {
+    if (int status = tile::exitStatusOf("tilec-opt", [] { return success(); }))
+      std::_Exit(status);
+  });
+}
 
 static LogicalResult runPasses(int argc, char **argv, DialectRegistry &registry) {
   auto [input, output] = registerAndParseCLIOptions(argc, argv, overview, registry);
@@ -48,6 +59,7 @@ static LogicalResult runPasses(int argc, char **argv, DialectRegistry &registry)
 
 int main(int argc, char **argv) {
   llvm::InitLLVM llvm(argc, argv, /*InstallPipeSignalExitHandler=*/false);
+  flushAtExit();
   DialectRegistry registry;
   tile::registerDialects(registry);
   tile::registerPasses();

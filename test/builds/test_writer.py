@@ -151,6 +151,7 @@ class WriterTest(WorkspaceTest):
                     )
                     self.assertEqual(done.returncode, 1, done.stderr)
                     self.assertRegex(done.stderr, b"No space left|Broken pipe")
+                    self.assertNotIn(b"LLVM ERROR", done.stderr)
                     self.assertEqual(self.out.read_text(), "older")
 
     def test_closed_standard_output_is_a_failure(self):
