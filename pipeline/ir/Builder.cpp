@@ -2,6 +2,7 @@
 
 #include "pipeline/ir/Tile.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include <bit>
@@ -45,6 +46,17 @@ Value ArithBuilder::compare(Int ints, Float floats, Term x, Term y) {
 Value ArithBuilder::select(Value condition, Term x, Term y) {
   auto [lhs, rhs] = unify(x, y);
   return createOrFold<arith::SelectOp>(condition, lhs, rhs);
+}
+
+Value ArithBuilder::branch(Value condition, Type type, function_ref<Value()> whenTrue,
+                           function_ref<Value()> whenFalse) {
+  auto choice = scf::IfOp::create(*this, type, condition, /*withElseRegion=*/true);
+  setInsertionPointToStart(choice.thenBlock());
+  scf::YieldOp::create(*this, whenTrue());
+  setInsertionPointToStart(choice.elseBlock());
+  scf::YieldOp::create(*this, whenFalse());
+  setInsertionPointAfter(choice);
+  return choice.getResult(0);
 }
 
 Value ArithBuilder::convert(Value x, Type element) {

@@ -64,6 +64,9 @@ public:
   /// The conjunction of two conditions, where a null one is true.
   Value both(Value x, Value y) { return x && y ? bitAnd(x, y) : x ? x : y; }
   Value select(Value condition, Term x, Term y);
+  /// What `whenTrue` builds where the condition holds, and what `whenFalse` builds elsewhere.
+  Value branch(Value condition, Type type, function_ref<Value()> whenTrue,
+               function_ref<Value()> whenFalse);
 
   /// `x` with another element type of its own kind, or as an index. Floats round to nearest.
   Value convert(Value x, Type element);

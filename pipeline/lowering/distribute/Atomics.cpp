@@ -81,18 +81,6 @@ struct Update {
 };
 } // namespace
 
-/// What `whenTrue` builds where the condition holds, and what `whenFalse` builds elsewhere.
-static Value branchOn(ArithBuilder &b, Value condition, Type type, function_ref<Value()> whenTrue,
-                      function_ref<Value()> whenFalse) {
-  auto branch = scf::IfOp::create(b, type, condition, /*withElseRegion=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, whenTrue());
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, whenFalse());
-  b.setInsertionPointAfter(branch);
-  return branch.getResult(0);
-}
-
 /// Makes an update where its guard holds, and gives what the element held there.
 static Value updateIfGuarded(ArithBuilder &b, Kind kind, const Update &one, const Chip &chip) {
   Type type = one.value.getType();
@@ -101,7 +89,7 @@ static Value updateIfGuarded(ArithBuilder &b, Kind kind, const Update &one, cons
                ? simt::AtomicOp::create(b, kind, one.address, one.value)
                : exchangeUntilDone(b, kind, one.address, one.value);
   };
-  return branchOn(b, one.guard, type, make, [&] { return one.value; });
+  return b.branch(one.guard, type, make, [&] { return one.value; });
 }
 
 /// Adds an f32 by exchanges. Zeros are common, and adding one changes nothing but -0, which becomes
@@ -113,7 +101,7 @@ static Value addByExchanges(ArithBuilder &b, Value address, Value term) {
         simt::CompareExchangeOp::create(b, address, minusZero, b.bitcast(term, b.getI32Type())),
         b.getF32Type());
   };
-  return branchOn(b, b.eq(term, 0), term.getType(), addZero,
+  return b.branch(b.eq(term, 0), term.getType(), addZero,
                   [&] { return exchangeUntilDone(b, Kind::addf, address, term); });
 }
 

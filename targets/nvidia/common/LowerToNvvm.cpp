@@ -38,14 +38,9 @@ static Value exchangeBetweenLanes(ArithBuilder &b, const Shuffle &shuffle) {
   };
   if (matchPattern(shuffle.takesPart, m_One()))
     return among(b.i32(-1));
-  OpBuilder::InsertionGuard restore(b);
-  auto branch = scf::IfOp::create(b, op.getValue().getType(), shuffle.takesPart,
-                                  /*withElseRegion=*/true);
-  b.setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(b, among(b.shiftRightUnsigned(-1, b.sub(32, shuffle.width))));
-  b.setInsertionPointToStart(branch.elseBlock());
-  scf::YieldOp::create(b, op.getValue());
-  return branch.getResult(0);
+  auto inSegment = [&] { return among(b.shiftRightUnsigned(-1, b.sub(32, shuffle.width))); };
+  return b.branch(shuffle.takesPart, op.getValue().getType(), inSegment,
+                  [&] { return op.getValue(); });
 }
 
 static void addPatterns(LLVMTypeConverter &types, RewritePatternSet &patterns,
