@@ -71,8 +71,22 @@ static LogicalResult indexSwitch(scf::IndexSwitchOp op, PatternRewriter &b) {
   return success();
 }
 
+/// A branch on whether a loop's variable is below its bound is always taken.
+static LogicalResult foregoneBranch(scf::IfOp op, PatternRewriter &b) {
+  auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
+  scf::ForOp loop = test ? scf::getForInductionVarOwner(test.getLhs()) : nullptr;
+  // In a loop with hand-written stages, the branch holds the mark of the ops in it.
+  if (!loop || test.getRhs() != loop.getUpperBound() ||
+      test.getPredicate() !=
+          (loop.getUnsignedCmp() ? arith::CmpIPredicate::ult : arith::CmpIPredicate::slt) ||
+      markedStage(op))
+    return failure();
+  b.replaceOp(op, inlineHere(op.getThenRegion(), b));
+  return success();
+}
+
 void populateControlFlowRules(RewritePatternSet &patterns) {
-  patterns.add(innerForall).add(parallel).add(executeRegion).add(indexSwitch);
+  patterns.add(innerForall).add(parallel).add(executeRegion).add(indexSwitch).add(foregoneBranch);
 }
 
 } // namespace mlir::tile

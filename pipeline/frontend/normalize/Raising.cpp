@@ -67,6 +67,17 @@ static LogicalResult absorbExtensions(vector::ContractionOp op, PatternRewriter 
   return success();
 }
 
+/// The signs cancel in each product. One sign cannot move to the sum, since -0 + 0 is +0.
+static LogicalResult cancelNegations(vector::ContractionOp op, PatternRewriter &rewriter) {
+  auto lhs = op.getLhs().getDefiningOp<arith::NegFOp>();
+  auto rhs = op.getRhs().getDefiningOp<arith::NegFOp>();
+  if (!lhs || !rhs)
+    return failure();
+  rewriter.modifyOpInPlace(op,
+                           [&] { op->setOperands(0, 2, {lhs.getOperand(), rhs.getOperand()}); });
+  return success();
+}
+
 /// Whether `op` only repeats a tile along iterators that the other operand and the result have.
 static bool onlyRepeats(vector::BroadcastOp op, AffineMap own, AffineMap other, AffineMap result) {
   auto source = dyn_cast<VectorType>(op.getSourceType());
@@ -102,7 +113,7 @@ static LogicalResult absorbRearrangement(vector::ContractionOp op, PatternRewrit
 
 void populateRaisingRules(RewritePatternSet &patterns) {
   addRule(patterns, sumOfProducts);
-  patterns.add(absorbExtensions).add(absorbRearrangement);
+  patterns.add(absorbExtensions).add(cancelNegations).add(absorbRearrangement);
 }
 
 } // namespace mlir::tile

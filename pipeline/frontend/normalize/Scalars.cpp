@@ -40,6 +40,11 @@ static Value foregoneComparison(arith::CmpFOp op, ArithBuilder &b) {
              : Value();
 }
 
+static Value bitcastBack(arith::BitcastOp op, ArithBuilder &) {
+  auto inner = op.getIn().getDefiningOp<arith::BitcastOp>();
+  return inner && inner.getIn().getType() == op.getType() ? inner.getIn() : Value();
+}
+
 void populateScalarRules(RewritePatternSet &patterns) {
   using namespace arith;
   addRules(
@@ -52,7 +57,7 @@ void populateScalarRules(RewritePatternSet &patterns) {
       rename<index::MinUOp, MinUIOp>, rename<index::ShlOp, ShLIOp>, rename<index::ShrSOp, ShRSIOp>,
       rename<index::ShrUOp, ShRUIOp>, rename<index::AndOp, AndIOp>, rename<index::OrOp, OrIOp>,
       rename<index::XOrOp, XOrIOp>, constant<index::ConstantOp>, constant<index::BoolConstantOp>,
-      compare, castSigned, castUnsigned, sizeOf, poison, foregoneComparison);
+      compare, castSigned, castUnsigned, sizeOf, poison, foregoneComparison, bitcastBack);
 }
 
 } // namespace mlir::tile
