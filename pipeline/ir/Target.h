@@ -80,6 +80,8 @@ struct Chip {
   unsigned chiplets = 1;
   /// Whether the lanes of a warp can read each other's registers.
   bool hasShuffle = true;
+  /// Whether one instruction gives a warp the value of its first active lane.
+  bool readsFirstLane = false;
   SharedReads sharedReads = SharedReads::Plain;
   FloatAtomics floatAtomics = FloatAtomics::Exact;
   /// Whether the back end converts between bf16 and f32.

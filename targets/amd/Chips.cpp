@@ -161,6 +161,7 @@ static std::vector<Row> makeRows() {
           .sharedImmediates = {0, 65535},
           .nearImmediates = ImmediateRange{0, row.mostImmediate},
           .chiplets = row.chiplets,
+          .readsFirstLane = true,
           .sharedReads = row.transposes ? SharedReads::Transposing : SharedReads::Plain,
           .dialects = {"amdgpu", "llvm", "rocdl"},
           .matrixInstructions = row.instructions.all},

@@ -32,7 +32,7 @@ static bool isPerThread(Operation *op, const Chip &chip) {
   if (isa<gpu::ClusterIdOp, gpu::ClusterDimOp, gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>(op))
     return chip.maxClusterBlocks > 1;
   if (isa<gpu::SubgroupBroadcastOp>(op))
-    return llvm::is_contained(chip.dialects, "rocdl");
+    return chip.readsFirstLane;
   return isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BlockDimOp, gpu::GridDimOp, gpu::BarrierOp,
              gpu::ShuffleOp, simt::PackOp, simt::UnpackOp>(op) ||
          (isa<cf::AssertOp>(op) && chip.hasTraps) ||
