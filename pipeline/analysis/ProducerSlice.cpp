@@ -8,18 +8,24 @@
 
 namespace mlir::tile {
 
+bool ProducerSlice::mayBeWritten(LoadOp load) {
+  auto [entry, isNew] = written.try_emplace(viewOf(load).getArgument());
+  if (isNew)
+    entry->second = findOverlappingWrite(kernelOf(load), load);
+  return entry->second;
+}
+
 /// What keeps a producer from computing `source`, given what that is computed from.
-static Obstacle whyUnavailable(Value source) {
+Obstacle ProducerSlice::whyUnavailable(Value source) {
   Operation *op = source.getDefiningOp();
   if (isTile(source) && shapeOf(source).indexBits())
     return obstacle(RemarkId::ProducerAddress,
                     "its address, or a loop or branch around it, depends on a tile; use scalars");
   if (auto load = dyn_cast_if_present<LoadOp>(op))
-    return findOverlappingWrite(kernelOf(op), load)
-               ? obstacle(RemarkId::ProducerTable,
-                          "it depends on memory that the kernel may write; "
-                          "mark that memref llvm.noalias")
-               : Obstacle();
+    return mayBeWritten(load) ? obstacle(RemarkId::ProducerTable,
+                                         "it depends on memory that the kernel may write; "
+                                         "mark that memref llvm.noalias")
+                              : Obstacle();
   if (op && !isa<scf::ForOp, scf::IfOp>(op) && !isMemoryEffectFree(op))
     return obstacle(RemarkId::ProducerAddress,
                     "it depends on " + op->getName().getStringRef() +

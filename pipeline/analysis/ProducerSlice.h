@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/ir/Remarks.h"
+#include "pipeline/ir/Tile.h"
 
 namespace mlir::tile {
 
@@ -17,6 +18,10 @@ public:
   bool surrounds(Operation *op) const { return around.contains(op); }
 
 private:
+  Obstacle whyUnavailable(Value source);
+  bool mayBeWritten(LoadOp load);
+
+  DenseMap<Value, bool> written; ///< For each memref argument.
   DenseSet<Value> needed;
   DenseSet<Operation *> around;
 };

@@ -3,7 +3,6 @@
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/Neighbours.h"
-#include "pipeline/analysis/Order.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/schedule/Choices.h"
 
@@ -12,21 +11,22 @@
 namespace mlir::tile {
 
 /// Whether a buffer that the source allocates holds nothing but what one read brings.
-static bool holdsOnlyItsRead(const ReadSite &site) {
+static bool holdsOnlyItsRead(const ReadSite &site, const AccessOrder &order) {
   auto fills = [](Operation *access) {
     return usesBuffer(access,
                       [](const SharedUse &use) { return use.writes() && use.beginsHere(); });
   };
   return site.ownBuffer->getBlock() == site.op->getBlock() &&
          llvm::count_if(accessesOf(site.ownBuffer), fills) == 1 &&
-         (!isa<CopyAsyncOp>(site.op) || !mayFollowWrite(site.op));
+         (!isa<CopyAsyncOp>(site.op) || !order.mayFollowWrite(site.op));
 }
 
 /// With one slot in a loop, the producer and the consumers could wait for each other for ever.
 static bool suitsProducer(const ReadSite &site, ReadAttr wanted, const Plan &plan) {
   bool hasOneSlot = site.loop && (site.orderedStages == 1 || wanted.getStages() == 1);
   return plan.bufferOf(site) && plan.sites->grid->isAncestor(site.op) && !hasOneSlot &&
-         !site.markedStages && wanted.getRole() != 0 && (!site.ownBuffer || holdsOnlyItsRead(site));
+         !site.markedStages && wanted.getRole() != 0 &&
+         (!site.ownBuffer || holdsOnlyItsRead(site, plan.sites->order));
 }
 
 /// What the bounds and the conditions around the producer's reads depend on.

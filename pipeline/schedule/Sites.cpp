@@ -3,14 +3,13 @@
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/LoopStages.h"
-#include "pipeline/analysis/Order.h"
 #include "pipeline/ir/Annotations.h"
 
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 
-static Obstacle whyNotCopied(LoadOp load, Engine engine) {
+static Obstacle whyNotCopied(LoadOp load, Engine engine, const AccessOrder &order) {
   bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
                       matchPattern(load.getOther(), m_PosZeroFloat()) ||
                       !llvm::is_contained(load.getInBounds(), false);
@@ -18,26 +17,19 @@ static Obstacle whyNotCopied(LoadOp load, Engine engine) {
     return found;
   if (!padsWithZero)
     return obstacle(RemarkId::NonzeroPadding, "pad with zero");
-  if (engine == Engine::Tensor && mayFollowWrite(load))
+  if (engine == Engine::Tensor && order.mayFollowWrite(load))
     return obstacle(RemarkId::FollowsWrite,
                     "it may follow a write to the same memory; mark either memref llvm.noalias");
   return std::nullopt;
 }
 
 /// Nothing waits for a TMA store to land, and it keeps no order with the threads' accesses.
-static Obstacle whyNotByTensor(StoreOp store) {
+static Obstacle whyNotByTensor(StoreOp store, const AccessOrder &order) {
   if (Obstacle found = whyNotAsync(store, Engine::Tensor))
     return found;
   if (store->getParentOfType<LoopLikeOpInterface>())
     return obstacle(RemarkId::WriteInLoop, "it stands in a loop; make that an axis of the grid");
-  bool isEarlier = !store->getParentOfType<RolesOp>();
-  WalkResult walk = kernelOf(store).walk([&](AccessOpInterface other) {
-    isEarlier &= other != store;
-    return WalkResult(
-        failure(other != store && (writesMemory(other) || !isEarlier) &&
-                mayOverlap(viewOf(other).getArgument(), viewOf(store).getArgument())));
-  });
-  if (walk.wasInterrupted())
+  if (order.mayBeDisturbed(store))
     return obstacle(RemarkId::OverlappingWrite,
                     "another write, or a later read, may overlap it; mark its memref llvm.noalias");
   return std::nullopt;
@@ -131,25 +123,25 @@ private:
 
 } // namespace
 
-static ReadSite describeRead(AccessOpInterface read, const Chip &chip) {
+static ReadSite describeRead(AccessOpInterface read, const Sites &sites) {
   ReadSite site{read, read->getParentOfType<scf::ForOp>(), ownBufferOf(read)};
   if (auto load = dyn_cast<LoadOp>(*read))
-    for (Engine engine : chip.copyEngines)
-      site.whyNotCopied[unsigned(engine)] = whyNotCopied(load, engine);
+    for (Engine engine : sites.chip().copyEngines)
+      site.whyNotCopied[unsigned(engine)] = whyNotCopied(load, engine, sites.order);
   return site;
 }
 
 FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
-  Sites sites{kernel, &target, Timeline(kernel)};
+  Sites sites{kernel, &target, Timeline(kernel), AccessOrder(kernel)};
   bool hasTensorEngine = llvm::is_contained(target.chip.copyEngines, Engine::Tensor);
   kernel.walk([&](Operation *op) {
     auto access = dyn_cast<AccessOpInterface>(op);
     bool isOfTile = access && access.getTileType().getRank();
     if (isOfTile && !writesMemory(access))
-      sites.reads.push_back(describeRead(access, target.chip));
+      sites.reads.push_back(describeRead(access, sites));
     else if (auto store = dyn_cast<StoreOp>(op); store && isOfTile)
       sites.writes.push_back({store, hasTensorEngine && store.getTileType().getRank() == 2
-                                         ? whyNotByTensor(store)
+                                         ? whyNotByTensor(store, sites.order)
                                          : obstacle(RemarkId::TmaTileShape, "write a matrix")});
     else if (auto product = dyn_cast<ProductOpInterface>(op))
       sites.products.push_back(product);

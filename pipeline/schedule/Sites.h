@@ -1,6 +1,7 @@
 // The ops about which a schedule decides, with what is true of them whatever it decides.
 #pragma once
 
+#include "pipeline/analysis/Order.h"
 #include "pipeline/analysis/ProducerSlice.h"
 #include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Target.h"
@@ -49,6 +50,7 @@ struct Sites {
   mutable func::FuncOp kernel;
   const Target *target;
   Timeline timeline;
+  AccessOrder order;
   mutable GridOp grid;      ///< Null if the kernel has none.
   mutable RolesOp ownRoles; ///< The source's, or null.
   SmallVector<ProductOpInterface> products;

@@ -72,6 +72,34 @@ def loops(count):
     return kernel("\n".join([start, *sums, f"%last = arith.negf %v{count} : {TILE}"]))
 
 
+def products(count):
+    """Loops that each feed a product from a read, which Hopper makes with TMA."""
+    operand, sums, matrix = "vector<64x64xf16>", "vector<64x64xf32>", "memref<?x?xf16>"
+    maps = ", ".join(f"affine_map<(m, n, k) -> ({dims})>" for dims in ("m, k", "n, k", "m, n"))
+    kinds = '"parallel", "parallel", "reduction"'
+    steps = "\n".join(
+        f"""%v{n + 1} = scf.for %l = %c0 to %k step %step iter_args(%old = %v{n}) -> {sums} {{
+          %x = vector.transfer_read %a[%i, %l], %pad : {matrix}, {operand}
+          %new = vector.contract {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}
+            %x, %x, %old : {operand}, {operand} into {sums}
+          scf.yield %new : {sums}
+        }}"""
+        for n in range(count)
+    )
+    return f"""func.func @k(%a: {matrix} {{tile.align = 16}}, %c: memref<?x?xf32>, %k: index) {{
+      %c0 = arith.constant 0 : index
+      %step = arith.constant 64 : index
+      %pad = arith.constant 0.0 : f16
+      %v0 = arith.constant dense<0.0> : {sums}
+      scf.forall (%i) = (0) to (256) step (64) {{
+        {steps}
+        vector.transfer_write %v{count}, %c[%i, %c0] : {sums}, memref<?x?xf32>
+      }}
+      return
+    }}
+    """
+
+
 @dataclasses.dataclass
 class Cost:
     status: int

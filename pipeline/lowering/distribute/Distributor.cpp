@@ -1,5 +1,6 @@
 #include "pipeline/lowering/distribute/Distributor.h"
 
+#include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/analysis/Rearrangement.h"
@@ -20,7 +21,14 @@ namespace mlir::tile {
 
 Distributor::Distributor(func::FuncOp kernel, BlockShape block, const Target &target)
     : b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())), block(block), target(target),
-      kernel(kernel) {
+      order(kernel), kernel(kernel) {
+  auto isByThreads = [](Operation *op) {
+    return usesBuffer(op, [](const SharedUse &use) { return use.agent == SharedUse::Threads; });
+  };
+  kernel.walk([&](AllocOp alloc) {
+    if (llvm::any_of(accessesOf(alloc), isByThreads))
+      threadBuffers.push_back(alloc);
+  });
   // A thread kernel is a block of one, many times over.
   Value id = isThreadKernel(kernel)
                  ? b.index(0)

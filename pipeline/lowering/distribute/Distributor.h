@@ -4,6 +4,7 @@
 // The ops themselves stay until the end, so that a rule can look at any of them.
 #pragma once
 
+#include "pipeline/analysis/Order.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Registers.h"
 #include "pipeline/ir/Target.h"
@@ -67,6 +68,10 @@ public:
   ArithBuilder b;
   BlockShape block;
   const Target &target;
+  /// These two describe the kernel as it was, since a walk of per-thread code for each op is slow.
+  const AccessOrder order;
+  /// The buffers that threads read or write themselves.
+  SmallVector<AllocOp> threadBuffers;
 
 private:
   LogicalResult distribute(Operation *op);

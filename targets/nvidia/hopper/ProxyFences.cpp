@@ -2,7 +2,6 @@
 // nothing between the two, so a fence must come between a thread's access and a later one of theirs
 // to the same bytes, unless both only read. Their own waits order the other direction.
 #include "pipeline/analysis/Buffers.h"
-#include "pipeline/analysis/Order.h"
 #include "pipeline/analysis/SharedMemory.h"
 #include "targets/nvidia/hopper/Rules.h"
 
@@ -39,9 +38,10 @@ void publishToWgmma(ValueRange buffers, Distributor &d) {
 }
 
 /// Whether threads touch, at some time, the shared memory that a copy fills.
-static bool sharesWithThreads(CopyAsyncOp copy) {
+static bool sharesWithThreads(CopyAsyncOp copy, const Distributor &d) {
+  SmallVector<AllocOp> filled = allocationsOf(copy.getBuffer());
   auto overlaps = [&](AllocOp other) {
-    return llvm::any_of(allocationsOf(copy.getBuffer()), [&](AllocOp own) {
+    return llvm::any_of(filled, [&](AllocOp own) {
       int64_t begin = *byteOffsetOf(own), otherBegin = *byteOffsetOf(other);
       // The receivers of a channel fence their own reads.
       if (own == other && isa<ChannelType>(copy.getQueue().getType()))
@@ -49,16 +49,13 @@ static bool sharesWithThreads(CopyAsyncOp copy) {
       return begin < otherBegin + bytesOf(other) && otherBegin < begin + bytesOf(own);
     });
   };
-  auto check = [&](AllocOp other) {
-    return WalkResult(failure(overlaps(other) && anyAccess(other.getResult(), isByThreads)));
-  };
-  return copy->getParentOfType<func::FuncOp>().walk(check).wasInterrupted();
+  return llvm::any_of(d.threadBuffers, overlaps);
 }
 
 void fenceBeforeCopy(CopyAsyncOp copy, Distributor &d) {
-  if (sharesWithThreads(copy))
+  if (sharesWithThreads(copy, d))
     fenceSharedProxies(d);
-  if (mayFollowWrite(copy))
+  if (d.order.mayFollowWrite(copy))
     fenceGlobalProxies(d);
 }
 
@@ -73,8 +70,7 @@ void fenceBeforeRelease(ReleaseOp release, Distributor &d) {
 }
 
 void fenceBeforeStore(StoreAsyncOp store, Distributor &d) {
-  if (mayFollow(store,
-                [](AccessOpInterface other) { return !isBy(SharedUse::TensorEngine, other); }))
+  if (d.order.mayFollowThreads(store))
     fenceGlobalProxies(d);
 }
 
