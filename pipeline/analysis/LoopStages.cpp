@@ -126,7 +126,7 @@ SmallVector<Operation *> LoopStages::reads() const {
     auto isPassive = [&](Operation *nested) {
       loads |= isa<LoadOp>(nested);
       bool isLight = isMemoryEffectFree(nested) && !isProduct(nested) && !isa<TakeOp>(nested);
-      return WalkResult(success(isa<LoadOp, scf::IfOp>(nested) || isLight));
+      return WalkResult(success(isa<LoadOp, CheckIndicesOp, scf::IfOp>(nested) || isLight));
     };
     return Fetch::match(op) || (!op->walk(isPassive).wasInterrupted() && loads);
   };

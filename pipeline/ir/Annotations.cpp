@@ -25,7 +25,7 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   auto contradictsAny = [&](auto... keys) { return (contradicts(given, keys) || ...); };
   if (contradictsAny(site, target, defines, metadata, threads, roleWarps, cluster, loops,
                      sharedBytes, declaredBytes, foreignOps, lastStage, attr::remainder,
-                     independent, guard, helper, ringOf, near, cache))
+                     independent, guard, helper, ringOf, near, checked, cache))
     return op->emitError() << given.getName().strref() << " is not a hint, and tilec would not "
                            << "record " << given.getValue() << " in it";
   return success();

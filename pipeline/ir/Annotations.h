@@ -5,8 +5,6 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-
 namespace mlir::tile {
 
 /// The name of an attribute that passes record, and its type. The dialect's verifier holds the IR
@@ -77,6 +75,8 @@ constexpr Key<LocationAttr> ringOf = "tile.ring_of";
 /// On an access, and on its simt.address: the offset from a uniform base is below `nearBytes` and
 /// aligned, wherever the access is not masked off.
 constexpr Key<UnitAttr> near = "tile.near";
+/// On a view, in tilec-sim: a `tile.check_indices` checks its access, by the source's dimensions.
+constexpr Key<UnitAttr> checked = "tile.checked";
 constexpr Key<CachePolicyAttr> cache = "tile.cache"; ///< On an access: its cache policy.
 } // namespace attr
 

@@ -169,6 +169,28 @@ def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
   let hasVerifier = 1;
 }
 
+def Tile_CheckIndicesOp : Tile_Op<"check_indices", [FollowsOperand, SameTypeOperands,
+                                  SameVariadicOperandSize, MemoryEffects<[MemWrite]>]> {
+  let summary = "The bounds of an access as the source wrote it, for the simulator";
+  let description = [{
+    `normalize` leaves this op, in tilec-sim only, where it rewrites an access into one that has
+    lost its memref's sizes. Each element of the tiles describes a box, with a start and a count in
+    each dimension. Unless some count is zero or less, the box must lie within `sizes`.
+
+    ```mlir
+    tile.check_indices "x" starts [%i] counts [%one] sizes [%n]
+        : (vector<64xindex>) (vector<64xindex>) (vector<64xindex>)
+    ```
+  }];
+  let arguments = (ins StrAttr:$memref, Variadic<VectorOfAnyRankOf<[Index]>>:$starts,
+                       Variadic<VectorOfAnyRankOf<[Index]>>:$counts,
+                       Variadic<VectorOfAnyRankOf<[Index]>>:$sizes);
+  let assemblyFormat = [{
+    $memref `starts` ` ` `[` $starts `]` `counts` ` ` `[` $counts `]` `sizes` ` ` `[` $sizes `]`
+    attr-dict `:` `(` type($starts) `)` `(` type($counts) `)` `(` type($sizes) `)`
+  }];
+}
+
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
   let summary = "A TMA descriptor of a view, which the launcher encodes";
   let description = [{

@@ -35,7 +35,8 @@ static bool isStraight(scf::ForOp loop, const Plan &plan) {
         op.getNumResults() ? plan.staging->find(op.getResult(0)) : plan.staging->end();
     if (staged != plan.staging->end())
       return received.contains(staged->first) && !staged->second.hasOtherUses;
-    return !op.getNumRegions() && !isa<TakeOp>(op) && (isMemoryEffectFree(&op) || isa<LoadOp>(op));
+    return !op.getNumRegions() && !isa<TakeOp>(op) &&
+           (isMemoryEffectFree(&op) || isa<LoadOp, CheckIndicesOp>(op));
   };
   return llvm::all_of(loop.getOps(), isPlain) &&
          llvm::none_of(loop.getRegionIterArgs(),

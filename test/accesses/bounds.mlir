@@ -90,3 +90,52 @@ func.func @padded_pages(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {
   }
   return
 }
+
+// A select leaves a corner of each tile.
+func.func @short_select(%a: !matrix {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %rows: index, %columns: index) {
+  %c8 = arith.constant 8 : index
+  %pad = arith.constant 0.0 : f16
+  %none = arith.constant dense<0.0> : !operand
+  scf.forall (%i) = (0) to (192) step (64) {
+    %all = vector.transfer_read %a[%i, %c8], %pad : !matrix, !operand
+    %inside = vector.create_mask %rows, %columns : vector<64x32xi1>
+    %x = arith.select %inside, %all, %none : vector<64x32xi1>, !operand
+    func.call @emit(%x, %w, %c, %i) : (!operand, !matrix, memref<?x?xf32>, index) -> ()
+  }
+  return
+}
+
+// The first %count tiles of c, down bands of %band rows. Each is a's first tile times w's.
+func.func @some_bands(%a: !matrix {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?x?xf32> {tile.align = 16}, %count: index, %band: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %pad = arith.constant 0.0 : f16
+  scf.forall (%point) in (%count) {
+    %planes = memref.dim %c, %c0 : memref<?x?x?xf32>
+    %length = memref.dim %c, %c1 : memref<?x?x?xf32>
+    %tiles = arith.divui %length, %c64 : index
+    %down = arith.index_cast %planes : index to i32
+    %across = arith.index_cast %tiles : index to i32
+    %pid = arith.index_cast %point : index to i32
+    %in_band = arith.muli %band, %across : i32
+    %number = arith.divsi %pid, %in_band : i32
+    %first = arith.muli %number, %band : i32
+    %left = arith.subi %down, %first : i32
+    %height = arith.minsi %left, %band : i32
+    %step = arith.remsi %pid, %height : i32
+    %row = arith.addi %first, %step : i32
+    %within = arith.remsi %pid, %in_band : i32
+    %column = arith.divsi %within, %height : i32
+    %plane = arith.index_cast %row : i32 to index
+    %tile = arith.index_cast %column : i32 to index
+    %i = arith.muli %tile, %c64 : index
+    %x = vector.transfer_read %a[%c0, %c0], %pad : !matrix, !operand
+    %y = vector.transfer_read %w[%c0, %c0], %pad : !matrix, !operand
+    %zero = arith.constant dense<0.0> : !acc
+    %sum = vector.contract {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>],
+                            iterator_types = ["parallel", "parallel", "reduction"]} %x, %y, %zero : !operand, !operand into !acc
+    vector.transfer_write %sum, %c[%plane, %i, %c0] : !acc, memref<?x?x?xf32>
+  }
+  return
+}

@@ -47,6 +47,23 @@ def paged(*pages):
     return make
 
 
+def bands(count, band):
+    """A grid that stops early keeps the order that its source gives it."""
+    down, across = 5, 2
+
+    def make(rng):
+        a, w = integers(rng, TILE, DEPTH), integers(rng, TILE, DEPTH)
+        c = np.full((down, across, TILE, TILE), np.nan)
+        for point in range(count):
+            number, within = divmod(point, band * across)
+            height = min(down - number * band, band)
+            c[number * band + point % height, within // height] = a.astype("f8") @ w.T
+        c = c.reshape(down, -1, TILE)
+        return dict(a=a, w=w, c=poison(c.shape, "f4"), count=count, band=band), dict(c=c)
+
+    return make
+
+
 def case(kernel, maker, *numbers):
     name = "_".join(map(str, (kernel, *numbers)))
     return Case(name, SOURCE, kernel, maker(*numbers), tolerance=0, alone=True)
@@ -57,6 +74,8 @@ EXTREMES = [(2**63 - 1, 2**40), (-(2**63), 32), (9, -1)]
 CASES = [
     *(case("short_view", short_read, *corner) for corner in CORNERS),
     *(case("short_mask", short_read, *corner) for corner in CORNERS + EXTREMES),
+    *(case("short_select", short_read, *corner) for corner in CORNERS + EXTREMES),
+    *(case("some_bands", bands, *grid) for grid in [(10, 3), (7, 3), (10, 2**29), (0, 0)]),
     *(case("short_write", short_write, *corner) for corner in CORNERS),
     case("paged", paged, 3, 0, 2),
     case("padded_pages", paged, 3, 4, 0, 2**40),

@@ -721,3 +721,437 @@ func.func @collapsed(%a: memref<?x?x?xf16> {tile.align = 16}, %b: !matrix {tile.
   }
   return
 }
+
+// A flat grid, taken apart in i32.
+func.func @divided_narrow(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %bm = arith.constant ${BM} : index
+  %bn = arith.constant ${BN} : index
+  %down = arith.ceildivui %m, %bm : index
+  %across = arith.ceildivui %n, %bn : index
+  %tiles = arith.muli %down, %across : index
+  %across32 = arith.index_cast %across : index to i32
+  scf.forall (%tile) in (%tiles) {
+    %tile32 = arith.index_cast %tile : index to i32
+    %row32 = arith.divsi %tile32, %across32 : i32
+    %column32 = arith.remsi %tile32, %across32 : i32
+    %row = arith.index_cast %row32 : i32 to index
+    %column = arith.index_cast %column32 : i32 to index
+    %i = arith.muli %row, %bm : index
+    %j = arith.muli %column, %bn : index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// A flat grid that is counted in i32 too.
+func.func @counted_narrow(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %bm = arith.constant ${BM} : i32
+  %bn = arith.constant ${BN} : i32
+  %m32 = arith.index_cast %m : index to i32
+  %n32 = arith.index_cast %n : index to i32
+  %down = arith.ceildivsi %m32, %bm : i32
+  %across = arith.ceildivsi %n32, %bn : i32
+  %tiles32 = arith.muli %down, %across : i32
+  %tiles = arith.index_cast %tiles32 : i32 to index
+  scf.forall (%tile) in (%tiles) {
+    %pid = arith.index_cast %tile : index to i32
+    %row = arith.divsi %pid, %across : i32
+    %column = arith.remsi %pid, %across : i32
+    %i32 = arith.muli %row, %bm : i32
+    %j32 = arith.muli %column, %bn : i32
+    %i = arith.index_cast %i32 : i32 to index
+    %j = arith.index_cast %j32 : i32 to index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// A flat grid that goes down bands of 8 rows.
+func.func @grouped(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %bm = arith.constant ${BM} : index
+  %bn = arith.constant ${BN} : index
+  %down = arith.ceildivui %m, %bm : index
+  %across = arith.ceildivui %n, %bn : index
+  %tiles = arith.muli %down, %across : index
+  %group = arith.constant 8 : index
+  scf.forall (%pid) in (%tiles) {
+    %in_group = arith.muli %group, %across : index
+    %band = arith.divui %pid, %in_group : index
+    %first = arith.muli %band, %group : index
+    %left = arith.subi %down, %first : index
+    %height = arith.minsi %left, %group : index
+    %within = arith.remui %pid, %in_group : index
+    %step = arith.remui %within, %height : index
+    %row = arith.addi %first, %step : index
+    %column = arith.divui %within, %height : index
+    %i = arith.muli %row, %bm : index
+    %j = arith.muli %column, %bn : index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// The same in i32.
+func.func @grouped_narrow(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %bm = arith.constant ${BM} : i32
+  %bn = arith.constant ${BN} : i32
+  %m32 = arith.index_cast %m : index to i32
+  %n32 = arith.index_cast %n : index to i32
+  %down = arith.ceildivsi %m32, %bm : i32
+  %across = arith.ceildivsi %n32, %bn : i32
+  %tiles32 = arith.muli %down, %across : i32
+  %tiles = arith.index_cast %tiles32 : i32 to index
+  %group = arith.constant 8 : i32
+  scf.forall (%tile) in (%tiles) {
+    %pid = arith.index_cast %tile : index to i32
+    %in_group = arith.muli %group, %across : i32
+    %band = arith.divsi %pid, %in_group : i32
+    %first = arith.muli %band, %group : i32
+    %left = arith.subi %down, %first : i32
+    %height = arith.minsi %left, %group : i32
+    %within = arith.remsi %pid, %in_group : i32
+    %step = arith.remsi %within, %height : i32
+    %row = arith.addi %first, %step : i32
+    %column = arith.divsi %within, %height : i32
+    %i32 = arith.muli %row, %bm : i32
+    %j32 = arith.muli %column, %bn : i32
+    %i = arith.index_cast %i32 : i32 to index
+    %j = arith.index_cast %j32 : i32 to index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// A select zeroes what lies outside a box.
+func.func @selected(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %none = arith.constant dense<0.0> : !lhs
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %height = arith.subi %m, %i : index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %all = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %depth = arith.subi %k, %l : index
+      %inside = vector.create_mask %height, %depth : !lhs_mask
+      %x = arith.select %inside, %all, %none : !lhs_mask, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// Both operands are negated.
+func.func @negated(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %p = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %x = arith.negf %p : !lhs
+      %q = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %y = arith.negf %q : !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// An operand is cast to integers and back.
+func.func @reinterpreted_bits(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %p = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %bits = arith.bitcast %p : !lhs to vector<${BM}x${BK}xi16>
+      %x = arith.bitcast %bits : vector<${BM}x${BK}xi16> to !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// A branch skips the steps past the end.
+func.func @guarded(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %exists = arith.cmpi slt, %l, %k : index
+      %new = scf.if %exists -> !acc {
+        %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+        %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+        %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+        scf.yield %next : !acc
+      } else {
+        scf.yield %acc : !acc
+      }
+      scf.yield %new : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// The result is written as a tile of rank 3.
+func.func @unit_result(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    %heads = memref.expand_shape %c [[0, 1], [2]] output_shape [1, %m, %n] : !result into memref<1x?x?xf32>
+    %slab = vector.broadcast %sum : !acc to vector<1x${BM}x${BN}xf32>
+    vector.transfer_write %slab, %heads[%c0, %i, %j] : vector<1x${BM}x${BN}xf32>, memref<1x?x?xf32>
+  }
+  return
+}
+
+// The result is inserted into a tile of rank 3.
+func.func @inserted(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %blank = ub.poison : vector<1x${BM}x${BN}xf32>
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    %heads = memref.expand_shape %c [[0, 1], [2]] output_shape [1, %m, %n] : !result into memref<1x?x?xf32>
+    %slab = vector.insert %sum, %blank[0] : !acc into vector<1x${BM}x${BN}xf32>
+    vector.transfer_write %slab, %heads[%c0, %i, %j] : vector<1x${BM}x${BN}xf32>, memref<1x?x?xf32>
+  }
+  return
+}
+
+// An operand is extracted from a read of rank 3.
+func.func @extracted(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %rows = memref.dim %a, %c0 : !matrix
+  %pitch = memref.dim %a, %c1 : !matrix
+  %heads = memref.expand_shape %a [[0, 1], [2]] output_shape [1, %rows, %pitch] : !matrix into memref<1x?x?xf16>
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %slab = vector.transfer_read %heads[%c0, %i, %l], %pad : memref<1x?x?xf16>, vector<1x${BM}x${BK}xf16>
+      %x = vector.extract %slab[0] : !lhs from vector<1x${BM}x${BK}xf16>
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// Each tile is transposed twice: by a permutation map, and by an op.
+func.func @permuted(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %turned = vector.transfer_read %a[%i, %l], %pad {permutation_map = affine_map<(i, l) -> (l, i)>} : !matrix, vector<${BK}x${BM}xf16>
+      %x = vector.transpose %turned, [1, 0] : vector<${BK}x${BM}xf16> to !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    %result = vector.transpose %sum, [1, 0] : !acc to vector<${BN}x${BM}xf32>
+    vector.transfer_write %result, %c[%i, %j] {permutation_map = affine_map<(i, j) -> (j, i)>} : vector<${BN}x${BM}xf32>, !result
+  }
+  return
+}
+
+// Casts hide the strides.
+func.func @cast(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %any_a = memref.cast %a : !matrix to memref<?x?xf16, strided<[?, ?], offset: ?>>
+  %any_b = memref.cast %b : !matrix to memref<?x?xf16, strided<[?, ?], offset: ?>>
+  %same_b = memref.cast %any_b : memref<?x?xf16, strided<[?, ?], offset: ?>> to !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %any_a[%i, %l], %pad : memref<?x?xf16, strided<[?, ?], offset: ?>>, !lhs
+      %y = vector.transfer_read %same_b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// An affine loop counts the steps.
+func.func @affine_loop(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = affine.for %step = 0 to affine_map<()[k] -> (k ceildiv ${BK})>()[%k] iter_args(%acc = %zero) -> !acc {
+      %l = affine.apply affine_map<(step) -> (step * ${BK})>(%step)
+      %x = vector.transfer_read %a[%i, %l], %pad : !matrix, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      affine.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !result
+  }
+  return
+}
+
+// A masked load and a masked store.
+func.func @masked_load(%a: !matrix {tile.align = 16}, %b: !matrix {tile.align = 16}, %c: !result {tile.align = 16}) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %c, %c0 : !result
+  %n = memref.dim %b, %c0 : !matrix
+  %k = memref.dim %b, %c1 : !matrix
+  %none = arith.constant dense<0.0> : !lhs
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %height = arith.subi %m, %i : index
+    %width = arith.subi %n, %j : index
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %depth = arith.subi %k, %l : index
+      %inside = vector.create_mask %height, %depth : !lhs_mask
+      %x = vector.maskedload %a[%i, %l], %inside, %none : !matrix, !lhs_mask, !lhs into !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !matrix, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    %kept = vector.create_mask %height, %width : !acc_mask
+    vector.maskedstore %c[%i, %j], %kept, %sum : !result, !acc_mask, !acc
+  }
+  return
+}

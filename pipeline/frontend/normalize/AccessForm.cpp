@@ -1,5 +1,7 @@
 #include "pipeline/frontend/normalize/AccessForm.h"
 
+#include "pipeline/analysis/LaunchExpression.h"
+
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Matchers.h"
 
@@ -123,6 +125,28 @@ AccessOpInterface AccessForm::build(ArithBuilder &b, AccessOpInterface access,
                           ownMask);
   return StoreOp::create(b, adapt(cast<StoreOp>(*access).getValue()), view, indices, dims, inBounds,
                          ownOffsets, ownMask);
+}
+
+void AccessForm::buildCheck(ArithBuilder &b, ViewOp view, Symbols &symbols) const {
+  SmallVector<Value> starts, counts, sizes;
+  auto add = [&](const Axis &axis, int64_t length) {
+    Value count = b.index(length);
+    for (const Polynomial &room : axis.rooms)
+      count = b.min(count, symbols.build(b, room));
+    starts.push_back(b.broadcast(symbols.build(b, axis.index), {}));
+    counts.push_back(b.broadcast(count, {}));
+    sizes.push_back(b.broadcast(symbols.build(b, axis.size), {}));
+  };
+  // The view's own axes come first, so that they keep their numbers.
+  size_t added = axes.size() - view.getSizes().size();
+  for (size_t step = 0; step < axes.size(); ++step) {
+    size_t number = (added + step) % axes.size();
+    const int64_t *dim = llvm::find(dims, int64_t(number));
+    add(axes[number], dim == dims.end() ? 1 : shape[dim - dims.begin()]);
+  }
+  for (const Polynomial &condition : conditions)
+    add({0, 0, 1, {condition}}, 1);
+  CheckIndicesOp::create(b, argumentName(view.getArgument()), starts, counts, sizes);
 }
 
 } // namespace mlir::tile

@@ -31,6 +31,8 @@ struct AccessForm {
   AccessForm(AccessOpInterface access, Symbols &symbols);
   /// Makes a `tile.load` or a `tile.store` that stands for `access`.
   AccessOpInterface build(ArithBuilder &b, AccessOpInterface access, Symbols &symbols) const;
+  /// Makes a `tile.check_indices` of this form, whose last axes are still those of `view`.
+  void buildCheck(ArithBuilder &b, ViewOp view, Symbols &symbols) const;
 
   /// The axis of a dimension of the tile. One that repeats an element gets a stride of 0.
   Axis &axisOf(unsigned dim);
@@ -55,6 +57,11 @@ struct AccessForm {
 
 /// Turns a mask that is an upper bound in each dimension into rooms and conditions.
 bool turnMaskIntoBounds(ArithBuilder &b, AccessForm &form, Symbols &symbols);
+
+/// If all that is done with a load's tile is to fill what lies outside a box, as the load pads,
+/// adds the box to the bounds of `form`. Gives that select, which the load can then stand for.
+arith::SelectOp turnSelectIntoBounds(ArithBuilder &b, LoadOp load, AccessForm &form,
+                                     Symbols &symbols);
 
 /// The sums whose least is `room`, in a form in which no arithmetic on them wraps. Nothing if there
 /// is no such form. `index` is where the room starts.

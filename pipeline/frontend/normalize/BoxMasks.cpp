@@ -1,6 +1,7 @@
 // A mask that is a box becomes the bounds of a view, which copy engines can keep.
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/frontend/normalize/AccessForm.h"
+#include "pipeline/frontend/normalize/Hoisting.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -132,6 +133,25 @@ bool turnMaskIntoBounds(ArithBuilder &b, AccessForm &form, Symbols &symbols) {
   form = std::move(reader.form);
   form.mask = {};
   return true;
+}
+
+arith::SelectOp turnSelectIntoBounds(ArithBuilder &b, LoadOp load, AccessForm &form,
+                                     Symbols &symbols) {
+  auto select = load->hasOneUse() ? dyn_cast<arith::SelectOp>(*load->user_begin()) : nullptr;
+  if (!select || select->getBlock() != load->getBlock() || form.mask || form.shape.size() < 2 ||
+      select.getTrueValue() != load.getResult() || !isTile(select.getCondition()))
+    return nullptr;
+  Attribute filler, padding;
+  if (!matchPattern(select.getFalseValue(), m_Constant(&filler)) ||
+      !matchPattern(load.getOther(), m_Constant(&padding)) || filler != padding ||
+      failed(hoistBefore(select.getCondition(), load)))
+    return nullptr;
+  AccessForm masked = form;
+  masked.mask = select.getCondition();
+  if (!turnMaskIntoBounds(b, masked, symbols))
+    return nullptr;
+  form = std::move(masked);
+  return select;
 }
 
 } // namespace mlir::tile

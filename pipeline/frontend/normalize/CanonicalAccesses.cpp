@@ -2,7 +2,8 @@
 //
 //  1. Offsets that are affine in the tile's coordinates become strides.
 //  2. A product of an argument's sizes becomes its stride, of which `tile.align` speaks.
-//  3. Bounds lose the minimums that cannot cut the tile, and a mask that is a box joins them.
+//  3. Bounds lose the minimums that cannot cut the tile, and a mask that is a box joins them. So
+//     does a box outside which a select puts the padding.
 //  4. A matrix loses its unit dimensions, and joins those that a reshape would.
 //  5. The contiguous dimension comes last.
 //  6. The view stops moving, and the indices move instead.
@@ -265,6 +266,14 @@ static void hoistScalars(Operation *first, Operation *end) {
   }
 }
 
+/// Whether the simulator is to check `form` in place of the access that is made from it. A gather
+/// has no bounds to lose, and no step changes those of an access that keeps a mask.
+static bool needsOwnCheck(AccessOpInterface access, const AccessForm &form) {
+  ViewOp view = viewOf(access);
+  return keepsIndexChecks(access) && !access.getOffsets() && !form.mask && !form.axes.empty() &&
+         !view.getCropped() && spaceOf(view.getArgument()) == Space::Global;
+}
+
 /// Gives the access that stands for this one, or null. It leaves dead code behind.
 static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffsets,
                                       Symbols &symbols) {
@@ -282,7 +291,12 @@ static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffse
   changed |= useArgumentStrides(form, viewOf(access), symbols);
   simplifyBounds(b, form, symbols);
   changed |= turnMaskIntoBounds(b, form, symbols);
+  const AccessForm asWritten = form;
+  arith::SelectOp select;
   if (!isThreadKernel(access)) {
+    if (auto load = dyn_cast<LoadOp>(*access))
+      select = turnSelectIntoBounds(b, load, form, symbols);
+    changed |= bool(select);
     changed |= dropUnitDims(form);
     if (std::optional<ArrayRef<int64_t>> wanted = shapeInUse(access))
       changed |= joinDimsAs(form, *wanted, symbols);
@@ -304,6 +318,12 @@ static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffse
   hoistScalars(first, made);
   if (isRaised && unwrapped)
     requireSmallOffsets(access, *unwrapped, symbols);
+  if (select)
+    select.replaceAllUsesWith(access->getResult(0));
+  if (needsOwnCheck(access, asWritten)) {
+    asWritten.buildCheck(b, viewOf(access), symbols);
+    attr::checked.set(viewOf(made), b.getUnitAttr());
+  }
   if (isa<LoadOp>(access)) {
     Value tile = made->getResult(0);
     tile = form.order.empty() ? tile : b.transpose(tile, form.order);

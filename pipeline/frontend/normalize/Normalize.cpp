@@ -112,6 +112,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       return failure();
     if (hasTiles)
       mergeEqualOps(kernel);
+    llvm::for_each(kernel.getOps<GridOp>(), exposeGridAxes);
     if ((hasTiles && failed(run(indexing))) || failed(settleLoopBounds(kernel)) ||
         failed(run(masks)) || failed(run(raising)))
       return failure();

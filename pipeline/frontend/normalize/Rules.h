@@ -15,6 +15,14 @@ void widenAtomicLoops(Operation *kernel);
 /// Says which atomics one thread is left to make in a loop.
 void explainSerialAtomics(Operation *kernel);
 
+/// Gives a flat grid that the source deals to rows and columns an axis for each of those.
+void exposeGridAxes(GridOp grid);
+
+/// Whether rewrites that lose a memref's sizes are to leave a `tile.check_indices`.
+inline bool keepsIndexChecks(Operation *op) {
+  return op->getContext()->getLoadedDialect<TileDialect>()->checksIndices;
+}
+
 /// Gives each point of a grid of scalars a tile of iterations.
 void widenScalarGrid(GridOp grid);
 

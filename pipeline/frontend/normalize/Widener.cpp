@@ -1,5 +1,6 @@
 #include "pipeline/frontend/normalize/Widener.h"
 
+#include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Annotations.h"
 
@@ -152,8 +153,17 @@ void Widener::widenArithmetic(Operation *op) {
   copies.map(op->getResults(), b.create(state)->getResults());
 }
 
-/// An index that counts along a dimension of the tile stays an index, which the simulator checks.
-/// If any other varies, the access is a gather or a scatter.
+void Widener::checkIndices(ViewOp view, ValueRange indices, Value mask) {
+  if (!keepsIndexChecks(view) || indices.empty())
+    return;
+  Value count = mask ? b.convertUnsigned(mask, b.getIndexType()) : b.broadcast(b.index(1), shape);
+  SmallVector<Value> starts = tilesOf(indices), sizes = tilesOf(view.getSizes());
+  CheckIndicesOp::create(b, argumentName(view.getArgument()), starts,
+                         SmallVector<Value>(indices.size(), count), sizes);
+}
+
+/// An index that counts along a dimension of the tile stays an index. If any other varies, the
+/// access is a gather or a scatter.
 template <typename Op>
 Value Widener::access(auto scalarOp, Value mask, auto... own) {
   auto view = scalarOp.getMemref().template getDefiningOp<ViewOp>();
@@ -188,6 +198,7 @@ Value Widener::access(auto scalarOp, Value mask, auto... own) {
         ViewOp::create(b, type, view.getArgument(), b.index(0), ValueRange(), ValueRange());
     made = Op::create(b, own..., base, ValueRange(), SmallVector<int64_t>(shape.size(), -1),
                       inBounds, offsets, mask);
+    checkIndices(view, scalarOp.getIndices(), mask);
   }
   if constexpr (!std::is_same_v<Op, AtomicOp>)
     passOnNontemporal(scalarOp.getNontemporal(), made);

@@ -38,6 +38,8 @@ private:
   void widenArithmetic(Operation *op);
   template <typename Op>
   Value access(auto scalarOp, Value mask, auto... own);
+  /// A gather's offsets may cross rows, and the scalar access's indices may not.
+  void checkIndices(ViewOp view, ValueRange indices, Value mask);
 
   bool varies(Value scalar) const;
   Value tileOf(Value scalar);

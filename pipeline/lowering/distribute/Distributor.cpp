@@ -196,7 +196,7 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<arith::ConstantOp, vector::BroadcastOp, vector::FromElementsOp, vector::StepOp,
             vector::ExtractOp, LoadOp, StoreOp, AtomicOp, SlotOp, PartOp, StoreSharedOp,
-            LoadSharedOp, GatherSharedOp, MmaOp>(
+            LoadSharedOp, GatherSharedOp, MmaOp, CheckIndicesOp>(
           [&](auto op) { return distributeOp(op, *this), success(); })
       .Case(
           [&](TransposedOp view) { return setHandle(view, handleOf(view.getSource())), success(); })

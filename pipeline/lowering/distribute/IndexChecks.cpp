@@ -4,6 +4,7 @@
 #include "pipeline/lowering/distribute/IndexChecks.h"
 
 #include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/ir/Annotations.h"
 #include "pipeline/lowering/distribute/Addressing.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -72,17 +73,42 @@ static Value allAreAllowed(Distributor &d, AccessOpInterface access, unsigned di
   return all;
 }
 
+static void assertInside(ArithBuilder &b, Value isInside, unsigned dim, StringRef memref) {
+  std::string message =
+      llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}", dim, memref);
+  cf::AssertOp::create(b, isInside, message);
+}
+
+void distributeOp(CheckIndicesOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  const Layout &layout = d[op.getStarts().front()].layout;
+  Bounds bounds(d, layout);
+  SmallVector<Value> allInside(op.getStarts().size());
+  for (Bits index : layout.registers()) {
+    Value isMade = bounds.contains(index);
+    for (Value count : op.getCounts())
+      isMade = b.both(isMade, b.lt(0, d[count].at(index)));
+    for (auto [all, starts, counts, sizes] :
+         llvm::zip(allInside, op.getStarts(), op.getCounts(), op.getSizes())) {
+      Value start = d[starts].at(index), size = d[sizes].at(index);
+      Value isInside = b.both(b.both(b.le(0, start), b.lt(start, size)),
+                              b.le(d[counts].at(index), b.sub(size, start)));
+      all = b.both(all, b.bitOr(b.bitXor(isMade, 1), isInside));
+    }
+  }
+  for (auto [dim, all] : llvm::enumerate(allInside))
+    assertInside(b, all, dim, op.getMemref());
+}
+
 void checkIndices(AccessOpInterface access, Distributor &d) {
   // What lies past the end of a vendor's descriptor is the hardware's to judge.
-  if (spaceOf(viewOf(access).getArgument()) == Space::Foreign)
+  if (spaceOf(viewOf(access).getArgument()) == Space::Foreign || attr::checked.on(viewOf(access)))
     return;
   // A gather's offsets may cross rows.
   unsigned added = addedDims(viewOf(access));
-  for (unsigned dim = added; !access.getOffsets() && dim < access.getIndices().size(); ++dim) {
-    std::string message = llvm::formatv("out of bounds: an index leaves dimension {0} of %{1}",
-                                        dim - added, argumentName(viewOf(access).getArgument()));
-    cf::AssertOp::create(d.b, allAreAllowed(d, access, dim), message);
-  }
+  for (unsigned dim = added; !access.getOffsets() && dim < access.getIndices().size(); ++dim)
+    assertInside(d.b, allAreAllowed(d, access, dim), dim - added,
+                 argumentName(viewOf(access).getArgument()));
 }
 
 } // namespace mlir::tile

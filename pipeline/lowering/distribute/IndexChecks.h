@@ -7,4 +7,6 @@ namespace mlir::tile {
 /// Asserts that every element that the access touches is within its memref's sizes.
 void checkIndices(AccessOpInterface access, Distributor &d);
 
+void distributeOp(CheckIndicesOp op, Distributor &d);
+
 } // namespace mlir::tile
