@@ -31,7 +31,10 @@ void AccessOrder::visit(Operation *op, History &history) {
   }
   if (!op->getNumRegions())
     return;
-  if (isa<LoopLikeOpInterface>(op) && !op->hasAttr(attr::independent))
+  // The source's own roles stand in the grid, and may run in any order. A producer, which stands
+  // outside it, was given only reads that follow no write.
+  bool isUnordered = isa<RolesOp>(op) && !isa<func::FuncOp>(op->getParentOp());
+  if (isUnordered || (isa<LoopLikeOpInterface>(op) && !op->hasAttr(attr::independent)))
     op->walk([&](AccessOpInterface access) { record(access, history); });
   // One side of a branch does not follow the other.
   const History before = history;

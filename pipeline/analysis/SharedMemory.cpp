@@ -56,6 +56,8 @@ static SmallVector<SmallVector<Tenant *>> neighboursOf(MutableArrayRef<Tenant> t
   SmallVector<SmallVector<Tenant *>> neighbours(tenants.size());
   SmallVector<Tenant *> living;
   for (Tenant *tenant : byBirth) {
+    if (!tenant->size.bytes)
+      continue;
     llvm::erase_if(living, [&](Tenant *other) { return other->until < tenant->from; });
     for (Tenant *other : living)
       neighbours[std::max(tenant, other) - tenants.data()].push_back(std::min(tenant, other));

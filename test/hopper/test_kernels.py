@@ -233,7 +233,8 @@ class Attention(HopperTest):
     def test_only_two_warpgroups_take_turns(self):
         self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=4, BM=64)
         self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=12, BM=192)
-        self.causal(CHAINED - {TURNS} | {LONGEST}, WARPS=16, BM=256)
+        # By the estimate, these threads lack the registers for two products at once.
+        self.causal(UNPAIRED | {LONGEST}, WARPS=16, BM=256)
 
     def test_one_tile_in_both_products(self):
         launch = self.attention(100, keys_as_values=True)

@@ -1,4 +1,4 @@
-"""Roles written by hand: any number, with any count of warps, in tilec-sim or with --gpu on a GPU."""
+"""Roles written by hand: any number, with any count of warps. With --gpu they run on one."""
 
 import json
 import pathlib
@@ -58,6 +58,15 @@ class Results(WorkspaceTest):
             with self.subTest(warps=warps):
                 a, b, got = self.launch("two_halves", 32 * (4 + warps), 250, 200, FILLERS=warps)
                 np.testing.assert_array_equal(got["c"], a @ b.T)
+
+    def test_a_copy_is_fenced_from_another_roles_writes(self):
+        def count_fences(text):
+            flags = [*flags_of("four_roles", {}), "-o", "-"]
+            code = self.call("tilec", self.write("k.mlir", text), *flags).stdout
+            return code.count("fence.proxy.async.global")
+
+        self.assertEqual(count_fences(ROLES.read_text()), 0)
+        self.assertGreater(count_fences(ROLES.read_text().replace(", llvm.noalias", "")), 0)
 
 
 class Mistakes(WorkspaceTest):

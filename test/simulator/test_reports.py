@@ -326,7 +326,9 @@ class RolesTest(PlantedFaultTest):
     def test_no_cluster_barrier(self):
         # With the block's own barrier in its place, only the partner's mbarriers are unsafe.
         own = replace(r"nvvm.cluster.wait {aligned}", "gpu.barrier")
-        text = self.report("sm_90a", lambda ir: own(drop("nvvm.cluster.arrive")(ir)))
+        # Only tiles this large are multicast.
+        edit = drop("nvvm.cluster.arrive")
+        text = self.report("sm_90a", lambda ir: own(edit(ir)), columns=256)
         self.assertError(text, READ_B, "(?:race on|uninitialised:) .*")
 
 
