@@ -166,8 +166,8 @@ static Obstacle whyNoTensorMap(AccessOpInterface access) {
       !llvm::all_of(view.getStrides().drop_back(), isAligned))
     return obstacle(TmaMemrefShape, "use a memref whose rows all start at multiples of 16 bytes");
   if (!llvm::all_of(view->getOperands().drop_front(), isKnownAtLaunch))
-    return obstacle(VaryingView, "the launcher cannot know this view or mask; make it end at a "
-                                 "size or a scalar argument");
+    return obstacle(VaryingView, "the launcher cannot know this view or mask; use a transfer, and "
+                                 "make it end at a size or a scalar argument");
   return std::nullopt;
 }
 

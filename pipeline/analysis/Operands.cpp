@@ -24,6 +24,14 @@ bool Operand::isStagedFor(const MatrixInstruction &instruction) const {
          (instruction.issuer == Issuer::Warpgroup && side == Side::Right);
 }
 
+bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chip &chip) const {
+  unsigned bytes = storageBytes(stored.getType());
+  bool transposes = chip.sharedReads == SharedReads::Fragments ||
+                    (chip.sharedReads == SharedReads::Transposing && bytes == 2);
+  return instruction.issuer == Issuer::Warp && !transposes && runsDownColumns() &&
+         shapeOf(stored).rank() == 2 && bytes < 4;
+}
+
 Operation *productBehind(Value tile, function_ref<bool(Operation *)> matches) {
   llvm::SetVector<Value> sources;
   sources.insert(tile);

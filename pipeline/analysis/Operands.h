@@ -1,7 +1,7 @@
 // Where a product's operands come from, and where its result goes.
 #pragma once
 
-#include "pipeline/ir/Tile.h"
+#include "pipeline/ir/Target.h"
 #include "pipeline/layout/MatrixLayout.h"
 
 namespace mlir::tile {
@@ -21,6 +21,10 @@ struct Operand {
 
   /// Whether k runs down the columns of what is stored.
   bool runsDownColumns() const { return isTransposed == (side == Side::Left); }
+
+  /// A lane's operands run along k, so where no instruction transposes as it reads, k is stored
+  /// last.
+  bool isStoredTransposed(const MatrixInstruction &instruction, const Chip &chip) const;
 
   Side side;
   Value value, stored;

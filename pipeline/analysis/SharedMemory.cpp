@@ -66,10 +66,8 @@ static SmallVector<SmallVector<Tenant *>> neighboursOf(MutableArrayRef<Tenant> t
   return neighbours;
 }
 
-int64_t pack(MutableArrayRef<Tenant> tenants) {
-  llvm::stable_sort(tenants, [](const Tenant &x, const Tenant &y) {
-    return std::pair(x.goesLast, -x.size.bytes) < std::pair(y.goesLast, -y.size.bytes);
-  });
+/// Gives each tenant in turn the lowest place that is free for all its life.
+static int64_t placeInOrder(MutableArrayRef<Tenant> tenants) {
   int64_t total = 0;
   for (auto [tenant, placed] : llvm::zip(tenants, neighboursOf(tenants))) {
     tenant.offset = 0;
@@ -80,6 +78,24 @@ int64_t pack(MutableArrayRef<Tenant> tenants) {
     total = std::max(total, tenant.end());
   }
   return total;
+}
+
+int64_t pack(MutableArrayRef<Tenant> tenants) {
+  // Placed by size, a buffer that lives long may end up between others, and split their room.
+  // Placed by lifetime, nested lifetimes make a stack, in which small tenants would only cost
+  // padding.
+  auto bySize = [](const Tenant &x) { return std::tuple(x.goesLast, -x.size.bytes, x.from); };
+  auto byLifetime = [](const Tenant &x) {
+    bool isSmall = x.size.alignment < maxAccessBytes;
+    return std::tuple(x.goesLast, isSmall, int64_t{x.from} - x.until, -x.size.bytes);
+  };
+  SmallVector<Tenant> stacked(tenants);
+  std::ranges::stable_sort(tenants, {}, bySize);
+  std::ranges::stable_sort(stacked, {}, byLifetime);
+  int64_t total = placeInOrder(tenants), stackedTotal = placeInOrder(stacked);
+  if (stackedTotal < total)
+    llvm::copy(stacked, tenants.begin());
+  return std::min(total, stackedTotal);
 }
 
 int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit) {

@@ -43,8 +43,7 @@ Operation *lastUseOf(AllocOp alloc);
 /// All that the kernel's ops allocate.
 SmallVector<Tenant> tenantsOf(func::FuncOp kernel, const Timeline &timeline);
 
-/// Gives each tenant, the largest first, the lowest place that is free for all its life. The result
-/// is the bytes that they span.
+/// Gives each tenant a place that is free for all its life, and returns the bytes that they span.
 int64_t pack(MutableArrayRef<Tenant> tenants);
 
 /// The longest stretch below `limit` that no packed tenant takes at `moment`.

@@ -79,7 +79,8 @@ LogicalResult ReceiveOp::verify() {
   };
   if (!llvm::equal(getRings().getTypes(), channel.getTiles(), carries))
     return emitOpError() << "needs a ring of " << channel.getSlots()
-                         << " slots for each tile of its channel";
+                         << " slots for each tile of its channel, which is a " << channel
+                         << ", and has " << getRings().getTypes();
   return success();
 }
 

@@ -81,7 +81,7 @@ static LogicalResult refuse(const Plan &plan, const Constraints::Breach &breach)
 }
 
 /// Says what the chosen plan misses. `fastest` is the best of all, whether or not it fits.
-static void explainMisses(const Plan &plan, const Estimate &fastest) {
+static void explainMisses(const Plan &plan, const Estimate &fastest, bool hasOrderedWarps) {
   constexpr double worthSaying = 1.025;
   func::FuncOp kernel = plan.sites->kernel;
   const Chip &chip = plan.sites->chip();
@@ -97,7 +97,9 @@ static void explainMisses(const Plan &plan, const Estimate &fastest) {
     explainMiss(kernel.getLoc(),
                 llvm::formatv("a thread may spill, since it needs about {0} registers and has {1}",
                               own.registers, own.mostRegisters),
-                {RemarkId::RegisterPressure, "use smaller tiles, and leave tile.warps out"});
+                {RemarkId::RegisterPressure,
+                 hasOrderedWarps ? "use smaller tiles, or leave the warps to the compiler"
+                                 : "use smaller tiles"});
 }
 
 static LogicalResult chooseSchedule(func::FuncOp kernel, const Target &target) {
@@ -125,7 +127,7 @@ static LogicalResult chooseSchedule(func::FuncOp kernel, const Target &target) {
   if (auto breaches = constraints->breachesOf(plan); !breaches.empty())
     return refuse(plan, breaches.front());
 
-  explainMisses(plan, *fastest);
+  explainMisses(plan, *fastest, constraints->warps.has_value());
   ScheduleAttr schedule = plan.toAttribute();
   explain(kernel) << "schedule: " << schedule;
   explain(kernel) << "estimate: " << plan.estimate.registers << " of "

@@ -39,6 +39,13 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
       return failure();
     found.warps = block->warps();
   }
+  for (auto [site, read] : llvm::zip(sites.reads, given.getReads()))
+    for (auto [route, engine] :
+         {std::pair(Route::Tensor, Engine::Tensor), {Route::Threads, Engine::Threads}})
+      if (read.getRoute() == route && !llvm::is_contained(sites.chip().copyEngines, engine))
+        return site.op.emitError()
+               << "the schedule asks for route = " << stringifyRoute(route) << " here, and "
+               << sites.chip().name << " has no " << (route == Route::Tensor ? "TMA" : "cp.async");
   if (RolesOp roles = sites.ownRoles) {
     const Chip &chip = sites.chip();
     if (!chip.registerTrade)
@@ -95,9 +102,10 @@ namespace {
 struct FieldComparer {
   void differ(StringRef field, const std::string &wanted, const std::string &got) {
     if (wanted != got)
-      breaches.push_back({op, llvm::formatv("the schedule asks for {0} = {1} here, and the nearest "
-                                            "that is legal is {2}",
-                                            field, wanted, got)});
+      breaches.push_back(
+          {op, llvm::formatv("the schedule asks for {0} = {1} here, which cannot be honoured "
+                             "with the rest of it; the nearest schedule has {2}",
+                             field, wanted, got)});
   }
   void operator()(StringRef field, BoolAttr wanted, BoolAttr got) {
     if (wanted)
@@ -156,9 +164,12 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
   }
   // The kernel's own fields come last, since they mostly follow from those of its ops.
   compare.op = sites->kernel;
-  if (!given.getRoles().empty())
+  // A role that is missing counts for more than any of its fields.
+  if (!given.getRoles().empty() && given.getRoles().size() != chosen.getRoles().size()) {
     compare.differ("a count of roles", std::to_string(given.getRoles().size()),
                    std::to_string(chosen.getRoles().size()));
+    compare.breaches.append(3, Breach(compare.breaches.back()));
+  }
   for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
     compare("warps", wanted.getWarps(), got.getWarps());
     compare("registers", wanted.getRegisters(), got.getRegisters());

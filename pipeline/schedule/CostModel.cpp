@@ -61,8 +61,11 @@ static double timeOfProducts(const Plan &plan) {
     auto own = double(result.elements() * tileTypeOf(op->getOperand(0)).getShape().back());
     bool sharesRows = instruction.issuer == Issuer::Warpgroup &&
                       result.size(0) % (instruction.m * plan.blockAt(op).warps());
+    // Warps beyond the result's fragments only repeat the others' work.
+    double copies = std::max(1.0, double(instruction.m * instruction.n * plan.blockAt(op).warps()) /
+                                      double(result.elements()));
     work += own;
-    time += own * timeOf(instruction.issuer) * (sharesRows ? sharedRows : 1);
+    time += own * copies * timeOf(instruction.issuer) * (sharesRows ? sharedRows : 1);
   }
   return work > 0 ? time / work : 1;
 }

@@ -37,7 +37,12 @@ static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, Blo
     if (byGroups && block.warps() % group.warps() &&
         accumulatorLayout(instruction, shapeOf(op), group, /*byRows=*/false))
       return obstacle(RemarkId::PartialWarpgroup, "use tile.warps = 4");
-    int64_t warps = byGroups ? int64_t(llvm::alignTo(block.warps(), group.warps())) : 1;
+    if (byGroups && accumulatorLayout(instruction, shapeOf(op), group, /*byRows=*/false))
+      return obstacle(RemarkId::ProductShape,
+                      llvm::formatv("with {0} warps, make the result's rows a multiple of {1}, or "
+                                    "its columns a power of two",
+                                    block.warps(), instruction.m * block.warps()));
+    int64_t warps = byGroups ? group.warps() : 1;
     return obstacle(RemarkId::ProductShape, llvm::formatv("make the result a multiple of {0}x{1}",
                                                           instruction.m * warps, instruction.n));
   }
@@ -95,7 +100,7 @@ namespace {
 /// Predicts the buffers that `stage-operands` will make.
 class StagingFinder {
 public:
-  void add(MmaOp op, const MatrixInstruction &instruction) {
+  void add(MmaOp op, const MatrixInstruction &instruction, const Chip &chip) {
     for (Side side : {Side::Left, Side::Right}) {
       Operand operand(op, side);
       if (!operand.isStagedFor(instruction))
@@ -104,7 +109,8 @@ public:
       bool isReadOnce =
           instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock();
       StagedTile &tile = note(op->getOpOperand(side == Side::Right), operand.stored,
-                              isReadOnce ? operand.value.getDefiningOp() : op);
+                              isReadOnce ? operand.value.getDefiningOp() : op,
+                              operand.isStoredTransposed(instruction, chip));
       (instruction.issuer == Issuer::Warpgroup ? tile.feedsWarpgroups : tile.isReadByThreads) =
           true;
     }
@@ -131,11 +137,14 @@ public:
   }
 
 private:
-  StagedTile &note(OpOperand &use, Value stored, Operation *reader) {
+  StagedTile &note(OpOperand &use, Value stored, Operation *reader, bool isTransposed = false) {
     stagedUses.insert(&use);
     StagedTile &tile = staging[stored];
     // A part may need a narrower swizzle than the whole, which pads more.
-    TileShape shape = shapeOf(stored);
+    SmallVector<int64_t> sizes(shapeOf(stored).getSizes());
+    if (isTransposed)
+      std::ranges::reverse(sizes);
+    TileShape shape(sizes);
     unsigned bytes = storageBytes(stored.getType()), swizzle = widestSwizzle(shape, bytes);
     bool isWhole = shapeOf(use.get()).elements() == shape.elements();
     int64_t size =
@@ -168,7 +177,7 @@ void chooseInstructions(Plan &plan, const Constraints &constraints) {
     if (op && !op.getInstruction()) {
       plan.products.push_back(
           {&chooseInstruction(op, constraints.product(number).getInstruction(), plan)});
-      finder.add(op, *plan.products.back().instruction);
+      finder.add(op, *plan.products.back().instruction, sites.chip());
       continue;
     }
     // `infer-layouts` reports a name that the chip lacks.

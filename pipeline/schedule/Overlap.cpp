@@ -1,7 +1,10 @@
 // Which loops run their arithmetic, such as a softmax, under a product of the iteration before.
 #include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/analysis/Operands.h"
+#include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/schedule/Choices.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 
 namespace mlir::tile {
 
@@ -52,6 +55,26 @@ static bool isChained(MmaOp first, MmaOp second, scf::ForOp loop, const Plan &pl
          isStraight(loop, plan);
 }
 
+/// Two warpgroups fall into alternation by themselves, which is 2% faster, if their loops are of
+/// one length and do under 3.5 instructions for each score. Otherwise turns gain 5 to 20%. Masks
+/// are not counted, since most iterations lose them when the loop is split.
+static bool gainsByTurns(scf::ForOp loop, Operation *first) {
+  constexpr int64_t exactFunction = 8;
+  int64_t elements = 0;
+  for (Operation &op : loop.getOps()) {
+    if (!isElementwise(&op) || isa<arith::SelectOp>(op) || !isTile(op.getResult(0)) ||
+        !getElementTypeOrSelf(op.getResult(0)).isF32())
+      continue;
+    auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+    bool isExact = isa<math::MathDialect>(op.getDialect()) && !isa<math::FmaOp>(op) &&
+                   !(flags && bitEnumContainsAny(flags.getFastMathFlagsAttr().getValue(),
+                                                 arith::FastMathFlags::afn));
+    elements += shapeOf(op.getResult(0)).elements() * (isExact ? exactFunction : 1);
+  }
+  return !isKnownAtLaunch(loop.getLowerBound()) || !isKnownAtLaunch(loop.getUpperBound()) ||
+         2 * elements >= 7 * shapeOf(first->getResult(0)).elements();
+}
+
 bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
   constexpr StringLiteral missed = "the two products run one after the other";
   if (!plan.hasProducer())
@@ -80,11 +103,9 @@ bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
     }
     ProductPlan &product = plan.products[number];
     product.overlaps = constraints.allows("overlap-products", plan, loop, missed);
-    // Turns gain 5% where the loops differ in length, as causal ones do, and lose 2% elsewhere.
-    bool isEven = isKnownAtLaunch(loop.getLowerBound()) && isKnownAtLaunch(loop.getUpperBound());
     product.takesTurns =
         product.overlaps && plan.warps == 2 << warpgroupBits &&
-        (wanted.getTurns() ? isOn(wanted.getTurns()) : !isEven) &&
+        (wanted.getTurns() ? isOn(wanted.getTurns()) : gainsByTurns(loop, first)) &&
         constraints.allows("take-turns", plan, loop, "the warpgroups do not take turns");
   }
   return llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps));

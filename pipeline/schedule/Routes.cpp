@@ -17,7 +17,7 @@ static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan
     return Route::Registers;
   for (Engine engine : plan.sites->chip().copyEngines) {
     StringRef missed = engine == Engine::Tensor ? "not copied by TMA" : "not copied by cp.async";
-    if (wanted && wanted != routeOf(engine))
+    if (wanted == Route::Shared || (wanted == Route::Threads && engine == Engine::Tensor))
       continue;
     if (const Obstacle &found = site.whyNotCopiedBy(engine))
       plan.misses.push_back({site.op, missed.str(), *found});

@@ -31,7 +31,8 @@ static Obstacle whyNotByTensor(StoreOp store, const AccessOrder &order) {
     return obstacle(RemarkId::WriteInLoop, "it stands in a loop; make that an axis of the grid");
   if (order.mayBeDisturbed(store))
     return obstacle(RemarkId::OverlappingWrite,
-                    "another write, or a later read, may overlap it; mark its memref llvm.noalias");
+                    "another write, or a later read, may overlap it; give it a memref that nothing "
+                    "else uses, and mark that llvm.noalias");
   return std::nullopt;
 }
 
@@ -99,7 +100,8 @@ private:
   Obstacle whyNotEarly(Operation *read) {
     LoopStages trial = stages;
     trial.advanceRead(read, 1, /*fillsRing=*/true);
-    if ((hazard = trial.findHazard()))
+    hazard = trial.findHazard();
+    if (hazard)
       return hazard->cause();
     auto isMainWork = [&](Operation &op) {
       auto access = dyn_cast<AccessOpInterface>(op);

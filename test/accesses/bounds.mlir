@@ -60,6 +60,26 @@ func.func @short_write(%a: !matrix {tile.align = 16}, %w: !matrix {tile.align = 
   return
 }
 
+// Writes the first `columns` of all but the last 69 rows of c, which may have fewer than that.
+func.func @margins(%a: !matrix {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %columns: index) {
+  %c0 = arith.constant 0 : index
+  %c69 = arith.constant 69 : index
+  %pad = arith.constant 0.0 : f16
+  %zero = arith.constant dense<0.0> : !acc
+  %m = memref.dim %a, %c0 : !matrix
+  %height = arith.subi %m, %c69 : index
+  scf.forall (%i) = (0) to (%m) step (64) {
+    %x = vector.transfer_read %a[%i, %c0], %pad : !matrix, !operand
+    %y = vector.transfer_read %w[%c0, %c0], %pad : !matrix, !operand
+    %sum = vector.contract {indexing_maps = [affine_map<(m, n, k) -> (m, k)>, affine_map<(m, n, k) -> (n, k)>, affine_map<(m, n, k) -> (m, n)>],
+                            iterator_types = ["parallel", "parallel", "reduction"]} %x, %y, %zero : !operand, !operand into !acc
+    %left = arith.subi %height, %i : index
+    %inside = vector.create_mask %left, %columns : vector<64x64xi1>
+    vector.transfer_write %sum, %c[%i, %c0], %inside : !acc, memref<?x?xf32>
+  }
+  return
+}
+
 // Each tile is the page that a table names.
 func.func @paged(%a: memref<?x64x32xf16> {tile.align = 16}, %w: !matrix {tile.align = 16}, %c: memref<?x?xf32> {tile.align = 16}, %pages: memref<?xindex> {llvm.noalias}) {
   %c0 = arith.constant 0 : index

@@ -37,6 +37,16 @@ def short_write(rows, columns):
     return make
 
 
+def margins(rows, columns):
+    def make(rng):
+        a, w = integers(rng, rows, DEPTH), integers(rng, TILE, DEPTH)
+        inside = np.outer(np.arange(rows) < rows - 69, np.arange(TILE) < columns)
+        c = np.where(inside, a.astype("f8") @ w.T, np.nan)
+        return dict(a=a, w=w, c=poison(c.shape, "f4"), columns=columns), dict(c=c)
+
+    return make
+
+
 def paged(*pages):
     def make(rng):
         a, w = integers(rng, 4, TILE, DEPTH), integers(rng, TILE, DEPTH)
@@ -77,6 +87,7 @@ CASES = [
     *(case("short_select", short_read, *corner) for corner in CORNERS + EXTREMES),
     *(case("some_bands", bands, *grid) for grid in [(10, 3), (7, 3), (10, 2**29), (0, 0)]),
     *(case("short_write", short_write, *corner) for corner in CORNERS),
+    *(case("margins", margins, *size) for size in [(64, 5), (69, 5), (150, 21)]),
     case("paged", paged, 3, 0, 2),
     case("padded_pages", paged, 3, 4, 0, 2**40),
 ]

@@ -91,7 +91,7 @@ class ByHand(WorkspaceTest):
 
     def test_what_cannot_be_honoured_is_an_error_that_says_why(self):
         tensor = both("route = tensor")
-        self.refuse(tensor, "asks for route = tensor .* legal is shared", "gfx942")
+        self.refuse(tensor, "asks for route = tensor here, and gfx942 has no TMA", "gfx942")
         self.refuse(tensor, r"route = tensor.*note: .*tile\.align = 16", "sm_90a", "-DALIGN=2")
         multicast = both("multicast = true")
         self.refuse(
@@ -105,6 +105,7 @@ class ByHand(WorkspaceTest):
         )
         self.refuse("products = [<overlap = true>]", "overlap = true")
         self.refuse("roles = [<>, <>, <>]", "count of roles = 3")
+        self.refuse("roles = [<>, <warps = 3>], blocks_per_sm = 3", "asks for warps = 3")
         self.refuse("roles = [<warps = 33>]", "33 warps, and sm_90a has 1 to 32")
         self.refuse("reads = [<>]", "has 2 reads of tiles, and its schedule lists 1")
         self.refuse(both("stages = 0"), "1 to 64 stages")

@@ -47,6 +47,16 @@ class Fit(WorkspaceTest):
             D=[64, 256],
         )
 
+    def test_buffers_of_equal_size_and_unequal_lifetimes(self):
+        sizes = ["-DD=256", "-DBM=192", "-DBN=128", "--stop-after=allocate-shared"]
+        self.call("tilec", EXAMPLES / "attention_tuned.mlir", "-t", "sm_90a", *sizes)
+
+    def test_an_operand_that_is_stored_transposed(self):
+        # As 96 x 128, b takes 28 KiB and not 24, so two buffers of each operand do not fit.
+        sizes = ["-DBM=32", "-DBN=96", "-DBK=128", "--stop-after=allocate-shared"]
+        for target in "gfx942", "gfx1100":
+            self.call("tilec", EXAMPLES / "matmul.mlir", "-t", target, *sizes)
+
 
 if __name__ == "__main__":
     unittest.main()

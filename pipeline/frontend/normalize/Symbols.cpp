@@ -92,7 +92,7 @@ bool Symbols::isKnownAtLaunch(const Polynomial &sum) {
 
 bool Symbols::isNonNegative(const Polynomial &sum) {
   Polynomial rest;
-  for (Monomial term : sum.terms()) {
+  for (const Monomial &term : sum.terms()) {
     // A term with an origin in it adds nothing negative, if the rest of that term is not.
     Monomial others = term;
     llvm::erase_if(others.factors, originFactOf);

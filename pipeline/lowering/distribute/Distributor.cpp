@@ -163,6 +163,10 @@ LogicalResult Distributor::distribute(Operation *op) {
     return failure();
   if (lacksPlace(op))
     return op->emitError("this buffer has no place; run allocate-shared before this pass");
+  if (isBufferView(op) && wholeOf(op->getResult(0)) != op->getResult(0) &&
+      !cast<BufferType>(op->getResult(0).getType()).getWithin())
+    return op->emitError(
+        "this view has no place in its buffer; run infer-swizzles before this pass");
   // The simulator watches global and shared memory, and says more of a fault there than an index
   // does.
   auto access = dyn_cast<AccessOpInterface>(op);

@@ -36,10 +36,12 @@ static LogicalResult checkLifetimes(func::FuncOp kernel) {
 static int64_t place(SmallVector<Tenant> &tenants, const Timeline &timeline, int64_t limit) {
   SmallVector<Tenant> tight = tenants;
   int64_t keptBytes = 0;
-  for (Tenant &tenant : tenants)
-    if (int64_t bytes = tenant.size.bytes; isa<AllocOp>(tenant.op) && bytes <= smallBufferBytes &&
-                                           (keptBytes += bytes) <= maxKeptBytes)
+  for (Tenant &tenant : tenants) {
+    bool isSmall = isa<AllocOp>(tenant.op) && tenant.size.bytes <= smallBufferBytes;
+    keptBytes += isSmall ? tenant.size.bytes : 0;
+    if (isSmall && keptBytes <= maxKeptBytes)
       tenant.until = timeline.length();
+  }
   int64_t total = pack(tenants);
   if (total <= limit)
     return total;

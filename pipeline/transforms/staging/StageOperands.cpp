@@ -105,11 +105,9 @@ private:
     return buffers[tile] = view;
   }
 
-  /// A lane's operands run along k, so where no instruction transposes as it reads, k is stored
-  /// last.
   void storeTransposed(Value tile) {
     auto type = cast<VectorType>(tile.getType());
-    if (buffers.contains(tile) || type.getRank() != 2 || storageBytes(type) >= 4)
+    if (buffers.contains(tile))
       return;
     ArithBuilder b(tile.getLoc(), OpBuilder(tile.getContext()));
     b.setInsertionPointAfterValue(tile);
@@ -136,10 +134,7 @@ private:
       Value value = operand.value;
       if (!operand.isStagedFor(instruction))
         return value;
-      bool transposes =
-          chip.sharedReads == SharedReads::Fragments ||
-          (chip.sharedReads == SharedReads::Transposing && storageBytes(value.getType()) == 2);
-      if (!transposes && operand.runsDownColumns())
+      if (operand.isStoredTransposed(instruction, chip))
         storeTransposed(operand.stored);
       Value buffer = bufferOf(value);
       ArithBuilder at(op);

@@ -59,7 +59,8 @@ static void storeByLanes(Distributor &d, StoreAsyncOp op, TensorWindow &window,
   SmallVector<Value> place =
       window.at(b.add(box.row, b.apply(box.shape.coordinateMap(0), index)),
                 b.add(box.column, b.apply(box.shape.coordinateMap(1), index)));
-  Value offset = view.getOffset(), exists;
+  // A view that a mask has cropped may have a negative size, which the unsigned tests would pass.
+  Value offset = view.getOffset(), exists = window.exists;
   for (auto [coordinate, size, stride] :
        llvm::zip(llvm::reverse(place), view.getSizes(), view.getStrides())) {
     offset = b.add(offset, b.mul(b.convertUnsigned(coordinate, b.getIndexType()), stride));

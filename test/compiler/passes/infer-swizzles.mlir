@@ -4,6 +4,10 @@
 // RUN:   | FileCheck %s --check-prefix=EARLY
 // EARLY: error: this kernel has no schedule; run choose-warps before this pass
 
+// RUN: %exits 1 tilec %examples/matmul.mlir -t vulkan1.2 --disable-pass infer-swizzles -o %t.spv 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=WITHOUT
+// WITHOUT: error: this view has no place in its buffer; run infer-swizzles before this pass
+
 module attributes {tile.target = "sm_90a"} {
   func.func @buffers(%slot: i32) attributes {tile.warps = 1} {
     // CHECK: <vector<64x128xf16>, swizzle = 128>
