@@ -1,7 +1,7 @@
 """Launches a tilec kernel on PyTorch's tensors through its generated C launcher.
 
 `build` compiles the launcher into a shared library, and `Launch` calls that through ctypes. So a
-race launches a kernel exactly as a user's program does. Scalars are f32 or f64.
+race launches a kernel exactly as a user's program does. Scalars are f32, f64 or index.
 """
 
 import ctypes
@@ -15,7 +15,11 @@ from typing import Any, Protocol
 
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 CUDA_FLAGS = [f"-I{CUDA}/include", f"-L{CUDA}/lib64/stubs", "-lcuda"]
-SCALAR_TYPES = {"f32": ctypes.c_float, "f64": ctypes.c_double}
+SCALAR_TYPES: dict[str, Any] = {
+    "f32": ctypes.c_float,
+    "f64": ctypes.c_double,
+    "index": ctypes.c_int64,
+}
 
 
 class LaunchError(Exception):

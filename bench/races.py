@@ -9,7 +9,7 @@ import triton_peers
 from timing import Entrant
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from workloads import COLUMNS, EXPERT_ROWS, GROUP, ROWS, SHAPES
+from workloads import COLUMNS, EXPERT_ROWS, GROUP, LAYERS, ROWS, SHAPES
 
 EPS = 1e-5
 Arguments = dict[str, torch.Tensor | float]  # by the names in the kernel's source
@@ -27,11 +27,9 @@ class Race:
     peers: list[Entrant]
     # The right answers of those that do something else.
     exceptions: dict[str, torch.Tensor] = field(default_factory=dict)
-
-    @property
-    def tolerance(self) -> float:
-        """bf16 has three bits fewer than f16."""
-        return 1e-2 if self.output.dtype == torch.bfloat16 else 2e-3
+    # What tilec's kernel leaves to its caller, and is timed with.
+    before: Callable[[], object] = lambda: None
+    after: Callable[[], object] = lambda: None
 
 
 def random(*shape: int, dtype: torch.dtype = torch.float16) -> torch.Tensor:
@@ -83,16 +81,17 @@ def linear_gelu(m: int, n: int, k: int) -> Race:
     return Race(title, 2e-12 * m * n * k, "TFLOP/s", arguments, y, wanted, peers)
 
 
+def by_cudnn(*inputs: torch.Tensor, **options: bool) -> torch.Tensor:
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        return functional.scaled_dot_product_attention(*inputs, **options)
+
+
 def attention(size: int, causal: bool, heads: int = 128, tokens: int = 4096) -> Race:
     q, k, v, o = (random(heads, tokens, size) for _ in range(4))
 
     def attend(*inputs: torch.Tensor) -> torch.Tensor:
         batched = (x[None] for x in inputs)
         return functional.scaled_dot_product_attention(*batched, is_causal=causal)[0]
-
-    def cudnn() -> torch.Tensor:
-        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
-            return attend(q, k, v)
 
     return Race(
         f"attention, head size {size}{', causal' * causal}",
@@ -102,7 +101,7 @@ def attention(size: int, causal: bool, heads: int = 128, tokens: int = 4096) -> 
         o,
         # One head at a time, since all their scores would take 16 GiB.
         torch.stack([attend(*(x[head].double() for x in (q, k, v))) for head in range(heads)]),
-        [Entrant("cuDNN", "", cudnn)],
+        [Entrant("cuDNN", "", lambda: by_cudnn(q[None], k[None], v[None], is_causal=causal)[0])],
     )
 
 
@@ -208,4 +207,5 @@ RACES: dict[str, list[Callable[[], Race]]] = {
     "transpose": [partial(transpose, 16384)],
     "w4a16": [partial(w4a16, 16, 8192, 8192)],
     "moe": [partial(moe, 4096, 4096, 4096)],
+    **{name: [partial(matmul, *layer, transposed=True)] for name, layer in LAYERS.items()},
 }

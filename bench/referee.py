@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 import triton
+from draft_races import DRAFT_RACES
 from launcher import Launch, LaunchError
 from races import RACES, Race
 from report import Json
@@ -15,21 +16,34 @@ def current_stream() -> int:
     return int(torch.cuda.current_stream().cuda_stream)
 
 
+def entrant_for(variant: Variant, race: Race, folder: Path) -> Entrant:
+    kernels = [
+        Launch(step.object_path(folder).with_suffix(".json"), race.arguments, current_stream)
+        for step in variant.steps
+    ]
+
+    def launch() -> None:
+        race.before()
+        for kernel in kernels:
+            kernel()
+        race.after()
+
+    launch()  # The launcher checks the kernel's preconditions only when it is called.
+    return Entrant(variant.contender, variant.label, launch)
+
+
 def run_race(race: Race, variants: list[Variant], folder: Path, each: bool) -> Json:
     """An entrant that cannot start, or is wrong, is named and left out, and fails the race."""
     entrants = list(race.peers)
     for variant in variants:
         try:
-            metadata = variant.object_path(folder).with_suffix(".json")
-            launch = Launch(metadata, race.arguments, current_stream)
-            launch()  # The launcher checks the kernel's preconditions only when it is called.
-            entrants.append(Entrant(variant.contender, variant.label, launch))
+            entrants.append(entrant_for(variant, race, folder))
         except (LaunchError, OSError) as error:
             print(f"FAILED tilec {variant.label}: {error}", flush=True)
     right = [
         e
         for e in entrants
-        if is_right(e, race.output, race.exceptions.get(e.contender, race.wanted), race.tolerance)
+        if is_right(e, race.output, race.exceptions.get(e.contender, race.wanted))
     ]
     seconds = median_seconds(right)
 
@@ -56,6 +70,6 @@ def run_races(workloads: list[str], folder: Path, each: bool) -> Json:
     races = [
         {"workload": name, **run_race(make(), WORKLOADS[name], folder, each)}
         for name in workloads
-        for make in RACES[name]
+        for make in (RACES | DRAFT_RACES)[name]
     ]
     return {"setting": setting, "races": races}

@@ -1,9 +1,12 @@
-"""The results of the races, as a Markdown table and as a bar chart."""
+"""The results of the races, as Markdown tables and as bar charts."""
 
 import itertools
 import statistics
+from collections.abc import Callable, Container
 from html import escape
 from typing import Any
+
+from workloads import DRAFTS, LAYERS, WORKLOADS
 
 Json = Any
 
@@ -15,53 +18,122 @@ def ratios(race: Json) -> dict[str, float]:
     return {name: speed / first for name, speed in speeds.items()}
 
 
-def table(outcome: Json) -> str:
-    lines = ["| Work | Peer | tilec | Its configuration | Others |", "|---|---|---|---|---|"]
-    for workload, group in itertools.groupby(outcome["races"], lambda race: race["workload"]):
+def share_of(race: Json) -> float:
+    """tilec's, which is zero if it did not run or was wrong."""
+    return ratios(race).get("tilec", 0)
+
+
+def peer_of(race: Json) -> str:
+    name, entry = next(iter(race["best"].items()))
+    return f"{name}, {entry['speed']:.0f} {race['unit']}"
+
+
+def configuration_of(race: Json) -> str:
+    return str(race["best"].get("tilec", {}).get("configuration", "")).replace(",", " ")
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def heading(*cells: str) -> list[str]:
+    return [row(*cells), "|---" * len(cells) + "|"]
+
+
+def tuned_table(tuned: list[Json]) -> str:
+    lines = heading("Work", "Peer", "tilec", "Its configuration", "Others")
+    for workload, group in itertools.groupby(tuned, lambda race: race["workload"]):
         races = list(group)
         for race in races:
             shares = ratios(race)
-            peer, *others = (name for name in shares if name != "tilec")
-            own = race["best"].get("tilec")
+            _, *others = (name for name in shares if name != "tilec")
             cells = [
                 race["title"],
-                f"{peer}, {race['best'][peer]['speed']:.0f} {race['unit']}",
-                f"**{shares['tilec']:.2f}**" if own else "",
-                own["configuration"].replace(",", " ") if own else "",
+                peer_of(race),
+                f"**{shares['tilec']:.2f}**" if "tilec" in shares else "",
+                configuration_of(race),
                 "; ".join(f"{name}: {shares[name]:.2f}" for name in others),
             ]
-            lines.append(f"| {' | '.join(cells)} |")
+            lines.append(row(*cells))
         if len(races) > 2:
             mean = statistics.geometric_mean(ratios(race)["tilec"] for race in races)
             lines.append(f"| Geometric mean of `{workload}` | | **{mean:.3f}** | | |")
     return "\n".join(lines)
 
 
-def plot(outcome: Json) -> str:
-    """One bar for each race that has a vendor's library, or a copy, as its peer."""
-    left, unit, pitch = 300, 360, 20
-    shown = ("matmul", "attention", "linear-gelu", "softmax", "rmsnorm", "layernorm", "transpose")
-    races = [
-        race
-        for race in outcome["races"]
-        if race["workload"] in shown or race["workload"].startswith("attention")
+def drafts_table(races: list[Json]) -> str:
+    lines = heading("Work", "Peer", "tilec", "Bar", "Source")
+    for race in races:
+        bar, variant = DRAFTS[race["workload"]]
+        source = f"`{variant.source}.mlir` {configuration_of(race)}".strip()
+        share = f"**{share_of(race):.2f}**"
+        lines.append(row(race["title"], peer_of(race), share, f"{bar:.2f}", source))
+    return "\n".join(lines)
+
+
+def layers_table(races: list[Json]) -> str:
+    lines = heading("Layer", "Peer", "tilec", "Tile")
+    shares = [share_of(race) for race in races]
+    for race, share in zip(races, shares, strict=True):
+        lines.append(row(race["title"], peer_of(race), f"**{share:.2f}**", configuration_of(race)))
+    mean = statistics.geometric_mean(shares) if all(shares) else 0
+    lines.append(row("Geometric mean", "", f"**{mean:.3f}**", ""))
+    lines.append(row("Minimum", "", f"**{min(shares):.3f}**", ""))
+    return "\n".join(lines)
+
+
+def races_among(outcome: Json, workloads: Container[str]) -> list[Json]:
+    return [race for race in outcome["races"] if race["workload"] in workloads]
+
+
+def tables(outcome: Json) -> str:
+    kinds: list[tuple[Callable[[list[Json]], str], Container[str]]] = [
+        (tuned_table, WORKLOADS.keys() - DRAFTS.keys() - LAYERS.keys()),
+        (drafts_table, DRAFTS),
+        (layers_table, LAYERS),
     ]
+    return "\n\n".join(
+        table(races) for table, names in kinds if (races := races_among(outcome, names))
+    )
+
+
+def plot(races: list[Json], setting: str, left: int) -> str:
+    """One bar for each race, after `left` pixels of label. A draft's own bar is an orange mark."""
+    unit, pitch = 360, 20
     bottom = pitch * (len(races) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + unit * 3 // 2}"'
         f' height="{bottom + pitch // 2}" font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="8" y="{pitch}">tilec as a share of its peer:'
-        f" {escape(outcome['setting'])}</text>",
+        f'<text x="8" y="{pitch}">tilec as a share of its peer: {escape(setting)}</text>',
     ]
-    for row, race in enumerate(races, 2):
-        shares, top = ratios(race), pitch * row
-        width = round(unit * shares["tilec"])
-        label = escape(f"{race['title']}, against {next(iter(shares))}")
+    for line, race in enumerate(races, 2):
+        share, top = share_of(race), pitch * line
+        width = round(unit * share)
+        label = escape(f"{race['title']}, against {next(iter(race['best']))}")
         parts += [
             f'<text x="{left - 6}" y="{top + 12}" text-anchor="end">{label}</text>',
             f'<rect x="{left}" y="{top}" width="{width}" height="16" fill="#3b6ea5"/>',
-            f'<text x="{left + 6}" y="{top + 12}" fill="white">{shares["tilec"]:.2f}</text>',
+            f'<text x="{left + 6}" y="{top + 12}" fill="white">{share:.2f}</text>',
         ]
+        if race["workload"] in DRAFTS:
+            mark = left + round(unit * DRAFTS[race["workload"]][0])
+            parts.append(f'<path d="M{mark} {top}v16" stroke="#e08a1e" stroke-width="3"/>')
     parts.append(f'<path d="M{left + unit} {2 * pitch - 4}V{bottom}" stroke="black"/></svg>')
     return "\n".join(parts) + "\n"
+
+
+def plots(outcome: Json) -> dict[str, str]:
+    """By the name of the file. Tuned races are shown if their peer is a library or a copy."""
+    shown = ["matmul", "linear-gelu", "softmax", "rmsnorm", "layernorm", "transpose"]
+    shown += [name for name in WORKLOADS if name.startswith("attention")]
+    kinds: list[tuple[str, Container[str], int]] = [
+        ("performance.svg", shown, 300),
+        ("drafts.svg", DRAFTS, 440),
+        ("layers.svg", LAYERS, 440),
+    ]
+    return {
+        file: plot(races, outcome["setting"], left)
+        for file, names, left in kinds
+        if (races := races_among(outcome, names))
+    }

@@ -8,6 +8,8 @@ import torch
 
 WARM_UP_ROUNDS, TIMED_ROUNDS = 10, 50
 FLUSH_BYTES = 256 << 20
+# By the result's type. bf16 has three bits fewer than f16.
+TOLERANCES = {torch.bfloat16: 1e-2, torch.float16: 2e-3, torch.float32: 1e-4}
 
 
 @dataclass(frozen=True)
@@ -16,23 +18,22 @@ class Entrant:
 
     contender: str
     configuration: str
-    # Returns its result, or None if that is left in the race's output.
-    launch: Callable[[], torch.Tensor | None]
+    # Returns its result, whole or as the slices of its first dimension, or None if that is left in
+    # the race's output.
+    launch: Callable[[], torch.Tensor | tuple[torch.Tensor, ...] | None]
 
     @property
     def name(self) -> str:
         return f"{self.contender} {self.configuration}".strip()
 
 
-def is_right(
-    entrant: Entrant, output: torch.Tensor, wanted: torch.Tensor, tolerance: float
-) -> bool:
+def is_right(entrant: Entrant, output: torch.Tensor, wanted: torch.Tensor) -> bool:
     """Errors are measured against the largest right value of their own row."""
     output.fill_(float("nan"))
     result = entrant.launch()
-    got = (output if result is None else result).double()
-    error = float(((got - wanted).abs() / wanted.abs().amax(-1, keepdim=True)).max())
-    right = error < tolerance  # false for a NaN
+    got = torch.stack(result) if isinstance(result, tuple) else output if result is None else result
+    error = float(((got.double() - wanted).abs() / wanted.abs().amax(-1, keepdim=True)).max())
+    right = error < TOLERANCES[got.dtype]  # false for a NaN
     if not right:
         print(f"WRONG {entrant.name}: a relative error of {error:.3g}", flush=True)
     return right

@@ -1,5 +1,6 @@
 """What is raced, and the configurations that tilec is compiled in."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,18 +19,31 @@ ROWS, COLUMNS = 32768, 4096
 GROUP = 128  # The inputs that share a scale, in w4a16.
 EXPERT_ROWS = 128  # The rows of a block that goes to one expert.
 
+ROOT = Path(__file__).resolve().parents[1]
+PROCESSORS = 132  # The SMs of an H100 or H200.
+
 Defines = dict[str, int | str]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A kernel of a file in examples/, compiled with some -D values and no other option."""
+    """A kernel of examples/ or bench/kernels/, compiled with some -D values and no other option."""
 
     source: str
     kernel: str
     defines: Defines
     target: str = "sm_90a"
     contender: str = "tilec"
+    then: "Variant | None" = None  # A kernel that finishes this one's work.
+
+    @property
+    def steps(self) -> list["Variant"]:
+        return [self, *(self.then.steps if self.then else [])]
+
+    @property
+    def source_path(self) -> Path:
+        own = ROOT / "bench" / "kernels" / f"{self.source}.mlir"
+        return own if own.exists() else ROOT / "examples" / own.name
 
     @property
     def label(self) -> str:
@@ -46,7 +60,7 @@ def tiles(bm: int, bn: int, bk: int, **others: int | str) -> Defines:
 def products(source: str, **types: str) -> list[Variant]:
     """The first is the example's own default."""
     sizes = [(128, 128, 64), (128, 256, 64), (64, 128, 128)]
-    return [Variant(source, source, tiles(*size, **types)) for size in sizes]
+    return [Variant(source, source, tiles(bm, bn, bk, **types)) for bm, bn, bk in sizes]
 
 
 def attention(size: int, causal: bool) -> list[Variant]:
@@ -63,6 +77,81 @@ def by_rows(source: str, kernel: str, contender: str = "tilec") -> list[Variant]
         Variant(source, kernel, {"BN": COLUMNS, "WARPS": warps}, contender=contender)
         for warps in (2, 4, 8)
     ]
+
+
+def only(source: str, defines: Defines | None = None, kernel: str = "") -> Variant:
+    return Variant(source, kernel or source, defines or {})
+
+
+WIDE, SQUARE = tiles(128, 256, 64), tiles(128, 128, 64)
+HEADS: Defines = {"D": 128, "BM": 128, "BN": 128}
+
+# Kernels as a user first writes them, in one configuration each. With each is its bar: the share of
+# its peer's speed that it is to reach.
+DRAFTS = {
+    "draft-large": (1.00, only("linear", WIDE)),
+    "draft-short-k": (1.00, only("linear", SQUARE)),
+    "draft-few-tiles": (0.90, only("linear", SQUARE)),
+    "draft-32-rows": (0.97, only("linear", tiles(32, 128, 128))),
+    "draft-unaligned": (1.00, only("matmul", {**SQUARE, "ALIGN": 2})),
+    "draft-gelu": (1.00, only("linear_gelu", WIDE)),
+    "draft-gelu-short-k": (0.92, only("linear_gelu", SQUARE)),
+    "draft-swiglu": (0.97, only("swiglu")),
+    "draft-weight-gradient": (0.95, only("weight_gradient", kernel="wgrad")),
+    "draft-experts": (0.85, only("moe", WIDE)),
+    "draft-conv-28": (0.90, only("conv_gather", {"H": 28, "C": 128, "BN": 128}, "conv")),
+    "draft-conv-14": (0.90, only("conv_gather", {"H": 14, "C": 256, "BN": 256}, "conv")),
+    "draft-attention": (1.00, only("attention", HEADS)),
+    "draft-short-causal": (1.00, only("attention", {**HEADS, "CAUSAL": "true"})),
+    "draft-prefill": (1.03, only("prefill")),
+    "draft-prefill-paged": (0.90, only("prefill_paged", kernel="prefill")),
+    "draft-decode": (
+        0.95,
+        Variant("decode_page", "decode", {}, then=only("decode_merge", {"S": 8})),
+    ),
+    "draft-backward": (0.85, only("attention_backward", {"BN": 128}, "fused")),
+}
+
+# Linear layers of real models: the layer, and its rows, outputs and inputs.
+LAYERS = {
+    "layer-llama-8b-qkv-1": ("Llama 3 8B, QKV", (1, 6144, 4096)),
+    "layer-llama-8b-logits-4": ("Llama 3 8B, logits", (4, 128256, 4096)),
+    "layer-llama-70b-down-8": ("Llama 3 70B, down", (8, 8192, 28672)),
+    "layer-qwen-7b-up-16": ("Qwen2 7B, gate and up", (16, 37888, 3584)),
+    "layer-mixtral-up-27": ("Mixtral 8x7B, an expert's up", (27, 14336, 4096)),
+    "layer-llama-7b-down-48": ("Llama 2 7B, down", (48, 4096, 11008)),
+    "layer-llama-70b-qkv-64": ("Llama 3 70B, QKV", (64, 10240, 8192)),
+    "layer-qwen-72b-down-128": ("Qwen2 72B, down", (128, 8192, 29568)),
+    "layer-vit-b-up-197": ("ViT-B/16, up", (197, 3072, 768)),
+    "layer-llama-8b-out-256": ("Llama 3 8B, attention's output", (256, 4096, 4096)),
+    "layer-bert-large-down-512": ("BERT large, down", (512, 1024, 4096)),
+    "layer-mixtral-down-1000": ("Mixtral 8x7B, an expert's down", (1000, 4096, 14336)),
+    "layer-gpt2-logits-1024": ("GPT-2, padded logits", (1024, 50304, 768)),
+    "layer-whisper-up-1500": ("Whisper large, up", (1500, 5120, 1280)),
+    "layer-qwen-7b-qkv-2048": ("Qwen2 7B, QKV", (2048, 4608, 3584)),
+    "layer-llama-13b-up-3333": ("Llama 2 13B, up", (3333, 13824, 5120)),
+    "layer-gpt2-xl-down-4096": ("GPT-2 XL, down", (4096, 1600, 6400)),
+    "layer-llama-8b-down-8192": ("Llama 3 8B, down", (8192, 4096, 14336)),
+    "layer-vit-l-qkv-12608": ("ViT-L/16, QKV", (12608, 3072, 1024)),
+    "layer-bert-base-qkv-16384": ("BERT base, QKV", (16384, 2304, 768)),
+}
+
+
+def tile_for(m: int, n: int) -> Defines:
+    """The largest of four tiles whose waves keep 85% of the SMs busy, or else the smallest.
+
+    Under 64 rows, a tile has only as many as the next power of two, and at least 8.
+    """
+
+    def is_busy(bm: int, bn: int) -> bool:
+        waves = math.ceil(m / bm) * math.ceil(n / bn) / PROCESSORS
+        return waves >= 0.85 * math.ceil(waves)
+
+    rows = max(8, 1 << (m - 1).bit_length())
+    sizes = [(128, 256, 64), (128, 128, 64), (64, 128, 128), (64, 64, 128)]
+    suitable = (size for size in sizes if size[0] <= max(64, rows) and is_busy(*size[:2]))
+    bm, bn, bk = next(suitable, sizes[-1])
+    return tiles(min(bm, rows), bn, bk)
 
 
 # No contender, here or in triton_peers.py, has more than eight configurations of a kernel.
@@ -108,4 +197,6 @@ WORKLOADS = {
         Variant("moe", "moe", tiles(EXPERT_ROWS, bn, bk))
         for bn, bk in [(128, 64), (256, 32), (256, 64)]
     ],
+    **{name: [variant] for name, (_, variant) in DRAFTS.items()},
+    **{name: [only("linear", tile_for(m, n))] for name, (_, (m, n, _)) in LAYERS.items()},
 }
