@@ -1,5 +1,6 @@
 #include "pipeline/analysis/Operands.h"
 
+#include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/analysis/Ties.h"
 
@@ -21,7 +22,8 @@ Operand::Operand(MmaOp product, Side side)
 
 bool Operand::isStagedFor(const MatrixInstruction &instruction) const {
   return isLoaded() || instruction.issuer == Issuer::Thread ||
-         (instruction.issuer == Issuer::Warpgroup && side == Side::Right);
+         (instruction.issuer == Issuer::Warpgroup &&
+          (side == Side::Right || instruction.isSwapped));
 }
 
 bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chip &chip) const {
@@ -30,6 +32,10 @@ bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chi
                     (chip.sharedReads == SharedReads::Transposing && bytes == 2);
   return instruction.issuer == Issuer::Warp && !transposes && runsDownColumns() &&
          shapeOf(stored).rank() == 2 && bytes < 4;
+}
+
+bool feedsOperandOf(Operation *first, Operation *second) {
+  return sourcesOf(second->getOperands().take_front(2)).contains(first->getResult(0));
 }
 
 Operation *productBehind(Value tile, function_ref<bool(Operation *)> matches) {

@@ -31,6 +31,9 @@ struct Operand {
   bool isTransposed = false;
 };
 
+/// Whether an operand of the product `second` is computed from the product `first`.
+bool feedsOperandOf(Operation *first, Operation *second);
+
 /// A product for which `matches` holds, and from which `tile` is computed element by element.
 Operation *productBehind(Value tile, function_ref<bool(Operation *)> matches);
 

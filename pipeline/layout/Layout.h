@@ -76,6 +76,7 @@ public:
 
   /// The layout in which each thread holds the images of its elements under `map`.
   Layout mapped(const LinearMap &map, const TileShape &shape) const;
+  Layout transposed() const { return mapped(tileShape.transposition(), tileShape.transposed()); }
 
   bool operator==(const Layout &) const = default;
 

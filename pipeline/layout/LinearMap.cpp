@@ -138,4 +138,16 @@ LinearMap TileShape::mapTo(const TileShape &target) const {
   return mapTo(target, llvm::to_vector(llvm::seq<int64_t>(rank())));
 }
 
+TileShape TileShape::transposed() const {
+  TileShape turned = *this;
+  std::swap(turned.sizes.back(), turned.sizes.end()[-2]);
+  return turned;
+}
+
+LinearMap TileShape::transposition() const {
+  SmallVector<int64_t> dims = llvm::to_vector(llvm::seq<int64_t>(rank()));
+  std::swap(dims.back(), dims.end()[-2]);
+  return mapTo(transposed(), dims);
+}
+
 } // namespace mlir::tile

@@ -98,6 +98,10 @@ public:
   /// Likewise, where each dimension stays where it is.
   LinearMap mapTo(const TileShape &target) const;
 
+  /// This shape with its last two dimensions exchanged, and the map from an index to one of that.
+  TileShape transposed() const;
+  LinearMap transposition() const;
+
   bool operator==(const TileShape &) const = default;
 
 private:

@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/Support/MathExtras.h"
 #include "llvm/Support/ScopedPrinter.h"
 
 #include <bit>
@@ -9,9 +10,10 @@
 namespace mlir::tile {
 
 static LinearMap toIndices(ArrayRef<Fragment::Step> steps, const TileShape &shape) {
+  auto along = [&](unsigned dim, int64_t step) { return shape.along(dim, step) & shape.mask(dim); };
   SmallVector<Bits> images;
   for (auto [row, column] : steps)
-    images.push_back(shape.along(shape.rank() - 2, row) | shape.along(shape.rank() - 1, column));
+    images.push_back(along(shape.rank() - 2, row) | along(shape.rank() - 1, column));
   return LinearMap(images);
 }
 
@@ -23,6 +25,14 @@ Fragment Fragment::transposed() const {
   for (Step &step : llvm::concat<Step>(result.elements, result.lanes))
     std::swap(step[0], step[1]);
   return result;
+}
+
+MatrixInstruction MatrixInstruction::swapped() const {
+  MatrixInstruction other = *this;
+  std::swap(other.m, other.n);
+  other.a = b.transposed(), other.b = a.transposed(), other.c = c.transposed();
+  other.isSwapped = !isSwapped;
+  return other;
 }
 
 bool MatrixInstruction::takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const {
@@ -82,12 +92,21 @@ static Layout multiplyAddLayout(const TileShape &shape, BlockShape block) {
 
 std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
                                         const TileShape &shape, BlockShape block, bool byRows) {
+  bool byGroups = instruction.issuer == Issuer::Warpgroup;
+  if (byGroups && instruction.isSwapped) {
+    std::optional<Layout> turned =
+        accumulatorLayout(instruction.swapped(), shape.transposed(), block, byRows);
+    return turned ? std::optional(turned->transposed()) : std::nullopt;
+  }
   if (block.missingWarps) {
-    bool byGroups = instruction.issuer == Issuer::Warpgroup;
     auto build = [&](const TileShape &part, BlockShape even) -> std::optional<Layout> {
       int64_t columns = part.getSizes().back();
       if (byGroups && columns < std::min<int64_t>(warpgroupPanel, shape.getSizes().back()))
         return std::nullopt;
+      // The bits that number the parts must lie outside a fragment.
+      for (auto [dim, least] : {std::pair(2, instruction.m), {1, instruction.n}})
+        if (part.getSizes().end()[-dim] < std::min(least, shape.getSizes().end()[-dim]))
+          return std::nullopt;
       return accumulatorLayout(instruction, part, even, byRows);
     };
     return Layout::forAnyWarps(shape, block, /*mayCopy=*/!byGroups, build);
@@ -95,13 +114,18 @@ std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
   if (instruction.issuer == Issuer::Thread)
     return multiplyAddLayout(shape, block);
   unsigned row = shape.rank() - 2, column = shape.rank() - 1;
-  if (shape.size(row) % instruction.m || shape.size(column) % instruction.n)
+  // A warpgroup reads its operands from memory, where nothing repeats.
+  auto covers = [&](int64_t own, int64_t size) {
+    return size % own == 0 || (size < own && !byGroups);
+  };
+  if (!covers(instruction.m, shape.size(row)) || !covers(instruction.n, shape.size(column)))
     return std::nullopt;
 
-  Bits inside = shape.along(row, instruction.m - 1) | shape.along(column, instruction.n - 1);
+  LinearMap lanes = instruction.c.laneMap(shape);
+  Bits inside = lanes.reach() | instruction.c.elementMap(shape).reach();
   Dealer dealer(shape, shape.evenBits() & ~inside);
-  dealer.threads = llvm::to_vector(instruction.c.laneMap(shape).getImages());
-  if (instruction.issuer == Issuer::Warp) {
+  dealer.threads = llvm::to_vector(lanes.getImages());
+  if (!byGroups) {
     while (dealer.threads.size() < block.threadBits())
       byRows ? void(dealer.deal({~dealer.columns, dealer.columns})) : dealer.dealSquarely();
     return Layout(shape, LinearMap(dealer.threads), block.laneBits);
@@ -120,6 +144,15 @@ std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
       return std::nullopt;
   }
   return Layout(shape, LinearMap(dealer.threads), block.laneBits);
+}
+
+double redundancyOf(const MatrixInstruction &instruction, const TileShape &shape, unsigned warps) {
+  int64_t rows = shape.getSizes().end()[-2], columns = shape.getSizes().back();
+  int64_t fragments = shape.elements() / (rows * columns) *
+                      llvm::divideCeilSigned(rows, instruction.m) *
+                      llvm::divideCeilSigned(columns, instruction.n);
+  return double(std::max<int64_t>(fragments, warps) * instruction.m * instruction.n) /
+         double(shape.elements());
 }
 
 LinearMap operandMap(Side side, const TileShape &result, const TileShape &operand) {

@@ -11,6 +11,11 @@ namespace mlir::tile {
 
 /// How one warp holds an operand of one instruction: the (row, column) that each bit of the
 /// element's number and of the lane's number adds.
+///
+/// A matrix may have fewer rows or columns than the fragment. A bit that would step out of it adds
+/// nothing, so 4 rows fill a fragment of 16 four times over, and the instruction computes four
+/// equal copies of their results. 5 rows are padded to 8 like any tile's. What the padding holds
+/// cannot spoil the rest, since a row of the result depends on no other row.
 struct Fragment {
   using Step = std::array<int64_t, 2>;
   SmallVector<Step, 4> elements;
@@ -21,6 +26,8 @@ struct Fragment {
   LinearMap elementMap(const TileShape &shape) const;
   LinearMap laneMap(const TileShape &shape) const;
 };
+
+enum class Side : uint8_t { Left, Right };
 
 enum class Issuer : uint8_t {
   Thread,    ///< A plain multiply-add.
@@ -41,6 +48,15 @@ struct MatrixInstruction {
   int64_t promotionDepth = 0;
   /// Whether it takes subnormal operands and sums for zero.
   bool flushesSubnormals = false;
+  /// Whether the chip computes the transpose, b' x a', so that the result's columns take its rows.
+  /// The sizes and fragments above are still those of a x b.
+  bool isSwapped = false;
+
+  /// The same instruction with its operands the other way round.
+  MatrixInstruction swapped() const;
+
+  /// The operand that the chip takes as its own left one.
+  Side leadingSide() const { return isSwapped ? Side::Right : Side::Left; }
 
   /// Whether the element types are this instruction's, and `depth` is a multiple of its k.
   bool takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const;
@@ -59,7 +75,9 @@ constexpr unsigned warpgroupPanel = 64;
 std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
                                         const TileShape &shape, BlockShape block, bool byRows);
 
-enum class Side : uint8_t { Left, Right };
+/// How many sums the block's warps compute for each one that a result of `shape` has. That is over
+/// 1 where fragments repeat rows or columns, or warps repeat each other.
+double redundancyOf(const MatrixInstruction &instruction, const TileShape &shape, unsigned warps);
 
 /// The layout that an operand of `shape` needs for a result in the layout `accumulator`.
 Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,

@@ -1,5 +1,7 @@
 #include "pipeline/schedule/CostModel.h"
 
+#include "pipeline/analysis/Operands.h"
+
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <cmath>
@@ -18,6 +20,8 @@ static double timeOf(Issuer issuer) {
 constexpr double doubledWarpgroups = 1.12, doubledWarpsPerSum = 0.2 / 128;
 /// Warpgroups that share rows both read the left operand, and exchange every row's sum.
 constexpr double sharedRows = 1.1;
+/// Warps that share the few rows of a product pass it to the next one through shared memory.
+constexpr double sharedFewRows = 1.5;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
@@ -59,13 +63,18 @@ static double timeOfProducts(const Plan &plan) {
     TileShape result = shapeOf(op->getResult(0));
     const MatrixInstruction &instruction = *product.instruction;
     auto own = double(result.elements() * tileTypeOf(op->getOperand(0)).getShape().back());
-    bool sharesRows = instruction.issuer == Issuer::Warpgroup &&
+    bool sharesRows = instruction.issuer == Issuer::Warpgroup && !instruction.isSwapped &&
                       result.size(0) % (instruction.m * plan.blockAt(op).warps());
-    // Warps beyond the result's fragments only repeat the others' work.
-    double copies = std::max(1.0, double(instruction.m * instruction.n * plan.blockAt(op).warps()) /
-                                      double(result.elements()));
+    double copies = redundancyOf(instruction, result, plan.blockAt(op).warps());
+    bool exchanges = result.elements() / result.getSizes().back() < instruction.m &&
+                     plan.blockAt(op).warps() > 1 &&
+                     llvm::any_of(plan.sites->products,
+                                  [&](Operation *next) { return feedsOperandOf(op, next); });
     work += own;
-    time += own * copies * timeOf(instruction.issuer) * (sharesRows ? sharedRows : 1);
+    time += own * copies * timeOf(instruction.issuer) *
+            (sharesRows  ? sharedRows
+             : exchanges ? sharedFewRows
+                         : 1);
   }
   return work > 0 ? time / work : 1;
 }

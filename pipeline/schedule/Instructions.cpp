@@ -42,9 +42,11 @@ static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, Blo
                       llvm::formatv("with {0} warps, make the result's rows a multiple of {1}, or "
                                     "its columns a power of two",
                                     block.warps(), instruction.m * block.warps()));
-    int64_t warps = byGroups ? group.warps() : 1;
-    return obstacle(RemarkId::ProductShape, llvm::formatv("make the result a multiple of {0}x{1}",
-                                                          instruction.m * warps, instruction.n));
+    std::array sizes{instruction.m, instruction.n};
+    if (byGroups)
+      sizes[unsigned(instruction.leadingSide())] *= group.warps();
+    return obstacle(RemarkId::ProductShape,
+                    llvm::formatv("make the result a multiple of {0}x{1}", sizes[0], sizes[1]));
   }
   for (Side side : {Side::Left, Side::Right})
     if (Operand operand(op, side); byGroups && operand.isStagedFor(instruction))
@@ -53,8 +55,25 @@ static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, Blo
   return std::nullopt;
 }
 
+/// Whether `swapped` is faster than the same instruction the usual way round.
+static bool gainsBySwapping(MmaOp op, const MatrixInstruction &swapped, const Sites &sites) {
+  TileShape shape = shapeOf(op);
+  MatrixInstruction usual = swapped.swapped();
+  // A warpgroup would need a computed operand in shared memory, where a warp takes it as it is.
+  bool fillsMore = swapped.issuer == Issuer::Warpgroup
+                       ? shape.size(0) % (usual.m << warpgroupBits) &&
+                             Operand(op, Side::Left).isLoaded() &&
+                             Operand(op, Side::Right).isLoaded()
+                       : redundancyOf(swapped, shape, 1) < redundancyOf(usual, shape, 1);
+  // Only the usual way round does one product's result lie as the next wants its left operand.
+  return fillsMore && llvm::none_of(sites.products, [&](Operation *other) {
+           return feedsOperandOf(op, other) || feedsOperandOf(other, op);
+         });
+}
+
 /// The chip's instructions for the product's types, the best first.
-static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Chip &chip) {
+static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Sites &sites) {
+  const Chip &chip = sites.chip();
   SmallVector<const MatrixInstruction *> found;
   for (const MatrixInstruction &one : chip.matrixInstructions)
     if (one.takes(op.getA().getType(), op.getB().getType(), op.getType(), one.k))
@@ -63,12 +82,19 @@ static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Ch
   if (chip.sharedReads != SharedReads::Fragments && !Operand(op, Side::Left).isLoaded())
     std::ranges::stable_partition(found,
                                   [](const auto *one) { return one->a.lanes == one->c.lanes; });
+  // Those that are swapped come last, unless they gain, and then first of their issuer's.
+  SmallVector<const MatrixInstruction *> gaining = llvm::filter_to_vector(
+      found, [&](const auto *one) { return one->isSwapped && gainsBySwapping(op, *one, sites); });
+  std::ranges::stable_sort(found, {}, [&](const MatrixInstruction *one) {
+    bool loses = one->isSwapped && !llvm::is_contained(gaining, one);
+    return std::tuple(loses, (one->issuer == Issuer::Warpgroup) == loses, !one->isSwapped);
+  });
   return found;
 }
 
 static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, Plan &plan) {
   const Chip &chip = plan.sites->chip();
-  SmallVector<const MatrixInstruction *> offered = instructionsFor(op, chip);
+  SmallVector<const MatrixInstruction *> offered = instructionsFor(op, *plan.sites);
   if (offered.empty() && !chip.matrixInstructions.empty())
     plan.misses.push_back(
         {op,
@@ -82,7 +108,9 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
                                 [&](const auto *one) { return wanted && wanted == one->name; });
   for (const MatrixInstruction *one : offered) {
     if (Obstacle found = whyNotIssued(*one, op, plan.blockAt(op))) {
-      plan.misses.push_back({op, "not " + one->name.str(), *found});
+      // The usual way round has the simpler remedy.
+      if (!one->isSwapped || (wanted && wanted == one->name))
+        plan.misses.push_back({op, "not " + one->name.str(), *found});
       continue;
     }
     if (one->flushesSubnormals && !mayFlushSubnormals(op))

@@ -124,7 +124,9 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
     Operation *op = sites.products[number];
     BlockShape block = plan.blockAt(op);
     LoopRegisters reads = loops.lookup(op->getParentOfType<scf::ForOp>());
-    int64_t sums = registersOf(op->getResult(0), block);
+    int64_t sums =
+        std::lround(double(registersOf(op->getResult(0), block)) *
+                    redundancyOf(*product.instruction, shapeOf(op->getResult(0)), block.warps()));
     if (product.overlaps)
       sums += registersOf(sites.products[number - 1]->getResult(0), block);
     most = std::max(most,

@@ -38,7 +38,8 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints) {
   constexpr StringLiteral missed = "not written by TMA";
   DenseMap<Operation *, const MatrixInstruction *> byGroups;
   for (auto [op, product] : llvm::zip(plan.sites->products, plan.products))
-    if (product.instruction->issuer == Issuer::Warpgroup)
+    // Each warp sends whole rows, and a swapped instruction gives it columns.
+    if (product.instruction->issuer == Issuer::Warpgroup && !product.instruction->isSwapped)
       byGroups[op] = product.instruction;
   if (byGroups.empty())
     return false;

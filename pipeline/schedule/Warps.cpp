@@ -1,4 +1,5 @@
 // How many warps a block might have.
+#include "pipeline/analysis/Operands.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/schedule/Choices.h"
 
@@ -22,6 +23,23 @@ static int64_t largestTileOf(func::FuncOp kernel) {
   return largest;
 }
 
+/// Whether one product feeds another, and has too few rows for one matrix instruction. More warps
+/// than one would share its rows, and exchange their parts through shared memory on every trip.
+static bool chainsFewRows(const Sites &sites) {
+  auto hasFewRows = [&](Operation *product) {
+    auto op = dyn_cast<MmaOp>(product);
+    return op && llvm::any_of(sites.chip().matrixInstructions, [&](const MatrixInstruction &one) {
+             return shapeOf(op).elements() / op.getType().getShape().back() < one.m &&
+                    one.takes(op.getA().getType(), op.getB().getType(), op.getType(),
+                              op.getA().getType().getShape().back());
+           });
+  };
+  return llvm::all_of(sites.products, hasFewRows) &&
+         llvm::any_of(llvm::zip(sites.products, llvm::drop_begin(sites.products)), [](auto pair) {
+           return feedsOperandOf(std::get<0>(pair), std::get<1>(pair));
+         });
+}
+
 unsigned usualWarps(const Sites &sites) {
   const Chip &chip = sites.chip();
   auto warpsFor = [&](int64_t elements, int64_t perThread) {
@@ -30,9 +48,10 @@ unsigned usualWarps(const Sites &sites) {
   int64_t largest = largestTileOf(sites.kernel), accumulators = 0;
   for (Operation *product : sites.products)
     accumulators += shapeOf(product->getResult(0)).elements();
+  int64_t busy = accumulators && chainsFewRows(sites) ? 1 : tensorCores;
   int64_t warps =
       accumulators
-          ? std::max({std::min(tensorCores, warpsFor(accumulators, leastAccumulatorsPerThread)),
+          ? std::max({std::min(busy, warpsFor(accumulators, leastAccumulatorsPerThread)),
                       std::min(usualMostWarps, warpsFor(accumulators, mostAccumulatorsPerThread)),
                       warpsFor(largest, mostAccumulatorsPerThread)})
           : std::max(std::min(usualMostWarps, warpsFor(largest, elementsPerThread)),
@@ -49,9 +68,9 @@ SmallVector<unsigned> candidateWarps(const Sites &sites) {
     // A warpgroup for each 64 of 192 rows keeps every row in one warp.
     ArrayRef<int64_t> sizes = tileTypeOf(product->getResult(0)).getShape();
     for (const MatrixInstruction &one : sites.chip().matrixInstructions)
-      if (int64_t warps = sizes.front() / one.m; one.issuer == Issuer::Warpgroup &&
-                                                 std::popcount(uint64_t(warps)) > 1 &&
-                                                 warps % (1 << warpgroupBits) == 0)
+      if (int64_t warps = sizes.front() / one.m;
+          one.issuer == Issuer::Warpgroup && !one.isSwapped && std::popcount(uint64_t(warps)) > 1 &&
+          warps % (1 << warpgroupBits) == 0)
         counts.insert(warps);
   }
   return llvm::filter_to_vector(counts, [&](unsigned warps) { return warps <= most; });

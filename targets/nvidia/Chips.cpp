@@ -6,6 +6,7 @@
 
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/ADT/StringSet.h"
 
 namespace mlir::tile {
 
@@ -33,6 +34,13 @@ std::vector<MatrixInstruction> matrixInstructions(bool hasWgmma) {
   std::erase_if(all, [&](const MatrixInstruction &one) {
     return one.issuer == Issuer::Warpgroup && !hasWgmma;
   });
+  // Each is listed again with its operands swapped, for results with few rows.
+  static llvm::StringSet<> names;
+  for (size_t number : llvm::seq(all.size())) {
+    MatrixInstruction other = all[number].swapped();
+    other.name = names.insert((other.name + "+swapped").str()).first->getKey();
+    all.push_back(other);
+  }
   return all;
 }
 

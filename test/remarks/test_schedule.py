@@ -175,7 +175,7 @@ CASES = {
         matmul(), {"attributes {": 'attributes {tile.subnormals = "flush"'}, None, "gfx90a"
     ),
     "product-depth": Case(matmul(k=24), {"x24x": "x32x"}, WGMMA),
-    "product-shape": Case(matmul(m=32), {"<32x": "<64x"}, WGMMA),
+    "product-shape": Case(matmul(m=20), {"<20x": "<64x"}, WGMMA),
     "batched-product": undone(BATCHED, WGMMA),
     "partial-warpgroup": Case(
         matmul(attributes="tile.warps = 2"), {"warps = 2": "warps = 4"}, WGMMA

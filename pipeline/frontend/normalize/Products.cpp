@@ -2,6 +2,7 @@
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -68,6 +69,17 @@ static Type accumulatorFor(ArithBuilder &b, vector::ContractionOp op) {
   return bitWidthOf(element) < 32 ? b.getI32Type() : element;
 }
 
+/// Whether the operands are of a narrow type that the chip's matrix units take, with a k of
+/// `depth`.
+static bool hasMatrixUnitFor(ArithBuilder &b, vector::ContractionOp op, int64_t depth) {
+  VectorType lhs = op.getLhsType(), acc = lhs.clone(accumulatorFor(b, op));
+  return storageBytes(lhs) < 4 && llvm::any_of(
+                                      targetOf(op)->chip.matrixInstructions,
+                                      [&](const MatrixInstruction &one) {
+                                        return one.takes(lhs, op.getRhsType(), acc, depth);
+                                      });
+}
+
 static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
   Dims bounds;
   op.getIterationBounds(bounds);
@@ -93,9 +105,15 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
       product *= bounds[dim];
     return product;
   };
-  // With one row or one column, no element is used twice, so there is nothing to share.
-  if (isThreadKernel(op) || op.getKind() != vector::CombiningKind::ADD || extent(m) == 1 ||
-      extent(n) == 1 || batch.size() + m.size() + n.size() + k.size() != bounds.size())
+  // With one row or one column, no element is used twice, so there is nothing to share. A matrix
+  // unit still pays if a row fills its columns, since it saves widening each element.
+  constexpr int64_t unitColumns = 16;
+  bool sharesOperands = extent(m) > 1 && extent(n) > 1;
+  bool suitsMatrixUnit = extent(m) == 1 && extent(n) % unitColumns == 0 && !m.empty() &&
+                         hasMatrixUnitFor(b, op, extent(k));
+  if (isThreadKernel(op) || op.getKind() != vector::CombiningKind::ADD ||
+      !(sharesOperands || suitsMatrixUnit) ||
+      batch.size() + m.size() + n.size() + k.size() != bounds.size())
     return buildExpandedContraction(b, op, {});
 
   auto orderOf = [&](const Dims &rows, const Dims &columns) {

@@ -26,7 +26,7 @@ static std::optional<std::string> fragmentName(const Layout &layout, const Chip 
     for (const MatrixInstruction &one : chip.matrixInstructions)
       for (auto [fragment, role] :
            {std::pair(&one.c, "accumulator"), {&one.a, "left operand"}, {&one.b, "right operand"}})
-        if (fits(transposed ? fragment->transposed() : *fragment))
+        if (!one.isSwapped && fits(transposed ? fragment->transposed() : *fragment))
           return llvm::formatv("{0}matrix {1}", transposed ? "transposed " : "", role);
   return std::nullopt;
 }

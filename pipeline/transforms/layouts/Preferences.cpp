@@ -109,6 +109,11 @@ LogicalResult Preferences::anchor(Operation *op) {
     if (failed(pin))
       return failure();
     offer(tile, *pin, Strength::Pin, op);
+  } else if (auto store = dyn_cast<StoreAsyncOp>(op)) {
+    if (const auto *named = target->findInstruction(store.getInstruction());
+        named && named->isSwapped)
+      return op->emitError() << "TMA stores a warp's rows, and " << named->name
+                             << " gives each warp columns; name an instruction that is not swapped";
   } else if (isProduct(op)) {
     return anchorProduct(op);
   } else if (auto reduction = dyn_cast<ReduceOp>(op); reduction && reduction.getPartial()) {
@@ -140,6 +145,8 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
       isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
     return op->emitError() << instruction->name << " cannot compute this product with "
                            << block.warps() << " warps";
+  if (isa<MmaAsyncOp>(op) && instruction->isSwapped && isTile(op->getOperand(0)))
+    return op->emitError() << instruction->name << " needs both operands in shared memory";
   offer(op->getResult(0), *layout, Strength::Matrix);
   return isa<MmaOp>(op) ? success() : bindUntilAwaited(cast<MmaAsyncOp>(op));
 }

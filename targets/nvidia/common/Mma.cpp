@@ -1,4 +1,5 @@
 // mma.sync, and the ldmatrix and stmatrix that move its fragments.
+#include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -24,6 +25,9 @@ static SmallVector<Value> membersOf(ImplicitLocOpBuilder &b, Value value) {
 
 SmallVector<Value> issueMma(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
                             ValueRange lhs, ValueRange rhs, ValueRange acc) {
+  if (instruction.isSwapped)
+    return issueMma(builder, instruction.swapped(), /*lhs=*/ValueRange(rhs),
+                    /*rhs=*/ValueRange(lhs), acc);
   using NVVM::MMATypes, NVVM::MMALayout;
   ArithBuilder b(builder.getLoc(), builder);
   Type element = lhs[0].getType();
@@ -63,12 +67,13 @@ static bool spanRow(ArrayRef<Bits> bits, const LinearMap &offsets, unsigned elem
                        [&](Bits other) { return offsets(other) & inRow; });
 }
 
-static bool feedsLeftOperand(Value tile) {
-  return llvm::any_of(tile.getUses(), [](OpOperand &use) {
+/// Whether `tile` becomes what mma itself takes as its left operand.
+static bool feedsLeftOperand(Value tile, const Target &target) {
+  return llvm::any_of(tile.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
     return isa<MmaOp>(user)
-               ? use.getOperandNumber() == 0
-               : isa<vector::TransposeOp>(user) && feedsLeftOperand(user->getResult(0));
+               ? use.getOperandNumber() == unsigned(instructionOf(user, target)->leadingSide())
+               : isa<vector::TransposeOp>(user) && feedsLeftOperand(user->getResult(0), target);
   });
 }
 
@@ -133,8 +138,8 @@ void storeMatrices(Distributor &d, SharedBuffer buffer, const Registers &tile) {
 
 bool loadMatrices(LoadSharedOp op, Distributor &d) {
   Registers &tile = d[op];
-  std::optional<MatrixLoad> plan =
-      planMatrixLoad(op.getBuffer().getType(), tile.layout, d.block, feedsLeftOperand(op));
+  std::optional<MatrixLoad> plan = planMatrixLoad(op.getBuffer().getType(), tile.layout, d.block,
+                                                  feedsLeftOperand(op, d.target));
   if (!plan)
     return false;
   SharedAddressing addressing = rowsOf(d, d.bufferOf(op.getBuffer()), *plan, tile.layout);

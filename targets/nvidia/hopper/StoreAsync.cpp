@@ -11,7 +11,10 @@ namespace mlir::tile {
 #include "targets/nvidia/hopper/Passes.h.inc"
 
 static void storeAsync(StoreOp store, GridOp grid) {
-  Operation *product = productBehind(store.getValue(), llvm::IsaPred<MmaAsyncOp>);
+  Operation *product = productBehind(store.getValue(), [](Operation *op) {
+    const MatrixInstruction *one = instructionOf(op, *targetOf(op));
+    return isa<MmaAsyncOp>(op) && one && !one->isSwapped;
+  });
   const MatrixInstruction *instruction =
       product ? instructionOf(product, *targetOf(store)) : nullptr;
   if (!instruction)

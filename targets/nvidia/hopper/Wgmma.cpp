@@ -12,13 +12,18 @@ namespace {
 /// Makes the 64-bit descriptors by which wgmma finds an operand in a swizzled buffer.
 class Descriptors {
 public:
-  Descriptors(Distributor &d, Value buffer, Side side, const Layout &result) : b(d.b) {
+  Descriptors(Distributor &d, Value buffer, Side side, const Layout &result, bool transposes)
+      : b(d.b) {
     auto type = cast<BufferType>(buffer.getType());
     TileShape stored = type.getStored().getShape();
     shape = type.getTile().getShape();
     offsets = type.getOffsets();
     elementBytes = storageBytes(type.getTile());
-    runsDownRows = type.getTransposed() == (side == Side::Left);
+    runsDownRows = (type.getTransposed() != transposes) == (side == Side::Left);
+    if (transposes) {
+      shape = shape.transposed();
+      offsets = shape.transposition().then(offsets);
+    }
 
     SmallVector<Bits> groups(result.threads().getImages());
     std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
@@ -82,30 +87,27 @@ static LogicalResult checkReadable(MmaAsyncOp op, Value operand, Side side) {
 
 namespace {
 /// The wgmmas of one tile.mma_async. Each adds one step of k to one *panel* of the result: as many
-/// columns as an instruction takes, in the rows of one fragment.
+/// columns as an instruction takes, in the rows of one fragment. All of this is as the chip sees
+/// it, so a swapped instruction's operands and result are transposed here.
 class WgmmaIssuer {
 public:
   WgmmaIssuer(MmaAsyncOp op, Distributor &d)
-      : op(op), d(d), b(d.b), instruction(*instructionOf(op, d.target)), sums(d[op]),
-        shape(sums.layout.shape()), fragment(instruction.c.elementMap(shape)),
-        right(d, op.getB(), Side::Right, sums.layout),
+      : op(op), d(d), b(d.b), isSwapped(instructionOf(op, d.target)->isSwapped),
+        instruction(isSwapped ? instructionOf(op, d.target)->swapped()
+                              : *instructionOf(op, d.target)),
+        sums(turned(d[op.getAcc()])), shape(sums.layout.shape()),
+        fragment(instruction.c.elementMap(shape)),
+        right(d, isSwapped ? op.getA() : op.getB(), Side::Right, sums.layout, isSwapped),
         columns(instructionColumns(sums.layout,
                                    startingRegisters(op->getParentOfType<func::FuncOp>()))) {
     if (!isTile(op.getA()))
-      left.emplace(d, op.getA(), Side::Left, sums.layout);
+      left.emplace(d, isSwapped ? op.getB() : op.getA(), Side::Left, sums.layout, isSwapped);
     leftShape = left ? left->shape : shapeOf(op.getA());
   }
 
   void run() {
-    bool fromZero = isZero(op.getAcc());
-    int64_t depth = leftShape.size(1), most = instruction.promotionDepth;
-    sums.setAll(d[op.getAcc()].all());
-    if (!most || (fromZero && depth <= most))
-      return start(sums, panels(), 0, depth, fromZero);
-    columns = partialSumColumns();
-    for (int64_t k = 0; k < depth; k += most)
-      for (Bits panel : panels())
-        addPartialSum(panel, k, std::min(depth, k + most));
+    accumulate();
+    d[op] = turned(sums);
   }
 
 private:
@@ -115,6 +117,28 @@ private:
     SmallVector<Value> a; ///< A descriptor, or the words of a fragment.
     Value b;
   };
+
+  /// Takes a result from the source's view of it to the chip's, or back.
+  Registers turned(const Registers &tile) const {
+    if (!isSwapped)
+      return tile;
+    Registers result(tile.layout.transposed());
+    LinearMap transposition = tile.layout.shape().transposition();
+    for (Bits index : tile.layout.registers())
+      result.set(transposition(index), tile.at(index));
+    return result;
+  }
+
+  void accumulate() {
+    bool fromZero = isZero(op.getAcc());
+    int64_t depth = leftShape.size(1), most = instruction.promotionDepth;
+    if (!most || (fromZero && depth <= most))
+      return start(sums, panels(), 0, depth, fromZero);
+    columns = partialSumColumns();
+    for (int64_t k = 0; k < depth; k += most)
+      for (Bits panel : panels())
+        addPartialSum(panel, k, std::min(depth, k + most));
+  }
 
   /// Partial sums need registers beside the true ones. Those of 128 columns take 64, and that is
   /// still wide enough for shared memory to keep up with the tensor cores.
@@ -203,8 +227,9 @@ private:
   MmaAsyncOp op;
   Distributor &d;
   ArithBuilder &b;
-  const MatrixInstruction &instruction;
-  Registers &sums;
+  bool isSwapped;
+  MatrixInstruction instruction;
+  Registers sums;
   const TileShape &shape;
   LinearMap fragment;
   Descriptors right;

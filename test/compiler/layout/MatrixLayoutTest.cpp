@@ -25,6 +25,10 @@ void expectTiles(const Fragment &fragment, int64_t rows, int64_t columns, unsign
   EXPECT_EQ(seen, allElements(shape));
 }
 
+bool takesFromRegisters(const MatrixInstruction &instruction, Side side) {
+  return instruction.issuer == Issuer::Warp || side == instruction.leadingSide();
+}
+
 TEST(Fragment, HoldsEachElementOfItsMatrixOnce) {
   for (const Target *target : allTargets()) {
     for (const MatrixInstruction &one : target->chip.matrixInstructions) {
@@ -32,10 +36,12 @@ TEST(Fragment, HoldsEachElementOfItsMatrixOnce) {
       unsigned lanes = target->chip.warpSize;
       // RDNA 3 wants each operand in both halves of a wave.
       unsigned copies = target->chip.name.starts_with("gfx11") ? 2 : 1;
-      expectTiles(one.a, one.m, one.k, lanes, copies);
-      expectTiles(one.a.transposed(), one.k, one.m, lanes, copies);
       expectTiles(one.c, one.m, one.n, lanes);
-      if (one.issuer == Issuer::Warp)
+      if (takesFromRegisters(one, Side::Left)) {
+        expectTiles(one.a, one.m, one.k, lanes, copies);
+        expectTiles(one.a.transposed(), one.k, one.m, lanes, copies);
+      }
+      if (takesFromRegisters(one, Side::Right))
         expectTiles(one.b, one.k, one.n, lanes, copies);
     }
   }
@@ -69,11 +75,13 @@ TEST(MatrixLayout, GivesEachWarpWholeFragmentsAndTheirOperands) {
   std::set<Issuer> issuers;
   forManySeeds([&](Random &random) {
     const MatrixInstruction &one = *instructions[random.below(instructions.size())];
-    TileShape shape({random.oneOf({16, 48, 64, 128}), random.oneOf({8, 16, 24, 64, 128})});
+    TileShape shape(
+        {random.oneOf({1, 4, 5, 8, 16, 20, 48, 64, 128}), random.oneOf({2, 8, 16, 24, 64, 128})});
     BlockShape block{unsigned(one.c.lanes.size()), random.below(4)};
     std::optional<Layout> result = accumulatorLayout(one, shape, block, random.below(2));
+    auto covers = [](int64_t own, int64_t size) { return size < own || size % own == 0; };
     if (one.issuer == Issuer::Warp)
-      ASSERT_EQ(result.has_value(), shape.size(0) % one.m == 0 && shape.size(1) % one.n == 0);
+      ASSERT_EQ(result.has_value(), covers(one.m, shape.size(0)) && covers(one.n, shape.size(1)));
     if (!result)
       return;
     issuers.insert(one.issuer);
@@ -81,11 +89,12 @@ TEST(MatrixLayout, GivesEachWarpWholeFragmentsAndTheirOperands) {
     EXPECT_EQ(heldByAll(*result, 0, block.threads()), allElements(shape));
     EXPECT_EQ(LinearMap(result->lanes()), one.c.laneMap(shape));
     EXPECT_EQ(one.c.elementMap(shape).reach() & ~result->registerBits(), 0U);
-    expectOperands(one, *result, Side::Left);
-    if (one.issuer == Issuer::Warp)
-      return expectOperands(one, *result, Side::Right);
-    for (unsigned warp = 0; warp < 4; ++warp)
-      EXPECT_EQ(result->threads()(warp << block.laneBits), shape.indexOf({warp * one.m, 0}));
+    for (Side side : {Side::Left, Side::Right})
+      if (takesFromRegisters(one, side))
+        expectOperands(one, *result, side);
+    for (unsigned warp = 0; one.issuer == Issuer::Warpgroup && warp < 4; ++warp)
+      EXPECT_EQ(result->threads()(warp << block.laneBits),
+                one.isSwapped ? shape.along(1, warp * one.n) : shape.along(0, warp * one.m));
   });
   EXPECT_EQ(issuers, (std::set{Issuer::Warp, Issuer::Warpgroup}));
 }

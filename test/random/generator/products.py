@@ -16,6 +16,9 @@ REAL_TYPES = [
     *[(F16, F32), (BF16, F32)] * 3,
     *[(F16, F16), (F32, F32), (F64, F64), (F8E4M3FN, F32), (F8E5M2, F32)],
 ]
+COMMON_SHAPES = [(16, 8), (16, 16), (16, 16), (32, 16), (16, 24), (64, 8), (64, 16), (20, 12)]
+# For these, fragments repeat rows or columns, or the operands are swapped.
+FEW_ROWS = [(1, 16), (2, 32), (4, 16), (7, 16), (8, 32), (12, 8), (16, 4), (3, 5), (8, 64), (8, 64)]
 # Hopper's matrix unit keeps this much of a sum of f8 products, between two promotions to f32.
 BYTE_FLOAT_STEP = 2.0**-13
 
@@ -87,9 +90,9 @@ class Product:
 
 def matrix_product(k, types=MATRIX_TYPES):
     narrow, wide = k.choice(types)
-    m, n = k.choice([(16, 8), (16, 16), (16, 16), (32, 16), (16, 24), (64, 8), (64, 16), (20, 12)])
+    m, n = k.choice(FEW_ROWS if k.chance(0.35) else COMMON_SHAPES)
     n = 8 if m == 64 and narrow is BF16 else n  # stock MLIR can take half a minute on more
-    depth = k.choice([16, 16, 16, 32, 24]) if m < 64 else 16
+    depth = k.choice([16, 16, 16, 32, 24]) if max(m, n) < 64 else 16
     sizes = dict(m=m, n=n, k=32 if narrow.bits == 8 else depth)
     lhs, rhs = k.choice(["mk", "mk", "km"]), k.choice(["kn", "nk"])
     result = k.choice(["mn", "mn", "mn", "nm"])
@@ -133,7 +136,9 @@ def multiply(k, p, x=None):
 def real_product(k):
     """Stock MLIR never sees these, so they can be of the sizes that warpgroups take."""
     if k.chance(0.3):
-        sizes = k.choice([(64, 32, 64), (64, 64, 32), (64, 32, 32), (128, 32, 32)])
+        sizes = k.choice(
+            [(64, 32, 64), (64, 64, 32), (64, 32, 32), (128, 32, 32), (16, 64, 32), (32, 128, 32)]
+        )
         types = k.choice([pair for pair in REAL_TYPES if pair[0].bits < 32])
         p = Product(
             dict(zip("mnk", sizes, strict=True)), "mk", k.choice(["kn", "nk"]), "mn", *types

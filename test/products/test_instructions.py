@@ -1,0 +1,61 @@
+"""Which instruction a product of few rows gets. cases.py checks the results."""
+
+import re
+import unittest
+
+from cases import DECODE, KERNELS, ordering
+from workspace import WorkspaceTest, amd_chips
+
+
+class Instructions(WorkspaceTest):
+    def explain(self, target, source=KERNELS, kernel="linear", status=0, **defines):
+        flags = [f"-D{name}={value}" for name, value in defines.items()]
+        command = ["tilec", source, "-t", target, "--kernel", kernel, *flags, "--explain"]
+        done = self.call(*command, "--emit=asm", "-o", "k.s", status=status)
+        return done.stdout + done.stderr
+
+    def chosen(self, *arguments, **defines):
+        return re.findall(r'instruction = "(.*?)"', self.explain(*arguments, **defines))
+
+    def test_by_rows(self):
+        mma, wgmma = "mma.m16n8k16.f16", "wgmma.m64k16.f16"
+        for rows, ampere, hopper in [
+            (1, mma + "+swapped", mma + "+swapped"),
+            (8, mma + "+swapped", wgmma + "+swapped"),
+            (12, mma, mma),
+            (32, mma, wgmma + "+swapped"),
+            (64, mma, wgmma),
+        ]:
+            with self.subTest(rows):
+                self.assertEqual(self.chosen("sm_80", BM=rows), [ampere])
+                self.assertEqual(self.chosen("sm_90a", BM=rows), [hopper])
+
+    def test_amd_repeats_rows(self):
+        for chip in amd_chips():
+            self.assertRegex(self.chosen(chip, BM=2)[0], "^(mfma|wmma)")
+
+    def test_a_computed_operand_stays_in_registers(self):
+        chosen = self.chosen("sm_90a", kernel="margins", BM=8)
+        self.assertEqual(chosen, ["mma.m16n8k16.f16+swapped"])
+
+    def test_a_swapped_product_runs_on_into_the_next_trip(self):
+        said = self.explain("sm_90a", BM=32, BN=128, BK=128)
+        self.assertNotIn("slower", said)
+        code = (self.folder / "k.s").read_text()
+        self.assertIn("wgmma.mma_async.sync.aligned.m64n32k16", code)
+        self.assertIn("wgmma.wait_group.sync.aligned 1", code)
+
+    def test_a_chain_stays_in_the_registers_of_one_warp(self):
+        for target in "sm_80", "sm_90a", "gfx942":
+            with self.subTest(target):
+                said = self.explain(target, DECODE, "decode")
+                self.assertIn("roles = [<warps = 1>]", said)
+                self.assertNotRegex(said, r"fma\"|swapped|conversion.*on each trip")
+
+    def test_an_order_that_cannot_be_honoured(self):
+        said = self.explain("sm_90a", status=1, HINTS=ordering("wgmma.m64k16.f16+swapped"))
+        self.assertIn("make the result a multiple of 8x64", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
