@@ -62,10 +62,13 @@ bool Layout::hasIdleThreads(BlockShape block) const {
 
 Layout Layout::coalesced(const TileShape &shape, BlockShape block, unsigned dim, unsigned run) {
   if (block.missingWarps)
-    return *forAnyWarps(
-        shape, block, /*mayCopy=*/true, [&](const TileShape &part, BlockShape even) {
-          return coalesced(part, even, dim, part.rank() ? std::min(run, 1U << part.bits(dim)) : 1);
-        });
+    return *forAnyWarps(shape, block, /*mayCopy=*/true,
+                        [&](const TileShape &part, BlockShape even) -> std::optional<Layout> {
+                          // The warps may not divide a run among them.
+                          if (part != shape && run > 1U << part.bits(dim))
+                            return std::nullopt;
+                          return coalesced(part, even, dim, run);
+                        });
   Bits leading = shape.rank() ? shape.mask(dim) : 0;
   Bits inRun = shape.rank() ? shape.along(dim, run - 1) : 0;
   SmallVector<Bits> order = splitBits(leading & ~inRun);

@@ -17,3 +17,8 @@ add_python_test(random.agreement test_agreement.py)
 add_python_test(random.opencl fuzz.py --count 6 --schedules apart --targets opencl
   --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
 )
+# These multiply few rows, on fragments that repeat them and with swapped operands.
+add_python_test(random.few-rows fuzz.py --seed 185 --count 19 --targets sm_80 sm_90a gfx942 gfx1100)
+add_python_test(random.real.swapped fuzz.py --real --stand-in --seed 18 --count 7 --targets sm_90a)
+# This one copies rows of three elements with three warps, which must not cut the rows' runs.
+add_python_test(random.whole-runs fuzz.py --seed 188 --count 1 --warps 3 --targets sm_80)
