@@ -26,28 +26,40 @@ static Obstacle whyUnreadable(const Operand &operand) {
   return std::nullopt;
 }
 
+/// For a result that the block's warps cannot cover with `instruction`.
+static Obstacle whyNotCovered(const MatrixInstruction &instruction, const TileShape &shape,
+                              BlockShape block) {
+  std::array sizes{instruction.m, instruction.n};
+  if (instruction.issuer != Issuer::Warpgroup)
+    return obstacle(RemarkId::ProductShape,
+                    llvm::formatv("give the result at most {0} rows or a multiple of that, and at "
+                                  "most {1} columns or a multiple of that",
+                                  sizes[0], sizes[1]));
+  constexpr std::array names{"rows", "columns"};
+  auto stacked = unsigned(instruction.leadingSide()); // The dimension that the warps divide.
+  BlockShape group{block.laneBits, warpgroupBits};
+  if (!accumulatorLayout(instruction, shape, group, /*byRows=*/false)) {
+    sizes[stacked] *= group.warps();
+    return obstacle(RemarkId::ProductShape,
+                    llvm::formatv("make the result a multiple of {0}x{1}", sizes[0], sizes[1]));
+  }
+  if (block.warps() % group.warps())
+    return obstacle(RemarkId::PartialWarpgroup, "use tile.warps = 4");
+  return obstacle(RemarkId::ProductShape,
+                  llvm::formatv("with {0} warps, make the result's {1} a multiple of {2}, or its "
+                                "{3} a power of two",
+                                block.warps(), names[stacked], sizes[stacked] * block.warps(),
+                                names[1 - stacked]));
+}
+
 static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, BlockShape block) {
   bool byGroups = instruction.issuer == Issuer::Warpgroup;
   if (op.getA().getType().getShape().back() % instruction.k)
     return obstacle(RemarkId::ProductDepth, "make k a multiple of " + Twine(instruction.k));
   if (byGroups && op.getType().getRank() != 2)
     return obstacle(RemarkId::BatchedProduct, "multiply one matrix at a time");
-  if (!accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false)) {
-    BlockShape group{block.laneBits, warpgroupBits};
-    if (byGroups && block.warps() % group.warps() &&
-        accumulatorLayout(instruction, shapeOf(op), group, /*byRows=*/false))
-      return obstacle(RemarkId::PartialWarpgroup, "use tile.warps = 4");
-    if (byGroups && accumulatorLayout(instruction, shapeOf(op), group, /*byRows=*/false))
-      return obstacle(RemarkId::ProductShape,
-                      llvm::formatv("with {0} warps, make the result's rows a multiple of {1}, or "
-                                    "its columns a power of two",
-                                    block.warps(), instruction.m * block.warps()));
-    std::array sizes{instruction.m, instruction.n};
-    if (byGroups)
-      sizes[unsigned(instruction.leadingSide())] *= group.warps();
-    return obstacle(RemarkId::ProductShape,
-                    llvm::formatv("make the result a multiple of {0}x{1}", sizes[0], sizes[1]));
-  }
+  if (!accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false))
+    return whyNotCovered(instruction, shapeOf(op), block);
   for (Side side : {Side::Left, Side::Right})
     if (Operand operand(op, side); byGroups && operand.isStagedFor(instruction))
       if (Obstacle found = whyUnreadable(operand))
@@ -108,8 +120,10 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
                                 [&](const auto *one) { return wanted && wanted == one->name; });
   for (const MatrixInstruction *one : offered) {
     if (Obstacle found = whyNotIssued(*one, op, plan.blockAt(op))) {
-      // The usual way round has the simpler remedy.
-      if (!one->isSwapped || (wanted && wanted == one->name))
+      // The usual way round has the simpler remedy, unless the columns suit a warpgroup already.
+      bool isNear = shapeOf(op).getSizes().back() % warpgroupPanel == 0 && one->isSwapped &&
+                    gainsBySwapping(op, *one, *plan.sites);
+      if (!one->isSwapped || isNear || (wanted && wanted == one->name))
         plan.misses.push_back({op, "not " + one->name.str(), *found});
       continue;
     }

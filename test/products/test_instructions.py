@@ -52,6 +52,21 @@ class Instructions(WorkspaceTest):
                 self.assertIn("roles = [<warps = 1>]", said)
                 self.assertNotRegex(said, r"fma\"|swapped|conversion.*on each trip")
 
+    def test_one_row_by_a_tile_that_would_crowd_shared_memory(self):
+        self.assertEqual(self.chosen("gfx942", BM=1, BN=128, BK=256), [])
+
+    def test_remedies(self):
+        swapped = r"slower: not wgmma\S+swapped; "
+        self.assertRegex(self.explain("sm_90a"), swapped + "make the result a multiple of 8x64")
+        said = self.explain("sm_90a", BM=16, HINTS="tile.warps = 2")
+        self.assertRegex(said, swapped + "use tile.warps = 4")
+        said = self.explain("sm_90a", BM=16, HINTS="tile.warps = 8")
+        self.assertRegex(
+            said, swapped + "with 8 warps, make the result's columns a multiple of 128"
+        )
+        said = self.explain("sm_80", BM=20)
+        self.assertIn("give the result at most 16 rows or a multiple of that", said)
+
     def test_an_order_that_cannot_be_honoured(self):
         said = self.explain("sm_90a", status=1, HINTS=ordering("wgmma.m64k16.f16+swapped"))
         self.assertIn("make the result a multiple of 8x64", said)

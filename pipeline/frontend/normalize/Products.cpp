@@ -69,15 +69,19 @@ static Type accumulatorFor(ArithBuilder &b, vector::ContractionOp op) {
   return bitWidthOf(element) < 32 ? b.getI32Type() : element;
 }
 
-/// Whether the operands are of a narrow type that the chip's matrix units take, with a k of
-/// `depth`.
-static bool hasMatrixUnitFor(ArithBuilder &b, vector::ContractionOp op, int64_t depth) {
-  VectorType lhs = op.getLhsType(), acc = lhs.clone(accumulatorFor(b, op));
-  return storageBytes(lhs) < 4 && llvm::any_of(
-                                      targetOf(op)->chip.matrixInstructions,
-                                      [&](const MatrixInstruction &one) {
-                                        return one.takes(lhs, op.getRhsType(), acc, depth);
-                                      });
+/// Whether a matrix unit would multiply a single row faster than threads do. It saves widening each
+/// element of a narrow type, but its operands must leave room to spare in shared memory.
+static bool paysForOneRow(ArithBuilder &b, vector::ContractionOp op, int64_t columns,
+                          int64_t depth) {
+  constexpr int64_t unitColumns = 16, mostBuffers = 4;
+  const Chip &chip = targetOf(op)->chip;
+  VectorType lhs = op.getLhsType(), rhs = op.getRhsType(), acc = lhs.clone(accumulatorFor(b, op));
+  int64_t bytes = std::max(lhs.getNumElements(), rhs.getNumElements()) * storageBytes(lhs);
+  return storageBytes(lhs) < 4 && columns % unitColumns == 0 &&
+         mostBuffers * bytes <= chip.sharedBytes &&
+         llvm::any_of(
+             chip.matrixInstructions,
+             [&](const MatrixInstruction &one) { return one.takes(lhs, rhs, acc, depth); });
 }
 
 static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
@@ -105,12 +109,9 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
       product *= bounds[dim];
     return product;
   };
-  // With one row or one column, no element is used twice, so there is nothing to share. A matrix
-  // unit still pays if a row fills its columns, since it saves widening each element.
-  constexpr int64_t unitColumns = 16;
+  // With one row or one column, no element is used twice, so there is nothing to share.
   bool sharesOperands = extent(m) > 1 && extent(n) > 1;
-  bool suitsMatrixUnit = extent(m) == 1 && extent(n) % unitColumns == 0 && !m.empty() &&
-                         hasMatrixUnitFor(b, op, extent(k));
+  bool suitsMatrixUnit = !m.empty() && extent(m) == 1 && paysForOneRow(b, op, extent(n), extent(k));
   if (isThreadKernel(op) || op.getKind() != vector::CombiningKind::ADD ||
       !(sharesOperands || suitsMatrixUnit) ||
       batch.size() + m.size() + n.size() + k.size() != bounds.size())
