@@ -1,7 +1,8 @@
 tilec_tablegen(Passes.td Passes.h.inc -gen-pass-decls)
 tilec_tablegen(nvidia/hopper/Passes.td Passes.h.inc "-gen-pass-decls -name=Hopper")
 tilec_tablegen(nvidia/hopper/HopperOps.td
-  HopperDialect.h.inc -gen-dialect-decls HopperDialect.cpp.inc -gen-dialect-defs
+  HopperDialect.h.inc "-gen-dialect-decls -dialect=hopper"
+  HopperDialect.cpp.inc "-gen-dialect-defs -dialect=hopper"
   HopperOps.h.inc -gen-op-decls HopperOps.cpp.inc -gen-op-defs)
 
 find_library(SPIRV_TOOLS_LIBRARY libSPIRV-Tools.a REQUIRED)

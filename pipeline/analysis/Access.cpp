@@ -3,6 +3,7 @@
 #include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Target.h"
 #include "pipeline/layout/SharedLayout.h"
 
 #include "mlir/IR/Matchers.h"
@@ -55,13 +56,19 @@ std::optional<unsigned> contiguousDim(AccessOpInterface access) {
   return std::nullopt;
 }
 
+static bool mayBeWide(AtomicOp op) {
+  return op.getKind() == arith::AtomicRMWKind::addf && op.getType().getElementType().isF32() &&
+         op->use_empty() && !op.getOffsets() && !isThreadKernel(op) &&
+         spaceOf(viewOf(op).getArgument()) == Space::Global && targetOf(op)->chip.hasWideAtomics;
+}
+
 static Width widthOf(AccessOpInterface access) {
   using enum RemarkId;
   ViewOp view = viewOf(access);
   unsigned bytes = storageBytes(view.getType()), wanted = maxAccessBytes / bytes;
   TileShape shape = access.getTileType().getShape();
   // Nothing would make these wider.
-  if (isa<AtomicOp>(access) || shape.elements() == 1)
+  if ((isa<AtomicOp>(access) && !mayBeWide(cast<AtomicOp>(*access))) || shape.elements() == 1)
     return {1};
 
   std::string name = "%" + argumentName(view.getArgument());
@@ -173,24 +180,35 @@ static Obstacle whyNoTensorMap(AccessOpInterface access) {
 
 Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
   using enum RemarkId;
-  constexpr unsigned minThreadCopyBytes = 4;
   if (spaceOf(viewOf(access).getArgument()) != Space::Global)
     return obstacle(NotGlobal,
                     "only global memory is copied asynchronously; pass it as an argument");
-  if (access.getOffsets())
+  if (access.getOffsets() && (engine == Engine::Tensor || access->hasAttr(attr::near)))
     return obstacle(GatheredCopy, "use a transfer, or indices that are affine in the tile's "
                                   "coordinates, with an aligned stride");
-  if (access.getMask())
+  if (access.getMask() && engine == Engine::Tensor)
     return obstacle(MaskedCopy, "use a transfer with no mask, or with one from vector.create_mask");
   VectorType tile = access.getTileType();
   Width width = widthOf(access);
   unsigned leastBytes = engine == Engine::Threads ? minThreadCopyBytes : maxAccessBytes;
   if (width.cause && width.run * storageBytes(tile) < leastBytes)
     return width.cause;
+  // A run that is gathered or masked moves as a whole, or element by element.
+  if ((access.getOffsets() || access.getMask()) && tile.getRank() &&
+      tile.getShape().back() % width.run)
+    return obstacle(TileWidth,
+                    "make the tile a multiple of " + Twine(width.run) + " elements wide");
   // `normalize` puts the contiguous dimension last, except in a copy that the source wrote itself.
   if (contiguousDim(access) != unsigned(tile.getRank() - 1))
     return obstacle(NoUnitStride, "make the tile's last dimension the contiguous one");
   return engine == Engine::Tensor ? whyNoTensorMap(access) : std::nullopt;
+}
+
+SmallVector<Value> placeOf(AccessOpInterface access) {
+  SmallVector<Value> place = access.getIndices();
+  place.append({access.getMemref(), access.getOffsets(), access.getMask()});
+  llvm::erase(place, Value());
+  return place;
 }
 
 static bool isNoAlias(Value argument) {

@@ -7,6 +7,9 @@
 
 namespace mlir::tile {
 
+/// The least that cp.async moves.
+constexpr unsigned minThreadCopyBytes = 4;
+
 /// How many low bits of an integer scalar are known to be zero, up to 32.
 unsigned knownZeroBits(Value integer);
 
@@ -29,6 +32,9 @@ Obstacle whyNarrow(AccessOpInterface access);
 
 /// What keeps `engine` from moving what the access does, to or from a shared buffer.
 Obstacle whyNotAsync(AccessOpInterface access, Engine engine);
+
+/// The operands that say which elements it touches.
+SmallVector<Value> placeOf(AccessOpInterface access);
 
 inline bool writesMemory(AccessOpInterface access) {
   return hasEffect<MemoryEffects::Write>(access, access.getMemref());

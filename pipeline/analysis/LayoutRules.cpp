@@ -7,6 +7,8 @@
 namespace mlir::tile {
 
 Value leadingOperand(Operation *op) {
+  if (auto copy = dyn_cast<CopyAsyncOp>(op))
+    return copy.getOffsets() ? copy.getOffsets() : copy.getMask();
   return op->hasTrait<FollowsOperand>() || isa<vector::ExtractOp>(op) ? op->getOperand(0) : Value();
 }
 

@@ -20,6 +20,9 @@ Operand::Operand(MmaOp product, Side side)
 }
 
 bool Operand::isStagedFor(const MatrixInstruction &instruction) const {
+  // To transpose it in registers would take a trip through shared memory anyway.
+  if (instruction.issuer == Issuer::Warpgroup && isTransposed && storageBytes(value.getType()) == 2)
+    return true;
   return isLoaded() || instruction.issuer == Issuer::Thread ||
          (instruction.issuer == Issuer::Warpgroup && side == Side::Right);
 }

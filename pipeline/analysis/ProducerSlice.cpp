@@ -2,6 +2,7 @@
 
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Dependences.h"
+#include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Annotations.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -15,12 +16,25 @@ bool ProducerSlice::mayBeWritten(LoadOp load) {
   return entry->second;
 }
 
+/// Whether each thread can compute its own elements of the op's result, in any layout.
+static bool needsNoExchange(Operation *op) {
+  return isElementwise(op) || sourceIndexOf(op) ||
+         isa<arith::ConstantOp, vector::StepOp, vector::BroadcastOp, vector::FromElementsOp, LoadOp,
+             scf::ForOp, scf::IfOp>(op);
+}
+
 /// What keeps a producer from computing `source`, given what that is computed from.
-Obstacle ProducerSlice::whyUnavailable(Value source) {
+Obstacle ProducerSlice::whyUnavailable(Value source, Engine engine) {
   Operation *op = source.getDefiningOp();
-  if (isTile(source) && shapeOf(source).indexBits())
+  auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).indexBits(); };
+  if (engine == Engine::Tensor && isLarge(source))
     return obstacle(RemarkId::ProducerAddress,
                     "its address, or a loop or branch around it, depends on a tile; use scalars");
+  if (engine == Engine::Threads && op && !needsNoExchange(op) &&
+      (isLarge(source) || llvm::any_of(op->getOperands(), isLarge)))
+    return obstacle(RemarkId::ProducerAddress,
+                    "it depends on " + op->getName().getStringRef() +
+                        ", in which threads work together; use scalars, or elementwise arithmetic");
   if (auto load = dyn_cast_if_present<LoadOp>(op))
     return mayBeWritten(load) ? obstacle(RemarkId::ProducerTable,
                                          "it depends on memory that the kernel may write; "
@@ -33,9 +47,8 @@ Obstacle ProducerSlice::whyUnavailable(Value source) {
   return std::nullopt;
 }
 
-Obstacle ProducerSlice::add(AccessOpInterface read) {
-  SmallVector<Value> roots = read.getIndices();
-  roots.push_back(read.getMemref());
+Obstacle ProducerSlice::add(AccessOpInterface read, Engine engine) {
+  SmallVector<Value> roots = placeOf(read);
   SmallVector<Operation *> path{read};
   for (Operation *op = read->getParentOp(); !isa<func::FuncOp>(op); op = op->getParentOp()) {
     if (isa<scf::WhileOp>(op))
@@ -46,7 +59,7 @@ Obstacle ProducerSlice::add(AccessOpInterface read) {
   }
   llvm::SetVector<Value> sources = sourcesOf(roots);
   for (Value source : sources)
-    if (Obstacle found = needs(source) ? Obstacle() : whyUnavailable(source))
+    if (Obstacle found = needs(source) ? Obstacle() : whyUnavailable(source, engine))
       return found;
   needed.insert_range(sources);
   around.insert_range(path);

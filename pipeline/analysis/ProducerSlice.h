@@ -8,9 +8,9 @@ namespace mlir::tile {
 
 class ProducerSlice {
 public:
-  /// Adds `read`, with its address and the control flow around it, unless one thread running ahead
-  /// of the others could not compute those.
-  Obstacle add(AccessOpInterface read);
+  /// Adds `read`, with its address and the control flow around it, unless a producer running ahead
+  /// of the others could not compute those. For TMA, one thread must be able to.
+  Obstacle add(AccessOpInterface read, Engine engine);
 
   bool needs(Value value) const { return needed.contains(value); }
 
@@ -18,7 +18,7 @@ public:
   bool surrounds(Operation *op) const { return around.contains(op); }
 
 private:
-  Obstacle whyUnavailable(Value source);
+  Obstacle whyUnavailable(Value source, Engine engine);
   bool mayBeWritten(LoadOp load);
 
   DenseMap<Value, bool> written; ///< For each memref argument.

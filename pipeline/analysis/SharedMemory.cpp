@@ -39,8 +39,10 @@ SmallVector<Tenant> tenantsOf(func::FuncOp kernel, const Timeline &timeline) {
       tenants.push_back({owner, *size, timeline.end(owner), timeline.end(lastUseOf(alloc))});
     else if (size)
       tenants.push_back({owner, *size, 0, timeline.length()});
-    if (Region *role = roleAround(owner))
+    if (Region *role = roleAround(owner); role && size) {
       roles.insert(role);
+      tenants.back().teams = teamsAt(owner);
+    }
   });
   // Roles run at once, so what one has freed may be in use in another.
   for (Tenant &tenant : tenants)
@@ -80,7 +82,7 @@ static int64_t placeInOrder(MutableArrayRef<Tenant> tenants) {
   return total;
 }
 
-int64_t pack(MutableArrayRef<Tenant> tenants) {
+static int64_t packTogether(MutableArrayRef<Tenant> tenants) {
   // Placed by size, a buffer that lives long may end up between others, and split their room.
   // Placed by lifetime, nested lifetimes make a stack, in which small tenants would only cost
   // padding.
@@ -98,8 +100,43 @@ int64_t pack(MutableArrayRef<Tenant> tenants) {
   return std::min(total, stackedTotal);
 }
 
-int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit) {
-  SmallVector<std::pair<int64_t, int64_t>> taken{{limit, limit}};
+static bool isCommon(const Tenant &tenant) { return tenant.teams == 1; }
+
+/// Any buffer's alignment divides this.
+constexpr int64_t teamAlignment = swizzleRows * bankLineBytes;
+
+int64_t pack(MutableArrayRef<Tenant> tenants) {
+  MutableArrayRef own = tenants.take_back(std::ranges::stable_partition(tenants, isCommon).size());
+  int64_t common = packTogether(tenants.drop_back(own.size()));
+  if (own.empty())
+    return common;
+  auto start = int64_t(llvm::alignTo(common, teamAlignment));
+  auto stride = int64_t(llvm::alignTo(packTogether(own), teamAlignment));
+  for (Tenant &tenant : own)
+    tenant.offset += start;
+  return start + pairedTeams * stride;
+}
+
+int64_t teamStrideOf(Region &role) {
+  int64_t start = std::numeric_limits<int64_t>::max(), end = 0;
+  role.getParentOp()->walk([&](AllocOp alloc) {
+    if (teamsAt(alloc) > 1 && !lacksPlace(alloc)) {
+      start = std::min(start, *byteOffsetOf(alloc));
+      end = std::max(end, *byteOffsetOf(alloc) + bytesOf(alloc));
+    }
+  });
+  return end ? int64_t(llvm::alignTo(end - start, teamAlignment)) : 0;
+}
+
+int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit, unsigned teams) {
+  int64_t start = 0;
+  if (teams > 1) {
+    for (const Tenant &tenant : llvm::make_filter_range(tenants, isCommon))
+      start = std::max<int64_t>(start, llvm::alignTo(tenant.end(), teamAlignment));
+    limit = start +
+            int64_t(llvm::alignDown(std::max<int64_t>(limit - start, 0) / teams, teamAlignment));
+  }
+  SmallVector<std::pair<int64_t, int64_t>> taken{{0, start}, {limit, limit}};
   for (const Tenant &tenant : tenants)
     if (tenant.from <= moment && moment <= tenant.until)
       taken.emplace_back(std::min(tenant.offset, limit), tenant.end());

@@ -34,6 +34,7 @@ struct Tenant {
   Footprint size;
   unsigned from, until;
   bool goesLast = false; ///< Whether it takes what room the others leave.
+  unsigned teams = 1;    ///< Each has its own copy. The offset is that of the first team's.
   int64_t offset = 0;
 };
 
@@ -44,10 +45,15 @@ Operation *lastUseOf(AllocOp alloc);
 SmallVector<Tenant> tenantsOf(func::FuncOp kernel, const Timeline &timeline);
 
 /// Gives each tenant a place that is free for all its life, and returns the bytes that they span.
+/// Teams run at once, so after what they share, each has a stretch to itself.
 int64_t pack(MutableArrayRef<Tenant> tenants);
 
-/// The longest stretch below `limit` that no packed tenant takes at `moment`.
-int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit);
+/// The longest stretch below `limit` that no packed tenant takes at `moment`, and that each of so
+/// many teams can have.
+int64_t roomAt(ArrayRef<Tenant> tenants, unsigned moment, int64_t limit, unsigned teams);
+
+/// How far apart the teams of `role` have their copies of a buffer.
+int64_t teamStrideOf(Region &role);
 
 /// Where `allocate-shared` put a buffer, a queue or a channel.
 inline std::optional<int64_t> byteOffsetOf(Operation *op) {

@@ -49,7 +49,7 @@ bool ConvertLayoutOp::synchronizes() { return bool(getScratch()); }
 
 Engine CopyAsyncOp::getEngine() {
   auto queue = dyn_cast<QueueType>(getQueue().getType());
-  return queue ? queue.getEngine() : Engine::Tensor;
+  return queue ? queue.getEngine() : getByThreads() ? Engine::Threads : Engine::Tensor;
 }
 
 Uses CopyAsyncOp::getSharedUses() {
@@ -96,9 +96,10 @@ std::optional<Footprint> QueueOp::getFootprint() {
   return Footprint{hasBarriers ? getType().getSlots() * mbarrierBytes : 0, mbarrierBytes};
 }
 
-/// One barrier says that a slot is full, and another that it is free.
+/// One barrier says that a slot is full, and another that it is free. Teams leave each other their
+/// place in the ring, in the room of one more.
 std::optional<Footprint> ChannelOp::getFootprint() {
-  return Footprint{2 * mbarrierBytes * getType().getSlots(), mbarrierBytes};
+  return Footprint{mbarrierBytes * (2 * getType().getSlots() + isSharedByTeams()), mbarrierBytes};
 }
 
 std::optional<Footprint> MemoryOp::getFootprint() {

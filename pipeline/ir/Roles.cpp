@@ -16,7 +16,7 @@ LogicalResult ChannelType::verify(function_ref<InFlightDiagnostic()> emitError, 
 unsigned RolesOp::countWarps(unsigned before) {
   unsigned warps = 0;
   for (unsigned number = 0; number < std::min<size_t>(before, getRoles().size()); ++number)
-    warps += *getRole(number).getWarps();
+    warps += getRole(number).countWarps();
   return warps;
 }
 
@@ -42,6 +42,8 @@ LogicalResult RolesOp::verifyRegions() {
     RoleAttr role = getRole(body.getRegionNumber());
     if (role.getWarps().value_or(0) - 1 >= mostWarps || body.getNumArguments())
       return emitOpError("needs a count of warps for each role, and regions with no arguments");
+    if (role.countTeams() != 1 && (role.countTeams() != pairedTeams || isOn(role.getOneThread())))
+      return emitOpError("needs 1 or 2 teams in each role, and 1 in a role of one thread");
     if (isOn(role.getOneThread()) && failed(verifyOneThread(body)))
       return failure();
   }
@@ -63,11 +65,33 @@ LogicalResult ChannelOp::verify() {
     Region *role = roleAround(user);
     if (!role)
       return user->emitError("a channel is used only within tile.roles");
-    (isa<ReceiveOp, ReleaseOp>(user) ? receivers : senders).insert(role);
+    bool receives = isa<ReceiveOp, ReleaseOp, TurnOp>(user);
+    if (teamsAt(user) > 1 && (!receives || !isSharedByTeams()))
+      return user->emitError("teams can only receive, from a channel that their tile.turn names");
+    (receives ? receivers : senders).insert(role);
   }
   if (senders.size() > 1 || senders.empty() != receivers.empty() ||
       (!senders.empty() && receivers.contains(*senders.begin())))
     return emitOpError("needs one role that sends, and one or more others that receive");
+  if (isSharedByTeams() && receivers.size() > 1)
+    return emitOpError("needs one role that receives, if that has teams");
+  return success();
+}
+
+bool ChannelOp::isSharedByTeams() {
+  return llvm::any_of(getResult().getUsers(), llvm::IsaPred<TurnOp>);
+}
+
+bool ChannelOp::isFilledByThreads() {
+  return llvm::any_of(getResult().getUsers(), [](Operation *user) {
+    auto copy = dyn_cast<CopyAsyncOp>(user);
+    return copy && copy.getEngine() == Engine::Threads;
+  });
+}
+
+LogicalResult TurnOp::verify() {
+  if (!getChannels().empty() && roleAround(*this) && teamsAt(*this) == 1)
+    return emitOpError("names channels only in a role with teams");
   return success();
 }
 

@@ -64,4 +64,10 @@ Region *roleAround(Operation *op) {
   return region;
 }
 
+unsigned teamsAt(Operation *op) {
+  Region *role = roleAround(op);
+  return role ? cast<RolesOp>(role->getParentOp()).getRole(role->getRegionNumber()).countTeams()
+              : 1;
+}
+
 } // namespace mlir::tile

@@ -9,8 +9,11 @@ namespace mlir::tile {
 
 constexpr unsigned maxStages = 64;
 
-/// The role that starts TMA copies for role 0.
+/// The role that starts copies for role 0.
 constexpr unsigned producerRole = 1;
+
+/// The teams of a role that has more than one.
+constexpr unsigned pairedTeams = 2;
 
 /// The blocks that share a multicast read.
 constexpr unsigned pairedBlocks = 2;
@@ -36,5 +39,8 @@ void warnOfUnmetSchedule(Operation *op, const Twine &what);
 
 /// The region of a `tile.roles` that holds `op`, or null.
 Region *roleAround(Operation *op);
+
+/// How many teams run `op`.
+unsigned teamsAt(Operation *op);
 
 } // namespace mlir::tile

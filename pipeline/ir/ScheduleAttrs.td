@@ -37,8 +37,13 @@ def Tile_RoleAttr : Tile_ScheduleAttr<"Role", "role"> {
     | `warps` | The number of warps. Any number is allowed, but `wgmma` needs a multiple of 4. |
     | `registers` | The registers for each thread, if roles trade registers with `setmaxnreg`. Such roles must be whole warpgroups. |
     | `one_thread` | Only its first thread runs, which is enough to start TMA copies. |
+    | `teams` | With 2, two sets of `warps` warps each run the role, on alternate iterations of a persistent grid. Each has its own copy of the buffers that the role allocates. |
   }];
-  let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread);
+  let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread, Count:$teams);
+  let extraClassDeclaration = [{
+    unsigned countTeams() const { return getTeams().value_or(1); }
+    unsigned countWarps() const { return *getWarps() * countTeams(); }
+  }];
 }
 
 def Tile_ProductAttr : Tile_ScheduleAttr<"Product", "product"> {
@@ -61,7 +66,7 @@ def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
     | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async`, `tensor` by TMA. |
     | `stages` | With N stages, the read starts N - 1 iterations before its tile is used. |
     | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
-    | `role` | The number of the role that starts it. Role 1 is a TMA producer. |
+    | `role` | The number of the role that starts it. Role 1 is the producer. |
     | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. |
   }];
   let parameters = (ins RouteParameter:$route, Count:$stages, Switch:$ring, Count:$role,

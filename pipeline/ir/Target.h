@@ -49,6 +49,8 @@ struct RegisterTrade {
   /// What a TMA producer needs without and with multicast, and what it can use for a grid of many
   /// axes.
   unsigned producer, multicastProducer, roomyProducer;
+  /// The least and the most that a producer gets whose threads make copies.
+  unsigned leastCopier, mostCopier;
 };
 
 /// One row of a family's table.
@@ -84,6 +86,8 @@ struct Chip {
   bool readsFirstLane = false;
   SharedReads sharedReads = SharedReads::Plain;
   FloatAtomics floatAtomics = FloatAtomics::Exact;
+  /// Whether one instruction adds 16 bytes of f32 to global memory.
+  bool hasWideAtomics = false;
   /// Whether the back end converts between bf16 and f32.
   bool convertsBf16 = true;
   /// What can copy to shared memory in the background. Those that are faster come first.
@@ -149,6 +153,8 @@ public:
   virtual Value swapLanes(ImplicitLocOpBuilder &b, Value word, unsigned bit) const { return {}; }
   /// Waits for the other warps of the current role. Only a target that has roles is asked to.
   virtual void synchronizeRole(Distributor &distributor) const {}
+  /// For a chip with wide atomics: adds two or four f32 to those at an aligned global address.
+  virtual void addWide(ImplicitLocOpBuilder &, Value /*address*/, ValueRange /*terms*/) const {}
 
   /// Whether its lowering is to see `llvm.noalias`. LLVM would take that to mean that a barrier, at
   /// which other threads' writes arrive, leaves the memory as it was.

@@ -441,7 +441,8 @@ def Tile_QueueOp : Tile_Op<"queue", [SharedOwner]> {
 def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, AttrSizedOperandSegments]> {
   let summary = "Starts to copy a tile from global memory into a buffer, with zeros where it is out of bounds";
   let description = [{
-    The copy belongs to a slot of a queue, or, for TMA, of a channel. Where the `multicast` operand is true,
+    The copy belongs to a slot of a queue or of a channel. On a channel it is made by TMA, unless it is marked
+    `by_threads`. Only threads can follow `offsets` and a `mask`. Where the `multicast` operand is true,
     all blocks of the cluster make this same copy and share the work.
 
     ```mlir
@@ -453,14 +454,14 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, 
                        DenseI64ArrayAttr:$dims, DenseBoolArrayAttr:$in_bounds,
                        Arg<OneBuffer, "", [MemWrite]>:$buffer,
                        AnyTypeOf<[Tile_QueueType, Tile_ChannelType]>:$queue, I32:$slot,
-                       Optional<I1>:$multicast);
+                       Optional<I1>:$multicast, Optional<Tile>:$offsets, Optional<Tile>:$mask,
+                       UnitAttr:$by_threads);
   let assemblyFormat = [{
-    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds `to` $buffer `on` $queue `[` $slot `]`
+    $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds
+    (`offsets` $offsets^ `:` type($offsets))? (`mask` $mask^ `:` type($mask))? `to` $buffer `on` $queue `[` $slot `]`
     (`multicast` $multicast^)? attr-dict `:` type($memref) `,` qualified(type($buffer)) `,` qualified(type($queue))
   }];
   let extraClassDeclaration = [{
-    Value getOffsets() { return {}; }
-    Value getMask() { return {}; }
     VectorType getTileType() { return getBuffer().getType().getTile(); }
     Engine getEngine();
   }];
@@ -579,7 +580,11 @@ def Tile_ChannelOp : Tile_Op<"channel", [SharedOwner]> {
   let results = (outs Res<Tile_ChannelType, "", [MemAlloc]>:$result);
   let builders = [OpBuilder<(ins "ChannelType":$type), "$_state.addTypes(type);">];
   let assemblyFormat = "(`at` $byte_offset^)? attr-dict `:` qualified(type($result))";
-  let extraClassDeclaration = declareFootprint;
+  let extraClassDeclaration = declareFootprint # [{
+    bool isSharedByTeams();
+    /// Whether any of its copies is a cp.async.
+    bool isFilledByThreads();
+  }];
   let hasVerifier = 1;
 }
 
@@ -635,17 +640,30 @@ def Tile_ReleaseOp : Tile_Op<"release"> {
 }
 
 def Tile_TurnOp : Tile_Op<"turn"> {
-  let summary = "Makes two warpgroups alternate";
+  let summary = "Makes two teams alternate, or the two warpgroups of a role with no teams";
   let description = [{
-    `take` waits for this warpgroup's turn, and `pass` gives the turn to the other one. `begin` gives the
-    first warpgroup its first turn.
+    `take` waits for this one's turn, and `pass` gives the turn to the other. `begin` gives the first
+    its first turn. Teams share the slots of the channels that they name: each receives, during its turn,
+    from where the other left off. A team releases all its slots before it takes the turn again.
 
     ```mlir
     tile.turn take
     ```
   }];
-  let arguments = (ins Tile_Turn:$turn);
-  let assemblyFormat = "$turn attr-dict";
+  let arguments = (ins Tile_Turn:$turn, Variadic<Tile_ChannelType>:$channels);
+  let assemblyFormat = "$turn (`(` $channels^ `:` qualified(type($channels)) `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Tile_TeamOp : Tile_Op<"team", [Pure]> {
+  let summary = "The number of this team in its role";
+  let description = [{
+    ```mlir
+    %team = tile.team
+    ```
+  }];
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
 }
 
 //===----------------------------------------------------------------------===//

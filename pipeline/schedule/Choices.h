@@ -32,6 +32,11 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints);
 /// Gives whether a producer now starts any read. Multicast and persistence come with it.
 bool chooseProducer(Plan &plan, const Constraints &constraints);
 
+// Teams.cpp
+
+/// Gives whether two teams of consumers now take alternate iterations.
+bool chooseTeams(Plan &plan, const Constraints &constraints);
+
 // Depths.cpp
 
 /// How much a plan spends on running ahead.

@@ -31,12 +31,13 @@ static void fork(SmallVectorImpl<Plan> &plans, const Constraints &constraints,
 }
 
 /// Weighs `plan`, and for as long as it would spill, the same without what costs a few registers.
-static void forEachThrift(Plan plan, function_ref<void(Plan &)> weigh) {
+static void weighWithFallbacks(Plan plan, function_ref<void(Plan &)> weigh) {
   auto spills = [&] { return plan.estimate.registers > plan.estimate.mostRegisters; };
   weigh(plan);
-  for (bool Plan::*costly : {&Plan::isPersistent, &Plan::splitsLoops})
-    if (spills() && std::exchange(plan.*costly, false))
-      weigh(plan);
+  if (spills() && plan.teams == 1 && std::exchange(plan.isPersistent, false))
+    weigh(plan);
+  if (spills() && std::exchange(plan.splitsLoops, false))
+    weigh(plan);
 }
 
 static void forEachPlan(const Sites &sites, const Constraints &constraints,
@@ -53,6 +54,7 @@ static void forEachPlan(const Sites &sites, const Constraints &constraints,
     SharedMemoryModel shared(plans[0]);
     RegisterModel registers(plans[0]);
     fork(plans, constraints, chooseProducer);
+    fork(plans, constraints, chooseTeams);
     fork(plans, constraints, chooseTensorStores);
     for (const Plan &shallow : llvm::reverse(plans))
       for (Depth depth : candidateDepths(shallow)) {
@@ -62,7 +64,7 @@ static void forEachPlan(const Sites &sites, const Constraints &constraints,
         SmallVector<Plan, 2> variants{std::move(plan)};
         fork(variants, constraints, chooseOverlaps);
         for (Plan &variant : variants)
-          forEachThrift(std::move(variant), [&](Plan &one) {
+          weighWithFallbacks(std::move(variant), [&](Plan &one) {
             one.estimate.registers = registers.estimate(one);
             estimateTime(one, counts[0], constraints);
             weigh(one);

@@ -172,6 +172,7 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
   }
   for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
     compare("warps", wanted.getWarps(), got.getWarps());
+    compare("teams", wanted.getTeams(), got.countTeams());
     compare("registers", wanted.getRegisters(), got.getRegisters());
     compare("one_thread", wanted.getOneThread(), got.getOneThread());
   }

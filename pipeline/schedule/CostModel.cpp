@@ -22,6 +22,9 @@ constexpr double sharedRows = 1.1;
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
 constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
+constexpr double withTeams = 0.98;
+/// Consumers that copy an operand themselves meet at a barrier in each iteration.
+constexpr double consumersCopy = 1.2;
 /// Spilling this many registers doubles the time.
 constexpr double spillsThatDouble = 32;
 /// More warps than this on an SM hide no more latency.
@@ -70,6 +73,13 @@ static double timeOfProducts(const Plan &plan) {
   return work > 0 ? time / work : 1;
 }
 
+static bool consumersMakeCopies(const Plan &plan) {
+  return llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [&](auto pair) {
+    auto [site, read] = pair;
+    return site.loop && !read.byProducer && read.route != Route::Tensor && plan.bufferOf(site);
+  });
+}
+
 static double sumsPerThread(const Plan &plan, unsigned warps) {
   int64_t sums = 0;
   for (Operation *product : plan.sites->products)
@@ -104,9 +114,9 @@ static int64_t mostRegistersOf(const Plan &plan, unsigned blocks) {
 
 static unsigned blocksThatFit(const Plan &plan, const Constraints &constraints) {
   // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
-  unsigned blocks = plan.sites->ownRoles ? 1
-                    : plan.hasProducer() ? 1 + (plan.warps == 1 << warpgroupBits)
-                                         : std::max(1U, enoughWarps / plan.warps);
+  unsigned blocks = plan.sites->ownRoles || plan.teams > 1 ? 1
+                    : plan.hasProducer()                   ? 1 + (plan.warps == 1 << warpgroupBits)
+                                                           : std::max(1U, enoughWarps / plan.warps);
   blocks = std::min<int64_t>(
       {blocks, wavesOf(*plan.sites).value_or(blocks), constraints.blocksPerSm().value_or(blocks)});
   while (blocks > 1 && (plan.estimate.sharedBytes > plan.sharedLimit(blocks) ||
@@ -124,8 +134,8 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   bool isAsync = llvm::any_of(plan.products, [](const ProductPlan &product) {
     return product.instruction->issuer == Issuer::Warpgroup;
   });
-  unsigned resident =
-      std::min(plan.warps * estimate.blocksPerSm, isAsync ? enoughWarps / 2 : enoughWarps);
+  unsigned resident = std::min(plan.warps * plan.teams * estimate.blocksPerSm,
+                               isAsync ? enoughWarps / 2 : enoughWarps);
   double occupancy = 1 + (isAsync ? 0.4 : 1.6) / resident;
   double spills = 1 + double(std::max<int64_t>(0, estimate.registers - estimate.mostRegisters)) /
                           spillsThatDouble;
@@ -143,6 +153,8 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
       (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
       (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
+      (plan.teams > 1 ? withTeams : 1) *
+      (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
       (storesByTensor ? 1 : noTensorStore) * (estimate.crampsScratch ? crampedScratch : 1);
 }
 

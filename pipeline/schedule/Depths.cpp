@@ -5,6 +5,8 @@ namespace mlir::tile {
 
 /// Past four buffers the matmul gains nothing: see docs/performance.md.
 constexpr unsigned mostAutoStages = 4;
+/// A team uses up a slot twice as fast as two warpgroups do one of their larger ones.
+constexpr unsigned mostTeamStages = 6;
 
 /// The registers that a thread can spare for tiles that wait. Where no product fills them, more
 /// blocks on the SM hide a read's latency at less cost.
@@ -20,7 +22,8 @@ SmallVector<Depth> candidateDepths(const Plan &plan) {
     hasOthers |= read.byProducer && !site.loop;
   }
   SmallVector<Depth> depths;
-  for (unsigned stages = mostAutoStages; stages; stages = copies ? stages - 1 : 0)
+  for (unsigned stages = plan.teams > 1 ? mostTeamStages : mostAutoStages; stages;
+       stages = copies ? stages - 1 : 0)
     for (auto [prefetch, matters] :
          {std::pair(Depth::IntoRings, true), {Depth::IntoRegisters, lands}, {Depth::Never, loads}})
       for (bool doubles : {true, false})

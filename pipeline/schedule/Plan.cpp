@@ -2,8 +2,8 @@
 
 namespace mlir::tile {
 
-/// Registers move only between whole warpgroups, so a producer takes one, and uses one thread of
-/// it.
+/// Registers move only between whole warpgroups, so a producer takes one, even if it uses only one
+/// thread.
 constexpr unsigned producerWarps = 1 << warpgroupBits;
 
 BlockShape Plan::blockAt(Operation *op) const {
@@ -19,20 +19,21 @@ const StagedTile *Plan::bufferOf(const ReadSite &site) const {
   return found == staging->end() ? nullptr : &found->second;
 }
 
-bool Plan::gainsBySplitting() const {
+bool Plan::splitsConsumersLoops() const {
   return sites->masksInLoops || llvm::any_of(llvm::zip(sites->reads, reads), [](auto pair) {
-           return std::get<0>(pair).loop && std::get<1>(pair).route != Route::Tensor;
+           auto [site, read] = pair;
+           return site.loop && read.route != Route::Tensor && !read.byProducer;
          });
 }
 
 unsigned Plan::launchedThreads() const {
-  return (warps + (hasProducer() ? producerWarps : 0)) * sites->chip().warpSize;
+  return (warps * teams + (hasProducer() ? producerWarps : 0)) * sites->chip().warpSize;
 }
 
 static unsigned leftForConsumers(const Plan &plan, unsigned producer, unsigned blocksPerSm) {
   const Chip &chip = plan.sites->chip();
   unsigned each = startingRegisters(chip, plan.launchedThreads(), blocksPerSm);
-  unsigned gained = (each - std::min(each, producer)) * producerWarps / plan.warps;
+  unsigned gained = (each - std::min(each, producer)) * producerWarps / (plan.warps * plan.teams);
   return std::min<unsigned>(plan.roleRegisters[0].value_or(chip.registerTrade->most),
                             llvm::alignDown(each + gained, chip.registerTrade->unit));
 }
@@ -41,12 +42,18 @@ unsigned Plan::producerRegisters(unsigned blocksPerSm) const {
   // The estimate leaves out an epilogue's temporaries.
   constexpr int64_t margin = 40;
   const RegisterTrade &trade = *sites->chip().registerTrade;
-  bool canSpare =
-      !roleRegisters[0] &&
-      estimate.registers + margin <= leftForConsumers(*this, trade.roomyProducer, blocksPerSm);
-  return roleRegisters[producerRole].value_or(canSpare       ? trade.roomyProducer
-                                              : hasCluster() ? trade.multicastProducer
-                                                             : trade.producer);
+  unsigned least = hasCopiers()   ? trade.leastCopier
+                   : hasCluster() ? trade.multicastProducer
+                                  : trade.producer;
+  unsigned wanted = hasCopiers() ? trade.mostCopier : trade.roomyProducer;
+  auto canSpare = [&] {
+    return !roleRegisters[0] &&
+           wanted <= startingRegisters(sites->chip(), launchedThreads(), blocksPerSm) &&
+           estimate.registers + margin <= leftForConsumers(*this, wanted, blocksPerSm);
+  };
+  while (wanted > least && !canSpare())
+    wanted = hasCopiers() ? wanted - trade.unit : least;
+  return roleRegisters[producerRole].value_or(wanted);
 }
 
 unsigned Plan::consumerRegisters(unsigned blocksPerSm) const {
@@ -60,8 +67,10 @@ int64_t Plan::sharedLimit(unsigned blocksPerSm) const {
 }
 
 static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
-  auto role = [&](unsigned warps, std::optional<unsigned> registers, BoolAttr oneThread) {
-    return b.getAttr<RoleAttr>(warps, registers, oneThread);
+  auto role = [&](unsigned warps, std::optional<unsigned> registers, BoolAttr oneThread,
+                  unsigned teams = 1) {
+    return b.getAttr<RoleAttr>(warps, registers, oneThread,
+                               teams > 1 ? std::optional(teams) : std::nullopt);
   };
   if (!plan.hasProducer())
     return {role(plan.warps, std::nullopt, nullptr)};
@@ -71,9 +80,9 @@ static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
                 consumers > startingRegisters(plan.sites->chip(), plan.launchedThreads(),
                                               plan.estimate.blocksPerSm);
   auto ifTraded = [&](unsigned count) { return trades ? std::optional(count) : std::nullopt; };
-  return {role(plan.warps, ifTraded(consumers), nullptr),
+  return {role(plan.warps, ifTraded(consumers), nullptr, plan.teams),
           role(producerWarps, ifTraded(plan.producerRegisters(plan.estimate.blocksPerSm)),
-               b.getBoolAttr(true))};
+               b.getBoolAttr(!plan.hasCopiers()))};
 }
 
 ScheduleAttr Plan::toAttribute() const {

@@ -14,6 +14,7 @@ struct ProductPlan {
 };
 
 struct ReadPlan {
+  Engine engine() const { return route == Route::Tensor ? Engine::Tensor : Engine::Threads; }
   bool isAsync() const { return route == Route::Threads || route == Route::Tensor; }
   /// The shared buffers that it needs.
   unsigned slots() const { return route == Route::Shared && !hasRing ? 1 : stages; }
@@ -62,10 +63,16 @@ struct Plan {
   const StagedTile *bufferOf(const ReadSite &site) const;
 
   bool hasProducer() const { return llvm::any_of(reads, std::mem_fn(&ReadPlan::byProducer)); }
+  /// Whether the producer's threads make copies, and so all of them run.
+  bool hasCopiers() const {
+    return llvm::any_of(
+        reads, [](const ReadPlan &x) { return x.byProducer && x.route == Route::Threads; });
+  }
   bool hasCluster() const { return llvm::any_of(reads, std::mem_fn(&ReadPlan::multicasts)); }
 
   /// Whether splitting its loops takes bounds or masks out of them.
-  bool gainsBySplitting() const;
+  bool gainsBySplitting() const { return hasCopiers() || splitsConsumersLoops(); }
+  bool splitsConsumersLoops() const;
 
   /// With the producer's.
   unsigned launchedThreads() const;
@@ -80,7 +87,8 @@ struct Plan {
   ScheduleAttr toAttribute() const;
 
   const Sites *sites;
-  unsigned warps;
+  unsigned warps; ///< In each team.
+  unsigned teams = 1;
   SmallVector<ProductPlan> products;
   SmallVector<ReadPlan> reads;
   SmallVector<WritePlan> writes;

@@ -29,6 +29,15 @@ static bool suitsProducer(const ReadSite &site, ReadAttr wanted, const Plan &pla
          (!site.ownBuffer || holdsOnlyItsRead(site, plan.sites->order));
 }
 
+/// Threads' copies are a producer's only if wgmma reads them, and their addresses need nothing that
+/// the consumers write or hold in shared memory.
+static bool suitsCopiers(const ReadSite &site, const Plan &plan) {
+  auto isStaged = [&](Value x) { return plan.staging->contains(x); };
+  return site.loop && !site.ownBuffer && plan.bufferOf(site)->feedsWarpgroups &&
+         !plan.sites->order.mayFollowWrite(site.op) &&
+         llvm::none_of(sourcesOf(placeOf(site.op)), isStaged);
+}
+
 /// What the bounds and the conditions around the producer's reads depend on.
 static llvm::SetVector<Value> sourcesOfControl(const Plan &plan) {
   SmallVector<Value> control;
@@ -71,7 +80,7 @@ static void chooseMulticast(Plan &plan, const Constraints &constraints) {
   GridOp grid = plan.sites->grid;
   std::array<SmallVector<size_t>, 2> shared;
   for (auto [number, site] : llvm::enumerate(plan.sites->reads))
-    if (plan.reads[number].byProducer &&
+    if (plan.reads[number].byProducer && plan.reads[number].route == Route::Tensor &&
         site.op.getTileType().getDimSize(0) % (pairedBlocks * swizzleRows) == 0)
       if (std::optional<unsigned> axis = axisThatShares(site.op, grid))
         shared[*axis].push_back(number);
@@ -104,8 +113,8 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
   // It pays where a loop's copies feed wgmma.
   SmallVector<size_t> reads;
   for (auto [number, site] : llvm::enumerate(sites.reads))
-    if (plan.reads[number].route == Route::Tensor &&
-        suitsProducer(site, constraints.read(number), plan))
+    if (plan.reads[number].isAsync() && suitsProducer(site, constraints.read(number), plan) &&
+        (plan.reads[number].route == Route::Tensor || suitsCopiers(site, plan)))
       reads.push_back(number);
   auto pays = [&](size_t number) {
     return sites.reads[number].loop && plan.bufferOf(sites.reads[number])->feedsWarpgroups;
@@ -123,7 +132,7 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
 
   ProducerSlice slice;
   llvm::erase_if(reads, [&](size_t number) {
-    Obstacle found = slice.add(sites.reads[number].op);
+    Obstacle found = slice.add(sites.reads[number].op, plan.reads[number].engine());
     if (found)
       plan.misses.push_back(
           {sites.reads[number].op, "no producer warp can make this copy", *found});

@@ -116,7 +116,7 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
   const Sites &sites = *plan.sites;
   DenseMap<Operation *, LoopRegisters> loops;
   for (auto [site, read] : llvm::zip(sites.reads, plan.reads))
-    if (site.loop && read.route != Route::Tensor)
+    if (site.loop && read.route != Route::Tensor && !read.byProducer)
       addRead(site, read, plan.blockAt(site.op), loops[site.loop]);
 
   int64_t most = largestTile;
@@ -132,7 +132,7 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
                         std::max(reads.passing, workingRegisters(op, *product.instruction, block)));
   }
   return most + scalarRegisters + (plan.isPersistent ? persistentRegisters : 0) +
-         (plan.splitsLoops && plan.gainsBySplitting() ? splitRegisters : 0);
+         (plan.splitsLoops && plan.splitsConsumersLoops() ? splitRegisters : 0);
 }
 
 } // namespace mlir::tile

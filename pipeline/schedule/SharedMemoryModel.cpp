@@ -87,7 +87,11 @@ void SharedMemoryModel::estimate(Plan &plan) const {
   const Sites &sites = *plan.sites;
   const Timeline &timeline = sites.timeline;
   SmallVector<Tenant> all = tenants;
-  int64_t barrierBytes = 0;
+  for (Tenant &tenant : all)
+    tenant.teams = std::max(tenant.teams, plan.teams);
+  // A producer's threads may have to convert the layout of their indices.
+  int64_t commonBytes =
+      plan.hasCopiers() ? int64_t{sizeof(int64_t)} * (sites.chip().warpSize << warpgroupBits) : 0;
   for (auto [site, read] : llvm::zip(sites.reads, plan.reads)) {
     const StagedTile *buffer = plan.bufferOf(site);
     if (!buffer)
@@ -95,25 +99,29 @@ void SharedMemoryModel::estimate(Plan &plan) const {
     Tenant &tenant = all[tenantOf.at(buffer)];
     tenant.size.bytes *= read.slots();
     if (read.byProducer)
-      tenant.from = 0, tenant.until = timeline.length();
+      tenant.from = 0, tenant.until = timeline.length(), tenant.teams = 1;
     else if (read.slots() > 1)
       tenant.from = std::min(tenant.from, timeline.start(site.loop)),
       tenant.until = std::max(tenant.until, timeline.end(site.loop));
-    if (read.route == Route::Tensor)
-      barrierBytes += 2 * mbarrierBytes * read.slots();
+    if (read.route == Route::Tensor || read.byProducer)
+      commonBytes += mbarrierBytes * (2 * read.slots() + (plan.teams > 1));
   }
   for (const WritePlan &write : plan.writes)
     if (BufferType boxes = write.boxes)
       all.push_back({nullptr,
                      {boxes.getSlots() * boxes.getSlotBytes(), boxes.getAlignment()},
                      0,
-                     timeline.length()});
-  all.push_back({nullptr, {barrierBytes, mbarrierBytes}, 0, timeline.length()});
+                     timeline.length(),
+                     /*goesLast=*/false,
+                     plan.teams});
+  all.push_back({nullptr, {commonBytes, mbarrierBytes}, 0, timeline.length()});
 
   // What is in use at each moment. It refuses early what would take long to pack.
   SmallVector<int64_t> used(timeline.length() + 2);
-  for (const Tenant &tenant : all)
-    used[tenant.from] += tenant.size.bytes, used[tenant.until + 1] -= tenant.size.bytes;
+  for (const Tenant &tenant : all) {
+    used[tenant.from] += tenant.teams * tenant.size.bytes;
+    used[tenant.until + 1] -= tenant.teams * tenant.size.bytes;
+  }
   std::partial_sum(used.begin(), used.end(), used.begin());
   int64_t limit = sites.chip().sharedBytes, total = *llvm::max_element(used);
   if (total <= limit)
@@ -122,18 +130,19 @@ void SharedMemoryModel::estimate(Plan &plan) const {
   int64_t packed = total;
   for (const Scratch &scratch : scratches) {
     total = std::max<int64_t>(total, llvm::alignTo(used[scratch.moment], maxAccessBytes) +
-                                         scratch.leastBytes);
+                                         plan.teams * scratch.leastBytes);
     // Near the limit, the free bytes may lie in pieces that are each too small.
-    if (packed <= limit && packed + scratch.leastBytes + maxAccessBytes > limit &&
-        roomAt(all, scratch.moment, limit) < scratch.leastBytes)
+    if (packed <= limit &&
+        (plan.teams > 1 || packed + scratch.leastBytes + maxAccessBytes > limit) &&
+        roomAt(all, scratch.moment, limit, plan.teams) < scratch.leastBytes)
       total = std::max(total, limit + 1);
-    plan.estimate.crampsScratch |= used[scratch.moment] + scratch.wantedBytes > limit;
+    plan.estimate.crampsScratch |= used[scratch.moment] + plan.teams * scratch.wantedBytes > limit;
   }
   // Threads write a product's result in whole lines only after a conversion.
   for (auto [site, write] : llvm::zip(sites.writes, plan.writes))
     if (Value tile = site.op.getValue(); !write.boxes && !plan.products.empty())
       plan.estimate.crampsScratch |=
-          used[timeline.birthOf(tile)] + wantedScratch(tile, sites.chip()) > limit;
+          used[timeline.birthOf(tile)] + plan.teams * wantedScratch(tile, sites.chip()) > limit;
   plan.estimate.sharedBytes = total;
 }
 

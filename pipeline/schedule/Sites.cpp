@@ -12,7 +12,7 @@ namespace mlir::tile {
 static Obstacle whyNotCopied(LoadOp load, Engine engine, const AccessOrder &order) {
   bool padsWithZero = matchPattern(load.getOther(), m_Zero()) ||
                       matchPattern(load.getOther(), m_PosZeroFloat()) ||
-                      !llvm::is_contained(load.getInBounds(), false);
+                      (!load.getMask() && !llvm::is_contained(load.getInBounds(), false));
   if (Obstacle found = whyNotAsync(load, engine))
     return found;
   if (!padsWithZero)

@@ -70,6 +70,12 @@ void Mbarrier::addTransfer(Call &call, uint32_t bytes, std::function<void()> lan
   transfers.push_back({call.op, &call.thread, lastTransfer, bytes, std::move(land)});
 }
 
+void Mbarrier::addCopies(Call &call, Moment done, std::function<void()> land) {
+  // The arrival that they owe holds the phase open, as a byte that is expected does.
+  expect(1);
+  transfers.push_back({call.op, &call.thread, done, 1, std::move(land)});
+}
+
 void Mbarrier::checkIdle() const {
   if (!transfers.empty())
     throw Fault(transfers[0].op,

@@ -23,6 +23,8 @@ public:
   Moment nextTransfer() const { return {lastTransfer.actor, lastTransfer.time + 1}; }
   /// `land` is called only when a thread waits for a phase that cannot end without it.
   void addTransfer(Call &call, uint32_t bytes, std::function<void()> land);
+  /// Likewise for a thread's own copies, which are complete at `done`.
+  void addCopies(Call &call, Moment done, std::function<void()> land);
 
   /// Throws a Fault if a transfer would outlive the block.
   void checkIdle() const;

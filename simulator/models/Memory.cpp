@@ -2,6 +2,7 @@
 #include "pipeline/ir/Simt.h"
 #include "simulator/models/Habits.h"
 #include "simulator/models/Models.h"
+#include "targets/nvidia/hopper/Hopper.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -109,6 +110,16 @@ static void atomic(LLVM::AtomicRMWOp op, Call &call) {
                                            read<uint64_t>(value), call));
 }
 
+/// red.add.v2.f32 and .v4.f32.
+static void addWide(hopper::AddOp op, Call &call) {
+  uint32_t size = op.getTerms().size() * sizeof(float);
+  std::byte *place = Place(call, op.getAddress()).touch(call, atomicAccess(call), size, size);
+  for (Value term : op.getTerms()) {
+    write(place, flushed(flushed(read<float>(place)) + flushed(read<float>(call.operand(term)))));
+    place += sizeof(float);
+  }
+}
+
 /// The word around a narrow element may reach outside the memref, or hold what other threads write,
 /// which is harmless if that part of it does not change. So only the bytes that change are touched.
 /// At least one must be inside.
@@ -146,7 +157,7 @@ Model findMemoryModel(Operation *op) {
   if (pointer &&
       !llvm::is_contained({0U, simt::globalSpace, simt::sharedSpace}, simt::spaceOf(pointer)))
     return nullptr;
-  return chooseModel(op, sharedMemory, load, store, atomic, compareExchange);
+  return chooseModel(op, sharedMemory, load, store, atomic, addWide, compareExchange);
 }
 
 Model findSkippedAccessModel(Operation *op) {

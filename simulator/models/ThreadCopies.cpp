@@ -1,4 +1,5 @@
 // cp.async. A copy reads and lands only at the wait that covers it.
+#include "simulator/models/Mbarrier.h"
 #include "simulator/models/Models.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -9,13 +10,22 @@ namespace {
 struct Copies : State {
   explicit Copies(Thread &thread) : open{thread.block.cluster.newActor(), 1} {}
 
+  void landUpTo(uint32_t time) {
+    for (; !inFlight.empty() && inFlight[0].time <= time; inFlight.pop_front()) {
+      const Copy &copy = inFlight[0];
+      std::fill(std::copy_n(copy.source, copy.readSize, copy.target), copy.target + copy.size,
+                std::byte{0});
+    }
+  }
+
   struct Copy {
-    uint32_t group, size, readSize;
+    uint32_t time, size, readSize;
     std::byte *target;
     const std::byte *source;
   };
   Moment open;
   std::deque<Copy> inFlight;
+  std::deque<uint32_t> groups; ///< When each ended that no wait has covered.
 };
 
 void copy(NVVM::CpAsyncOp op, Call &call) {
@@ -36,25 +46,33 @@ void copy(NVVM::CpAsyncOp op, Call &call) {
 }
 
 void commitCopies(NVVM::CpAsyncCommitGroupOp, Call &call) {
-  ++call.thread.state<Copies>().open.time;
+  Copies &copies = call.thread.state<Copies>();
+  copies.groups.push_back(copies.open.time++);
 }
 
 void awaitCopies(NVVM::CpAsyncWaitGroupOp op, Call &call) {
   Copies &copies = call.thread.state<Copies>();
-  uint32_t done = lastGroupDone(copies.open, op.getN());
-  for (; !copies.inFlight.empty() && copies.inFlight[0].group <= done;
-       copies.inFlight.pop_front()) {
-    const Copies::Copy &copy = copies.inFlight[0];
-    std::fill(std::copy_n(copy.source, copy.readSize, copy.target), copy.target + copy.size,
-              std::byte{0});
+  for (; copies.groups.size() > op.getN(); copies.groups.pop_front()) {
+    copies.landUpTo(copies.groups[0]);
+    call.thread.clock.advanceTo({copies.open.actor, copies.groups[0]});
   }
-  call.thread.clock.advanceTo({copies.open.actor, done});
+}
+
+/// The barrier's phase cannot end before all the copies that this thread has started.
+void arriveAfterCopies(NVVM::CpAsyncMBarrierArriveOp op, Call &call) {
+  requireModelled(call, !op.getNoinc(), "noinc");
+  Copies &copies = call.thread.state<Copies>();
+  Moment done = copies.open;
+  ++copies.open.time;
+  Mbarrier::at(call, call[op.getAddr()]).addCopies(call, done, [&copies, done] {
+    copies.landUpTo(done.time);
+  });
 }
 
 } // namespace
 
 Model findThreadCopyModel(Operation *op) {
-  return chooseModel(op, copy, commitCopies, awaitCopies);
+  return chooseModel(op, copy, commitCopies, awaitCopies, arriveAfterCopies);
 }
 
 } // namespace mlir::tile::sim

@@ -74,6 +74,7 @@ Chip chipOf(const Row &row) {
             .dialects = {"llvm", "nvgpu", "nvvm"},
             .matrixInstructions = matrixInstructions(row.generation == Hopper)};
   if (row.generation == Hopper) {
+    chip.hasWideAtomics = true;
     chip.copyEngines = {Engine::Tensor, Engine::Threads};
     // With 24 registers, the producer of a matmul that multicasts spills 44 bytes as it finds its
     // next tile. With 40, the consumers of causal attention spill 8.
@@ -82,7 +83,9 @@ Chip chipOf(const Row &row) {
                           .most = 248,
                           .producer = 24,
                           .multicastProducer = 40,
-                          .roomyProducer = 56};
+                          .roomyProducer = 56,
+                          .leastCopier = 40,
+                          .mostCopier = 104};
   }
   return chip;
 }

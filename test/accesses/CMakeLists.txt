@@ -1,4 +1,4 @@
-foreach(cases spellings bounds random_views scalar_grids)
+foreach(cases spellings bounds gathers random_views scalar_grids)
   foreach(chip sm_80 sm_90a gfx942)
     add_python_test(accesses.${cases}.${chip} ${cases}.py sim -t ${chip} --no-object)
   endforeach()

@@ -92,7 +92,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                                 populateRoundingRules, populateMaskedAccessRules,
                                 populateRepeatedReadRules});
     masks = ruleSetOf(context, {populateMaskRules});
-    raising = ruleSetOf(context, {populateRaisingRules});
+    raising = ruleSetOf(context, {populateRaisingRules, populatePieceRules});
     indexing = ruleSetOf(context, {populateCounterRules, populateFlatGridRules});
     unitDims = ruleSetOf(context, {populateUnitDimRules});
     lowering =

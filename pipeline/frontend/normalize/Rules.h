@@ -39,6 +39,7 @@ void populateAffineRules(RewritePatternSet &patterns);
 void populateRoundingRules(RewritePatternSet &patterns);
 void populateMaskedAccessRules(RewritePatternSet &patterns);
 void populateRaisingRules(RewritePatternSet &patterns);
+void populatePieceRules(RewritePatternSet &patterns);
 void populateControlFlowRules(RewritePatternSet &patterns);
 void populateRepeatedReadRules(RewritePatternSet &patterns);
 void populateMaskRules(RewritePatternSet &patterns);

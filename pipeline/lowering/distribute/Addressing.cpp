@@ -113,6 +113,13 @@ GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, con
 
   ArithBuilder &b = d.b;
   ViewOp view = viewOf(access);
+  strides = view.getStrides();
+  // Each row's multiple of a stride would be computed before the loop over the grid, and kept in
+  // registers all through the products. No back end moves a shuffle.
+  if (isa<AtomicOp>(access) && d.currentRole() && !d.isOneThread())
+    for (Value &stride : strides)
+      if (!matchPattern(stride, m_Constant()))
+        stride = d.shuffle(stride, b.i32(0), gpu::ShuffleMode::IDX);
   pointer = pointerTo(b, view.getArgument());
   threadOffset = view.getOffset();
   for (auto [index, stride] : llvm::zip(access.getIndices(), view.getStrides()))
@@ -138,16 +145,18 @@ Value GlobalAddressing::advanced(Value offset, Value count, Term step) {
                 : d.b.add(offset, d.b.mul(count, step));
 }
 
-Value GlobalAddressing::address(Bits index) {
-  ArithBuilder &b = d.b;
+Value GlobalAddressing::offsetOf(Bits index) {
   Value offset = threadOffset;
   for (auto [dim, along] : llvm::enumerate(access.getDims()))
     if (along >= 0)
-      offset = advanced(offset, viewOf(access).getStrides()[along],
-                        layout.shape().coordinate(index, dim));
-  if (Value offsets = access.getOffsets())
-    offset = advanced(offset, d[offsets].at(index), 1);
-  Value byteOffset = advanced(b.index(0), offset, storageBytes(access.getTileType()));
+      offset = advanced(offset, strides[along], layout.shape().coordinate(index, dim));
+  Value offsets = access.getOffsets();
+  return offsets ? advanced(offset, d[offsets].at(index), 1) : offset;
+}
+
+Value GlobalAddressing::address(Bits index) {
+  ArithBuilder &b = d.b;
+  Value byteOffset = advanced(b.index(0), offsetOf(index), storageBytes(access.getTileType()));
   simt::AddressOp address = movedBy(b, pointer, byteOffset);
   if (isNear)
     address->setAttr(attr::near, b.getUnitAttr());
@@ -170,11 +179,9 @@ Value GlobalAddressing::runsAreWhole() {
   if (ends[dim] && knownZeroBits(ends[dim]) < run.inputBits())
     whole = b.eq(b.bitAnd(ends[dim], length - 1), 0);
   if (access.getOffsets() && !access->hasAttr(attr::near))
-    for (Bits first : layout.registers(run.reach())) {
-      Value excess = b.bitAnd(simt::LowBitsOp::create(b, address(first)),
-                              length * storageBytes(access.getTileType()) - 1);
-      whole = b.both(whole, b.eq(excess, 0));
-    }
+    // A run is no longer than the argument's alignment.
+    for (Bits first : layout.registers(run.reach()))
+      whole = b.both(whole, b.eq(b.bitAnd(offsetOf(first), length - 1), 0));
   if (Value mask = access.getMask())
     for (Bits first : layout.registers(run.reach()))
       for (Value other : d[mask].gather(first, run))

@@ -46,12 +46,14 @@ public:
 private:
   GlobalAddressing(Distributor &d, AccessOpInterface access, const Layout &layout,
                    SmallVector<Value> ends);
+  /// In elements, from `pointer`.
+  Value offsetOf(Bits index);
   Value advanced(Value offset, Value count, Term step);
 
   Distributor &d;
   AccessOpInterface access;
   const Layout layout;
-  SmallVector<Value> ends;
+  SmallVector<Value> ends, strides;
   Value pointer, threadOffset; ///< The offset is in elements.
   bool isNear = false; ///< Whether `pointer` is the tile's own, and all of the tile is near it.
 };

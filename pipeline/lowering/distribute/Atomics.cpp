@@ -105,20 +105,25 @@ static Value addByExchanges(ArithBuilder &b, Value address, Value term) {
                   [&] { return exchangeUntilDone(b, Kind::addf, address, term); });
 }
 
+/// Whether flushing subnormals could change the sum that this term goes into.
+static Value isTiny(ArithBuilder &b, Value term) {
+  // Beside a term this large, any subnormal is under a quarter of a unit in the last place, so
+  // rounding drops it too. And what cancels such a term leaves a multiple of 2^-125.
+  constexpr double leastSafeTerm = 0x1p-101;
+  return b.lt(math::AbsFOp::create(b, term), leastSafeTerm);
+}
+
 /// Adds f32 on a chip whose instruction flushes subnormals, and gives what the elements held. The
 /// instruction takes the terms for which that cannot matter. One loop then exchanges for the rest.
 static SmallVector<Value> addKeepingSubnormals(ArithBuilder &b, ArrayRef<Update> updates,
                                                const Chip &chip) {
-  // Beside a term this large, any subnormal is under a quarter of a unit in the last place, so
-  // rounding drops it too. And what cancels such a term leaves a multiple of 2^-125.
-  constexpr double leastSafeTerm = 0x1p-101;
   Value left = b.i32(0); // A bit for each update that is still to be made.
   SmallVector<Value> olds;
   for (auto [number, one] : llvm::enumerate(updates)) {
-    Value isTiny = b.both(one.guard, b.lt(math::AbsFOp::create(b, one.value), leastSafeTerm));
-    left = b.bitOr(left, b.select(isTiny, b.i32(1 << number), 0));
-    olds.push_back(updateIfGuarded(b, Kind::addf,
-                                   {b.bitXor(one.guard, isTiny), one.address, one.value}, chip));
+    Value waits = b.both(one.guard, isTiny(b, one.value));
+    left = b.bitOr(left, b.select(waits, b.i32(1 << number), 0));
+    olds.push_back(
+        updateIfGuarded(b, Kind::addf, {b.bitXor(one.guard, waits), one.address, one.value}, chip));
   }
 
   olds.push_back(left);
@@ -143,6 +148,22 @@ static SmallVector<Value> addKeepingSubnormals(ArithBuilder &b, ArrayRef<Update>
   return loop.getResults().drop_back();
 }
 
+/// Adds whole runs, if all their elements exist and flushing cannot matter. Leaves the builder in
+/// the other branch.
+static void addRunsOrElse(Distributor &d, ArrayRef<Update> updates, size_t run, bool wouldFlush) {
+  ArithBuilder &b = d.b;
+  Value canAdd;
+  for (const Update &one : updates)
+    canAdd =
+        b.both(b.both(canAdd, one.guard), wouldFlush ? b.bitXor(isTiny(b, one.value), 1) : Value());
+  auto branch = scf::IfOp::create(b, canAdd, /*withElseRegion=*/true);
+  b.setInsertionPoint(branch.thenYield());
+  for (; !updates.empty(); updates = updates.drop_front(run))
+    d.target.addWide(b, updates[0].address,
+                     llvm::map_to_vector(updates.take_front(run), std::mem_fn(&Update::value)));
+  b.setInsertionPoint(branch.elseYield());
+}
+
 void distributeOp(AtomicOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   const Chip &chip = d.target.chip;
@@ -157,18 +178,29 @@ void distributeOp(AtomicOp op, Distributor &d) {
   bool wouldFlush = chip.floatAtomics == FloatAtomics::FlushF32 && op.getKind() == Kind::addf &&
                     getElementTypeOrSelf(op.getValue()).isF32() && !mayFlushSubnormals(op) &&
                     spaceOf(viewOf(op).getArgument()) == Space::Global;
-  SmallVector<Bits> indices = old.layout.registers();
-  SmallVector<Value> olds;
-  if (!wouldFlush)
-    for (Bits index : indices)
-      olds.push_back(updateIfGuarded(b, op.getKind(), updateOf(index), chip));
-  else
-    // A group's addresses stay in registers until its loop, and each loop takes time to compile.
-    for (ArrayRef<Bits> rest = indices; !rest.empty();
-         rest = ArrayRef(indices).drop_front(olds.size()))
-      llvm::append_range(
-          olds, addKeepingSubnormals(b, llvm::map_to_vector(rest.take_front(8), updateOf), chip));
-  old.setAll(olds);
+  auto oneByOne = [&](ArrayRef<Update> updates) {
+    return wouldFlush ? addKeepingSubnormals(b, updates, chip)
+                      : SmallVector<Value>(llvm::map_range(updates, [&](const Update &one) {
+                          return updateIfGuarded(b, op.getKind(), one, chip);
+                        }));
+  };
+  // A group's addresses stay in registers until its loop, and each loop takes time to compile.
+  size_t groupSize = wouldFlush ? 8 : 1, run = size_t{1} << addressing.run.inputBits();
+  SmallVector<Bits> indices;
+  for (Bits first : old.layout.registers(addressing.run.reach()))
+    for (Bits number = 0; number < run; ++number)
+      indices.push_back(first ^ addressing.run(number));
+  for (ArrayRef<Bits> rest = indices, group; !rest.empty(); rest = rest.drop_front(group.size())) {
+    group = rest.take_front(std::max(groupSize, run));
+    auto exists = [&](Bits index) { return old.layout.shape().contains(index); };
+    SmallVector<Bits> present = llvm::filter_to_vector(group, exists);
+    SmallVector<Update> updates = llvm::map_to_vector(present, updateOf);
+    OpBuilder::InsertionGuard restore(b);
+    if (run > 1 && present.size() == group.size())
+      addRunsOrElse(d, updates, run, wouldFlush);
+    for (auto [index, value] : llvm::zip(present, oneByOne(updates)))
+      old.set(index, value);
+  }
 }
 
 } // namespace mlir::tile

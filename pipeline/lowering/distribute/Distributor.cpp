@@ -97,7 +97,7 @@ static bool isForeign(Operation *op, const Chip &chip) {
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
   auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType, ChannelType>;
-  return isa<BarrierOp, GridOp, RolesOp, TurnOp, gpu::PrintfOp>(op) ||
+  return isa<BarrierOp, GridOp, RolesOp, TurnOp, TeamOp, gpu::PrintfOp>(op) ||
          llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);
 }
@@ -125,9 +125,16 @@ LogicalResult Distributor::distributeRole(Region &body) {
   Value first = firstOfWarp();
   llvm::SaveAndRestore inRole(role, &body);
   llvm::SaveAndRestore ownBlock(block, blockOfRole(body));
-  llvm::SaveAndRestore ownFirst(firstThread, isOneThread() ? b.i32(0) : b.sub(first, skipped));
-  llvm::SaveAndRestore ownNumber(threadNumber,
-                                 isOneThread() ? b.i32(0) : b.sub(threadNumber, skipped));
+  bool hasTeams = roles.getRole(body.getRegionNumber()).countTeams() > 1;
+  llvm::SaveAndRestore ownTeam(
+      teamNumber, hasTeams ? b.divUnsigned(b.sub(first, skipped), block.threads()) : Value());
+  llvm::SaveAndRestore ownStride(teamStride, hasTeams ? teamStrideOf(body) : 0);
+  auto within = [&](Value number) {
+    number = isOneThread() ? b.i32(0) : b.sub(number, skipped);
+    return hasTeams ? b.remUnsigned(number, block.threads()) : number;
+  };
+  llvm::SaveAndRestore ownFirst(firstThread, within(first));
+  llvm::SaveAndRestore ownNumber(threadNumber, within(threadNumber));
   OpBuilder::InsertionGuard restore(b);
   Operation *end = &*b.getInsertionPoint();
   LogicalResult status = distribute(body.front());
@@ -209,7 +216,12 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
           [&](auto) { return distributeRegions(op, *this); })
       .Case<scf::YieldOp, scf::ConditionOp>(
           [&](auto) { return distributeTerminator(op, *this), success(); })
-      .Case([&](AllocOp alloc) { return setHandle(alloc, b.i32(*byteOffsetOf(op))), success(); })
+      .Case([&](AllocOp alloc) {
+        return setHandle(alloc, b.add(b.mul(team(), teamStride), *byteOffsetOf(op))), success();
+      })
+      .Case([&](TeamOp own) {
+        return own.replaceAllUsesWith(b.convertUnsigned(team(), own.getType())), success();
+      })
       .Case([&](gpu::PrintfOp) { return inFirstThread([&] { b.clone(*op); }), success(); })
       .Case(
           [&](QueueOp) {

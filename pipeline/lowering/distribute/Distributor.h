@@ -40,7 +40,7 @@ public:
     return {cast<BufferType>(buffer.getType()), handleOf(buffer)};
   }
 
-  /// The thread's number in its block or its role, as an i32, and its image under a map.
+  /// The thread's number in its block, role or team, as an i32, and its image under a map.
   Value thread() const { return threadNumber; }
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
   /// The number of the warp's first thread, in a form that the back end knows all lanes to share.
@@ -51,6 +51,8 @@ public:
   /// The role whose ops are being distributed, or null.
   Region *currentRole() const { return role; }
   bool isOneThread() const;
+  /// The number of the thread's team in its role, as an i32 that all lanes are known to share.
+  Value team() { return teamNumber ? teamNumber : b.i32(0); }
 
   /// Waits for the other threads of the block, or of the role.
   void barrier();
@@ -87,7 +89,8 @@ private:
   llvm::SetVector<Operation *> replaced;
   DenseMap<Value, Registers> tiles;
   DenseMap<Value, SmallVector<Value, 1>> handles;
-  Value threadNumber, firstThread, sharedMemory;
+  Value threadNumber, firstThread, teamNumber, sharedMemory;
+  int64_t teamStride = 0;
 };
 
 // The general rules. Values.cpp:

@@ -112,15 +112,18 @@ static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
   return walk;
 }
 
-/// Starts a loop over the points that this cluster takes, and gives each one's number.
-static Value enterRounds(ArithBuilder &b, const Walk &walk, bool uneven) {
+/// Starts a loop over the points that this cluster takes, and gives each one's number. Its teams
+/// take alternate rounds.
+static Value enterRounds(ArithBuilder &b, const Walk &walk, bool uneven, unsigned teams) {
+  Value team = teams > 1 ? TeamOp::create(b) : b.index(0);
   auto rounds =
-      scf::ForOp::create(b, b.index(0), walk.total, walk.clusters, ValueRange(b.boolean(false)));
+      scf::ForOp::create(b, b.mul(team, walk.clusters), walk.total, b.mul(walk.clusters, teams),
+                         ValueRange(b.both(b.ne(team, 0), b.boolean(uneven))));
   rounds->setAttr(attr::independent, b.getUnitAttr());
   b.setInsertionPointToStart(rounds.getBody());
   // Where points differ in their work, every other round deals them out from the far end.
   Value reversed = rounds.getRegionIterArg(0);
-  b.setInsertionPoint(scf::YieldOp::create(b, b.bitXor(reversed, uneven)));
+  b.setInsertionPoint(scf::YieldOp::create(b, b.bitXor(reversed, uneven && teams == 1)));
   return b.add(rounds.getInductionVar(),
                b.select(reversed, b.sub(b.sub(walk.clusters, 1), walk.own), walk.own));
 }
@@ -128,8 +131,10 @@ static Value enterRounds(ArithBuilder &b, const Walk &walk, bool uneven) {
 static void mapGrid(GridOp grid, const Walk &walk) {
   ArithBuilder b(grid);
   SmallVector<Value> counts = grid.getCounts();
-  Value number = walk.clusters ? enterRounds(b, walk, grid.getUneven()) : walk.own;
-  auto exists = scf::IfOp::create(b, b.lt(number, walk.total));
+  unsigned teams = teamsAt(grid);
+  Value number = walk.clusters ? enterRounds(b, walk, grid.getUneven(), teams) : walk.own;
+  Value isOwn = walk.clusters || teams == 1 ? Value() : b.eq(TeamOp::create(b), 0);
+  auto exists = scf::IfOp::create(b, b.both(isOwn, b.lt(number, walk.total)));
   b.setInsertionPoint(exists.thenYield());
 
   // Takes the next digit off the block's number. The last has all that is left.

@@ -90,7 +90,8 @@ static Cost workingOnce(Operation *op, const Layout &layout, const Chip &chip) {
   int64_t registers = registersIn(layout), bytes = storageBytes(tile.getType());
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     std::optional<unsigned> dim = contiguousDim(access);
-    return moving(registers, bytes, dim ? std::min(alignedRun(access), layout.run(*dim)) : 1);
+    return moving(registers, storageBytes(access.getTileType()),
+                  dim ? std::min(alignedRun(access), layout.run(*dim)) : 1);
   }
   // Matrix loads, and swizzles, make reads of shared memory wide in all the common layouts.
   if (isa<LoadSharedOp>(op))

@@ -2,6 +2,7 @@
 #include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/layout/Conversion.h"
 #include "pipeline/transforms/Passes.h"
 
@@ -59,7 +60,8 @@ public:
     SmallVector<Tenant> tenants = tenantsOf(kernel, timeline);
     pack(tenants);
     for (Conversion &one : conversions)
-      giveScratch(one, roomAt(tenants, timeline.end(one.op), sharedLimitOf(kernel)));
+      giveScratch(one,
+                  roomAt(tenants, timeline.end(one.op), sharedLimitOf(kernel), teamsAt(one.op)));
   }
 
 private:

@@ -1,11 +1,23 @@
 // Backwards, each op takes a layout and so asks its operands for theirs. An op's users have all
 // asked by then. It works in the layout that they want if that needs no conversion further up, and
 // otherwise keeps its preference.
+#include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/transforms/layouts/Phases.h"
 
 namespace mlir::tile {
+
+/// The same elements in each warp, with lanes that held copies holding what other registers did.
+static Layout dealtToLanes(const Layout &layout) {
+  SmallVector<Bits> threads(layout.threads().getImages()), spare = splitBits(layout.registerBits());
+  for (Bits &lane : MutableArrayRef(threads).take_front(layout.lanes().size()))
+    if (!lane && !spare.empty())
+      lane = spare.pop_back_val();
+  return {layout.shape(), LinearMap(threads), unsigned(layout.lanes().size())};
+}
+
 namespace {
 class Proposer {
 public:
@@ -53,6 +65,10 @@ private:
     Layout layout = preferences.orDefault(operand);
     if (auto async = dyn_cast<StoreAsyncOp>(op))
       return preferences.ofResult(async.getInstruction(), layout.shape()).value_or(layout);
+    if (auto copy = dyn_cast<CopyAsyncOp>(op)) {
+      gatherSources.insert_range(sourcesOf(placeOf(copy)));
+      return preferences.coalesced(copy);
+    }
     if (auto store = dyn_cast<StoreOp>(op))
       if (Layout coalesced = preferences.coalesced(store);
           !canWorkIn(store, layout) || canProduce(operand, coalesced))
@@ -69,7 +85,13 @@ private:
     };
     bool follows = op->getNumResults() == 1 && !isa<AtomicOp, PinOp>(op) && !wanted.empty() &&
                    llvm::all_of(wanted, isWithinReach);
-    return follows ? wanted[0].layout : preferredOrRequested(tile);
+    if (!follows)
+      return preferredOrRequested(tile);
+    // The lanes that copy a row of a gather need not all compute its start. One can tell the rest.
+    const Layout &layout = wanted[0].layout;
+    bool isOfRows = gatherSources.contains(tile) && isElementwise(op) &&
+                    layout.shape().rank() == 1 && target.chip.hasShuffle && !layout.lanes().front();
+    return isOfRows && canProduce(tile, dealtToLanes(layout)) ? dealtToLanes(layout) : layout;
   }
 
   /// Whether `tile` can be had in `layout` with no conversion, and no wasteful access.
@@ -96,6 +118,7 @@ private:
   const Preferences &preferences;
   const Target &target;
   DenseMap<std::pair<Value, Attribute>, bool> producible;
+  DenseSet<Value> gatherSources;
 };
 } // namespace
 

@@ -32,4 +32,23 @@ SmallVector<MmaWaitOp> findDeferrableWaits(scf::ForOp loop, function_ref<bool(Al
   return waits;
 }
 
+MmaWaitOp joinDeferrableWaits(scf::ForOp loop, function_ref<bool(AllocOp)> rotates) {
+  SmallVector<MmaWaitOp> waits = findDeferrableWaits(loop, rotates);
+  if (waits.empty() || !llvm::hasNItems(loop.getOps<MmaWaitOp>(), waits.size()))
+    return nullptr;
+  SmallVector<Value> accs;
+  llvm::SetVector<Value> buffers;
+  for (MmaWaitOp wait : waits) {
+    accs.push_back(wait.getAccs()[0]);
+    buffers.insert_range(wait.getBuffers());
+  }
+  ImplicitLocOpBuilder b(waits.back().getLoc(), waits.back());
+  auto joined = MmaWaitOp::create(b, ValueRange(accs).getTypes(), accs, 0, buffers.getArrayRef());
+  for (auto [wait, done] : llvm::zip(waits, joined.getResults())) {
+    wait.getResult(0).replaceAllUsesWith(done);
+    wait.erase();
+  }
+  return joined;
+}
+
 } // namespace mlir::tile

@@ -12,4 +12,7 @@ namespace mlir::tile {
 /// which `rotates` holds, or in one that the loop does not write.
 SmallVector<MmaWaitOp> findDeferrableWaits(scf::ForOp loop, function_ref<bool(AllocOp)> rotates);
 
+/// If all of the loop's waits can move, makes them one that follows its last product. Else null.
+MmaWaitOp joinDeferrableWaits(scf::ForOp loop, function_ref<bool(AllocOp)> rotates);
+
 } // namespace mlir::tile

@@ -1,4 +1,4 @@
-// The tensor engine's copies move to a producer, which runs as far ahead as there are free slots.
+// Asynchronous copies move to a producer, which runs as far ahead as there are free slots.
 //
 // Producer and consumers go through the same loops, and take the slots of each channel in the same
 // order. A slot is released before the iteration after next needs a thing, so with two or more
@@ -14,6 +14,7 @@
 #include "pipeline/transforms/pipelining/Products.h"
 #include "pipeline/transforms/pipelining/Stages.h"
 #include "pipeline/transforms/roles/CloneSlice.h"
+#include "pipeline/transforms/roles/Teams.h"
 
 namespace mlir::tile {
 
@@ -40,12 +41,29 @@ public:
   explicit Specializer(GridOp grid) : grid(grid), kernel(kernelOf(grid)), b(grid) {}
 
   void run() {
+    llvm::MapVector<AllocOp, Fetch> fetches;
     grid.walk([&](CopyAsyncOp copy) {
-      if (plannedRead(copy).getRole() == producerRole && !add(copy))
+      if (plannedRead(copy).getRole() != producerRole)
+        return;
+      if (std::optional<Fetch> fetch = Fetch::match(copy);
+          fetch && !slice.add(copy, copy.getEngine()))
+        fetches[allocOf(*fetch)] = *fetch;
+      else
         warnOfUnmetSchedule(copy, "a producer to start this copy");
     });
-    if (deliveries.empty())
+    if (fetches.empty())
       return;
+    grid.walk([&](scf::ForOp loop) {
+      auto rotates = [&](AllocOp alloc) {
+        return alloc->getParentOp() == loop && fetches.contains(alloc);
+      };
+      if (llvm::any_of(loop.getOps<AllocOp>(), rotates))
+        if (MmaWaitOp wait = joinDeferrableWaits(loop, rotates))
+          deferrable.insert(wait);
+    });
+    for (Fetch fetch : llvm::make_second_range(fetches))
+      add(fetch);
+
     ArrayRef<RoleAttr> planned = scheduleOf(kernel).getRoles();
     auto roles =
         RolesOp::create(b, b.getArrayAttr(llvm::to_vector_of<Attribute>(planned)), planned.size());
@@ -53,15 +71,17 @@ public:
     allocate();
     buildProducer(*b.createBlock(&roles.getRegion(producerRole)));
     buildConsumers(roles);
-    explain(kernel) << "kernel: one more warp makes the copies, for the others";
+    explain(kernel) << (isOn(planned[producerRole].getOneThread())
+                            ? "kernel: one more warp makes the copies, for the others"
+                            : "kernel: one more warpgroup makes the copies, for the others");
+    if (planned[0].countTeams() > 1)
+      alternateTeams(roles.getRegion(0));
   }
 
 private:
-  bool add(CopyAsyncOp copy) {
-    std::optional<Fetch> fetch = Fetch::match(copy);
-    if (!fetch || slice.add(copy))
-      return false;
-    Operation *lastUse = lastUseOf(allocOf(*fetch));
+  void add(Fetch fetch) {
+    CopyAsyncOp copy = fetch.copy;
+    Operation *lastUse = lastUseOf(allocOf(fetch));
     unsigned slots = plannedRead(copy).getStages().value_or(2);
     auto follows = [&](Delivery &last) {
       Operation *op = last.fetches.back().await->getNextNode();
@@ -71,8 +91,7 @@ private:
     };
     if (deliveries.empty() || !follows(deliveries.back()))
       deliveries.push_back({{}, lastUse, slots});
-    deliveries.back().fetches.push_back(*fetch);
-    return true;
+    deliveries.back().fetches.push_back(fetch);
   }
 
   void allocate() {
@@ -99,12 +118,20 @@ private:
     }
   }
 
+  bool isRing(Operation *op) const {
+    return llvm::any_of(deliveries, [&](const Delivery &one) {
+      return llvm::is_contained(one.rings, op->getResult(0));
+    });
+  }
+
   /// Scalar arithmetic on the arguments stays before the roles. All else is the consumers'.
   SmallVector<Operation *> consumersOps(RolesOp roles) {
     llvm::SetVector<Operation *> own;
     auto isOwn = [&](Value x) { return own.contains(x.getDefiningOp()); };
     for (Operation &op : kernel.front().without_terminator()) {
-      bool isCommon = isa<SharedOwnerOpInterface, RequireOp>(op) || &op == roles ||
+      // Teams each need their own of any buffer but a ring.
+      bool isTeams = roles.getRole(0).countTeams() > 1 && isa<AllocOp>(op) && !isRing(&op);
+      bool isCommon = (isa<SharedOwnerOpInterface, RequireOp>(op) && !isTeams) || &op == roles ||
                       !op.walk([&](Operation *nested) {
                            return WalkResult(success(isMemoryEffectFree(nested) &&
                                                      llvm::none_of(nested->getResults(), isTile) &&
@@ -129,6 +156,7 @@ private:
         slot = AcquireOp::create(at, copy.getLoc(), delivery->channel);
       values.map(copy.getBuffer(), SlotOp::create(at, copy.getLoc(), ring, slot));
       auto made = cast<CopyAsyncOp>(at.clone(*copy, values));
+      made.setByThreads(copy.getEngine() == Engine::Threads);
       made.getQueueMutable().set(delivery->channel);
       made.getSlotMutable().set(slot);
       if (copy == delivery->fetches.back().copy)
@@ -143,14 +171,7 @@ private:
       op->moveBefore(body, body->end());
     roles->moveBefore(kernel.front().getTerminator());
 
-    DenseSet<Operation *> deferrable;
-    for (Delivery &delivery : deliveries)
-      if (auto loop = dyn_cast<scf::ForOp>(delivery.lastUse->getParentOp()))
-        deferrable.insert_range(findDeferrableWaits(loop, [&](AllocOp alloc) {
-          return llvm::any_of(delivery.fetches, [&](Fetch fetch) {
-            return allocOf(fetch) == alloc && delivery.lastUse->getBlock() == loop.getBody();
-          });
-        }));
+    llvm::MapVector<Operation *, SmallVector<ReleaseOp>> deferred;
     for (Delivery &delivery : deliveries) {
       b.setInsertionPoint(allocOf(delivery.fetches[0]));
       b.setLoc(delivery.fetches[0].copy.getLoc());
@@ -164,29 +185,35 @@ private:
       }
       b.setInsertionPointAfter(delivery.lastUse);
       auto release = ReleaseOp::create(b, delivery.channel, Value());
-      if (deferrable.contains(delivery.lastUse) &&
-          delivery.loop() == delivery.lastUse->getParentOp() &&
-          llvm::hasSingleElement(delivery.loop().getOps<MmaWaitOp>()))
-        defer(cast<MmaWaitOp>(delivery.lastUse), release, delivery.rings);
+      if (deferrable.contains(delivery.lastUse))
+        deferred[delivery.lastUse].push_back(release);
     }
+    for (auto &[wait, releases] : deferred)
+      defer(cast<MmaWaitOp>(wait), releases);
   }
 
-  /// Lets a product run on into the next trip, which then releases its slot.
-  void defer(MmaWaitOp wait, ReleaseOp release, ValueRange rings) {
+  /// Lets products run on into the next trip, which then releases their slots.
+  void defer(MmaWaitOp wait, ArrayRef<ReleaseOp> releases) {
     auto loop = cast<scf::ForOp>(wait->getParentOp());
-    wait.setPending(1);
-    b.setInsertionPoint(release);
-    release.getConditionMutable().assign(b.ne(loop.getInductionVar(), loop.getLowerBound()));
+    wait.setPending(wait->getNumResults());
+    b.setInsertionPoint(wait);
+    Value followsTrip = b.ne(loop.getInductionVar(), loop.getLowerBound());
     b.setInsertionPointAfter(loop);
-    Value acc = loop.getResult(wait->use_begin()->getOperandNumber());
-    llvm::SetVector<Value> read(rings.begin(), rings.end());
+    SmallVector<Value> accs = llvm::map_to_vector(wait.getResults(), [&](Value sums) -> Value {
+      return loop.getResult(sums.use_begin()->getOperandNumber());
+    });
+    llvm::SetVector<Value> read;
     for (Value buffer : wait.getBuffers())
       read.insert_range(allocationsOf(buffer));
-    auto last = MmaWaitOp::create(b, acc.getType(), acc, 0, read.getArrayRef());
-    acc.replaceAllUsesExcept(last.getResult(0), last);
+    auto last = MmaWaitOp::create(b, ValueRange(accs).getTypes(), accs, 0, read.getArrayRef());
+    for (auto [running, done] : llvm::zip(accs, last.getResults()))
+      running.replaceAllUsesExcept(done, last);
     Value low = loop.getLowerBound(), high = loop.getUpperBound();
-    ReleaseOp::create(b, release.getChannel(),
-                      loop.getUnsignedCmp() ? b.ltUnsigned(low, high) : b.lt(low, high));
+    Value hasRun = loop.getUnsignedCmp() ? b.ltUnsigned(low, high) : b.lt(low, high);
+    for (ReleaseOp release : releases) {
+      release.getConditionMutable().assign(followsTrip);
+      ReleaseOp::create(b, release.getChannel(), hasRun);
+    }
   }
 
   GridOp grid;
@@ -194,6 +221,7 @@ private:
   ArithBuilder b;
   ProducerSlice slice;
   SmallVector<Delivery, 0> deliveries;
+  DenseSet<Operation *> deferrable;                               ///< Waits.
   DenseMap<Operation *, std::pair<Delivery *, Value>> deliveryOf; ///< For a copy, with its ring.
 };
 

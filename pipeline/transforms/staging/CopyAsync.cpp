@@ -29,7 +29,8 @@ static void copyAsync(LoadOp load, Engine engine) {
   b.setInsertionPoint(store);
   Value slot = b.i32(0), buffer = store.getBuffer();
   passOnSite(load, CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(),
-                                       load.getInBounds(), buffer, queue, slot, Value()));
+                                       load.getInBounds(), buffer, queue, slot,
+                                       /*multicast=*/Value(), load.getOffsets(), load.getMask()));
   CommitOp::create(b, queue, slot);
   AwaitOp::create(b, queue, slot, 0, buffer);
   if (!load->hasOneUse())

@@ -51,8 +51,13 @@ SmallVector<Value> NvidiaTarget::multiply(ImplicitLocOpBuilder &b,
   return issueMma(b, instruction, lhs, rhs, acc);
 }
 
-runtime::Requirements NvidiaTarget::requirements(ModuleOp) const {
-  return {.api = "cuda", .apiVersion = ptx.cuda.str(), .architecture = chip.name.str()};
+runtime::Requirements NvidiaTarget::requirements(ModuleOp module) const {
+  return {
+      .api = "cuda", .apiVersion = versionFor(module).cuda.str(), .architecture = chip.name.str()};
+}
+
+LogicalResult NvidiaTarget::printInlinePtx(ModuleOp module) const {
+  return printAsInlinePtx(module);
 }
 
 FailureOr<std::string> NvidiaTarget::emit(ModuleOp module, const EmitOptions &options) const {
@@ -62,13 +67,14 @@ FailureOr<std::string> NvidiaTarget::emit(ModuleOp module, const EmitOptions &op
   LLVMInitializeNVPTXAsmPrinter();
   // Shared addresses have 32 bits. The back end takes that only as an option.
   *static_cast<llvm::cl::opt<bool> *>(llvm::cl::getRegisteredOptions()["nvptx-short-ptr"]) = true;
-  if (failed(printAsInlinePtx(module)))
+  StringRef feature = versionFor(module).feature;
+  if (failed(printInlinePtx(module)))
     return failure();
   EmitOptions text = options; // The object is PTX, which the driver assembles.
   if (text.kind == OutputKind::Object)
     text.kind = OutputKind::Assembly;
   FailureOr<std::string> code =
-      generateCode(module, {"nvptx64-nvidia-cuda", chip.name, ptx.feature}, text);
+      generateCode(module, {"nvptx64-nvidia-cuda", chip.name, feature}, text);
   return succeeded(code) && text.kind == OutputKind::Assembly ? withLocalLabels(*code) : code;
 }
 

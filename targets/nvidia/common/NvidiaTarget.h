@@ -24,6 +24,12 @@ public:
   FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override;
   std::string disassemble(StringRef object) const override { return object.str(); }
 
+protected:
+  /// The oldest that has all of the module's instructions.
+  virtual PtxVersion versionFor(ModuleOp) const { return ptx; }
+  /// Replaces the ops that LLVM cannot take with their PTX.
+  virtual LogicalResult printInlinePtx(ModuleOp module) const;
+
 private:
   PtxVersion ptx;
 };

@@ -1,6 +1,8 @@
 // Channels. Each slot has an mbarrier that says when it is full, and one that says when every
 // receiving warp has released it. Each thread keeps its own place in the ring.
+#include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Schedule.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/nvidia/hopper/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -54,6 +56,9 @@ void distributeOp(AcquireOp op, Distributor &d) {
 
 void distributeOp(SendOp op, Distributor &d) {
   Value barrier = barrierOf(d, op.getChannel(), op.getSlot());
+  // This adds an arrival to those that the phase awaits, and makes it when the copies have landed.
+  if (op.getChannel().getDefiningOp<ChannelOp>().isFilledByThreads())
+    NVVM::CpAsyncMBarrierArriveOp::create(d.b, barrier, /*noinc=*/false);
   auto arrive = [&] { NVVM::MBarrierArriveOp::create(d.b, Type(), barrier, Value()); };
   if (d.isOneThread())
     return arrive();
@@ -63,6 +68,34 @@ void distributeOp(SendOp op, Distributor &d) {
 
 void distributeOp(ReceiveOp op, Distributor &d) {
   op.replaceAllUsesWith(takeNext(d, op.getChannel(), Signal::Filled));
+  if (op.getChannel().getDefiningOp<ChannelOp>().isFilledByThreads())
+    publishToWgmma(op.getRings(), d);
+}
+
+/// The word, after the channel's barriers, in which a team finds its slot and phase.
+static Value placeOfTeam(Distributor &d, Value channel, Value team) {
+  Operation *op = channel.getDefiningOp();
+  return d.sharedAddress(
+      d.b.add(d.b.mul(team, 4), *byteOffsetOf(op) + bytesOf(op) - mbarrierBytes));
+}
+
+void handOver(Value channel, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Value place = b.add(b.mul(load(d, channel, NextSlot), 2), load(d, channel, Phase));
+  simt::StoreOp::create(b, placeOfTeam(d, channel, b.bitXor(d.team(), 1)), b.eq(d.thread(), 0),
+                        place);
+}
+
+void takeOver(Value channel, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Value place = simt::LoadOp::create(b, b.getI32Type(), placeOfTeam(d, channel, d.team()), Value(),
+                                     ValueRange())
+                    .getWords()[0];
+  // So ptxas knows that the lanes agree, and keeps the descriptors in uniform registers.
+  place = d.shuffle(place, b.i32(0), gpu::ShuffleMode::IDX);
+  for (Variable variable : {NextSlot, OldestSlot})
+    store(d, channel, variable, b.shiftRightUnsigned(place, 1));
+  store(d, channel, Phase, b.bitAnd(place, 1));
 }
 
 /// Lane n of each warp tells block n.

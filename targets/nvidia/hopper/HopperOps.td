@@ -1,3 +1,4 @@
+include "mlir/Dialect/LLVMIR/LLVMOpBase.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -55,6 +56,19 @@ def Hopper_BarrierOp : Op<Hopper_Dialect, "barrier"> {
   }];
   let arguments = (ins I32:$barrier_id, I32:$number_of_threads);
   let assemblyFormat = "$barrier_id `,` $number_of_threads attr-dict";
+}
+
+def Hopper_AddOp : Op<Hopper_Dialect, "add"> {
+  let summary = "Adds two or four f32 to global memory, each atomically";
+  let description = [{
+    The address is a multiple of their size together. Subnormals are flushed.
+
+    ```mlir
+    hopper.add %address, [%x, %y]
+    ```
+  }];
+  let arguments = (ins LLVM_PointerInAddressSpace<1>:$address, Variadic<F32>:$terms);
+  let assemblyFormat = "$address `,` ` ` `[` $terms `]` attr-dict";
 }
 
 def Hopper_FenceOp : Hopper_Op<"fence"> {

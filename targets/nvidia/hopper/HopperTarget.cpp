@@ -61,10 +61,27 @@ std::optional<LogicalResult> HopperTarget::distribute(Operation *op, Distributor
 
 void HopperTarget::synchronizeRole(Distributor &d) const { awaitRole(d); }
 
-FailureOr<std::string> HopperTarget::emit(ModuleOp module, const EmitOptions &options) const {
-  if (failed(printHopperOps(module)))
-    return failure();
-  return NvidiaTarget::emit(module, options);
+void HopperTarget::addWide(ImplicitLocOpBuilder &b, Value address, ValueRange terms) const {
+  hopper::AddOp::create(b, address, terms);
+}
+
+/// On a module whose `hopper.add` ops have become inline PTX.
+constexpr StringLiteral hadWideAdds = "hopper.had_wide_adds";
+
+static bool hasWideAdds(ModuleOp module) {
+  return module->hasAttr(hadWideAdds) ||
+         module.walk([](hopper::AddOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+PtxVersion HopperTarget::versionFor(ModuleOp module) const {
+  return hasWideAdds(module) ? PtxVersion{"+ptx81", "12.1"} : NvidiaTarget::versionFor(module);
+}
+
+LogicalResult HopperTarget::printInlinePtx(ModuleOp module) const {
+  if (hasWideAdds(module))
+    module->setAttr(hadWideAdds, UnitAttr::get(module.getContext()));
+  return success(succeeded(printHopperOps(module)) &&
+                 succeeded(NvidiaTarget::printInlinePtx(module)));
 }
 
 } // namespace mlir::tile::nvidia

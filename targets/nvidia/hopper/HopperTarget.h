@@ -13,7 +13,11 @@ public:
   void loadDialects(MLIRContext &context) const override;
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override;
   void synchronizeRole(Distributor &d) const override;
-  FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override;
+  void addWide(ImplicitLocOpBuilder &b, Value address, ValueRange terms) const override;
+
+private:
+  PtxVersion versionFor(ModuleOp module) const override;
+  LogicalResult printInlinePtx(ModuleOp module) const override;
 };
 
 /// Replaces each op of the hopper dialect with its PTX.

@@ -20,7 +20,7 @@ static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange i
                                     const std::string &ptx, PatternRewriter &b,
                                     bool readsAccs = true) {
   auto letterOf = [](Value x) {
-    return x.getType().isF32() ? "f" : x.getType().isInteger(64) ? "l" : "r";
+    return x.getType().isF32() ? "f" : x.getType().isInteger(32) ? "r" : "l";
   };
   SmallVector<std::string> constraints;
   for (Value acc : accs)
@@ -87,12 +87,20 @@ static LogicalResult lowerBarrier(hopper::BarrierOp op, PatternRewriter &b) {
   return success();
 }
 
+static LogicalResult lowerAdd(hopper::AddOp op, PatternRewriter &b) {
+  size_t count = op.getTerms().size();
+  return replaceWithPtx(op, {}, op->getOperands(),
+                        llvm::formatv("red.relaxed.gpu.global.add.v{0}.f32 [$0], {{{1}};", count,
+                                      operandList(1, count)),
+                        b);
+}
+
 LogicalResult printHopperOps(ModuleOp module) {
   auto isOwn = [](Operation *op) {
     return isa_and_present<hopper::HopperDialect>(op->getDialect());
   };
   RewritePatternSet patterns(module.getContext());
-  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence).add(lowerBarrier);
+  patterns.add(lowerWgmma).add(lowerWait).add(lowerFence).add(lowerBarrier).add(lowerAdd);
   return replaceAll(module, isOwn, std::move(patterns));
 }
 

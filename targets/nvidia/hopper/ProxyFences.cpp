@@ -61,9 +61,12 @@ void fenceBeforeCopy(CopyAsyncOp copy, Distributor &d) {
 
 /// The fence is on this side of the release because the refill may come from another block.
 void fenceBeforeRelease(ReleaseOp release, Distributor &d) {
-  auto isReadByThreads = [](Operation *user) {
+  auto isTensorCopy = [](Operation *op) { return isa<CopyAsyncOp>(op) && !isByThreads(op); };
+  auto isReadByThreads = [&](Operation *user) {
     auto receive = dyn_cast<ReceiveOp>(user);
-    return receive && anyAccess(receive.getRings(), isByThreads);
+    return receive && llvm::any_of(receive.getRings(), [&](Value ring) {
+             return anyAccess(ring, isByThreads) && anyAccess(ring, isTensorCopy);
+           });
   };
   if (llvm::any_of(release.getChannel().getUsers(), isReadByThreads))
     fenceSharedProxies(d);

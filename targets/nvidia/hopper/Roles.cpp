@@ -26,7 +26,7 @@ static LogicalResult checkTrade(RolesOp op, const RegisterTrade &trade, unsigned
   for (unsigned number = 0; number < op.getNumRegions(); ++number) {
     RoleAttr role = op.getRole(number);
     unsigned registers = role.getRegisters().value_or(start);
-    asked += int64_t{registers} * *role.getWarps();
+    asked += int64_t{registers} * role.countWarps();
     if (role.getRegisters() &&
         (*role.getWarps() % groupWarps || op.countWarps(number) % groupWarps))
       return op.emitError() << "role " << number << " trades registers, so its warps, and those "
@@ -41,8 +41,14 @@ static LogicalResult checkTrade(RolesOp op, const RegisterTrade &trade, unsigned
   return success();
 }
 
+/// Each team has a barrier of its own.
+static unsigned teamsBefore(RolesOp op, unsigned role) {
+  return llvm::sum_of(llvm::map_range(
+      llvm::seq(role), [&](unsigned number) { return op.getRole(number).countTeams(); }));
+}
+
 static LogicalResult checkRoles(RolesOp op, const Chip &chip, unsigned start) {
-  if (op.getNumRegions() > FirstTurn - FirstRole)
+  if (teamsBefore(op, op.getNumRegions()) > FirstTurn - FirstRole)
     return op.emitError() << chip.name << " has barriers for " << FirstTurn - FirstRole << " roles";
   for (Region &body : op.getBodies()) {
     auto check = [&](MmaAsyncOp product) -> WalkResult {
@@ -77,8 +83,16 @@ LogicalResult distributeOp(RolesOp op, Distributor &d) {
       NVVM::SetMaxRegisterOp::create(b, registers, registers > start ? increase : decrease);
     if (isOn(role.getOneThread()))
       b.setInsertionPoint(scf::IfOp::create(b, b.eq(d.thread(), firstThread)).thenYield());
+    bool makesCopies =
+        body.walk([](CopyAsyncOp copy) { return WalkResult(failure(copy.getByThreads())); })
+            .wasInterrupted();
     if (failed(d.distributeRole(body)))
       return failure();
+    // A thread stays until its copies have signalled their barriers.
+    if (makesCopies) {
+      NVVM::CpAsyncCommitGroupOp::create(b);
+      NVVM::CpAsyncWaitGroupOp::create(b, 0);
+    }
     if (branch)
       b.setInsertionPoint(branch.elseYield());
   }
@@ -96,19 +110,29 @@ void inLanes(Distributor &d, Value condition, function_ref<void()> build) {
 }
 
 void awaitRole(Distributor &d) {
-  hopper::BarrierOp::create(d.b, d.b.i32(FirstRole + d.currentRole()->getRegionNumber()),
-                            d.b.i32(d.block.threads()));
+  Region *role = d.currentRole();
+  unsigned first =
+      FirstRole + teamsBefore(cast<RolesOp>(role->getParentOp()), role->getRegionNumber());
+  hopper::BarrierOp::create(d.b, d.b.add(d.team(), first), d.b.i32(d.block.threads()));
 }
 
 void distributeOp(TurnOp op, Distributor &d) {
   ArithBuilder &b = d.b;
-  Value group = b.divUnsigned(d.firstOfWarp(), groupThreads), threads = b.i32(2 * groupThreads);
-  if (op.getTurn() == Turn::Take)
-    return void(hopper::BarrierOp::create(b, b.add(group, int{FirstTurn}), threads));
+  bool hasTeams = teamsAt(op) > 1;
+  Value own = hasTeams ? d.team() : b.divUnsigned(d.firstOfWarp(), groupThreads);
+  Value threads = b.i32(int64_t{2} * (hasTeams ? d.block.threads() : groupThreads));
+  if (op.getTurn() == Turn::Take) {
+    hopper::BarrierOp::create(b, b.add(own, int{FirstTurn}), threads);
+    for (Value channel : op.getChannels())
+      takeOver(channel, d);
+    return;
+  }
   OpBuilder::InsertionGuard restore(b);
   if (op.getTurn() == Turn::Begin)
-    b.setInsertionPoint(scf::IfOp::create(b, b.ne(group, 0)).thenYield());
-  NVVM::BarrierArriveOp::create(b, b.sub(FirstTurn + 1, group), threads);
+    b.setInsertionPoint(scf::IfOp::create(b, b.ne(own, 0)).thenYield());
+  for (Value channel : op.getChannels())
+    handOver(channel, d);
+  NVVM::BarrierArriveOp::create(b, b.sub(FirstTurn + 1, own), threads);
 }
 
 } // namespace mlir::tile::nvidia

@@ -27,6 +27,9 @@ void distributeOp(AcquireOp op, Distributor &d);
 void distributeOp(SendOp op, Distributor &d);
 void distributeOp(ReceiveOp op, Distributor &d);
 void distributeOp(ReleaseOp op, Distributor &d);
+/// A team leaves its place in a channel for the other, which goes on from there after a barrier.
+void handOver(Value channel, Distributor &d);
+void takeOver(Value channel, Distributor &d);
 
 // Roles.cpp
 /// The most registers that each thread of a kernel can have before any move between roles.

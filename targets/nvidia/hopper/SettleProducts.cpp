@@ -29,9 +29,15 @@ static void settle(scf::ForOp loop) {
                                 true, true);
   loop.replaceAllUsesWith(runs);
   b.setInsertionPointToStart(runs.elseBlock());
+  // A team passes its turn before it waits.
+  auto turn = dyn_cast<TurnOp>(loop->getNextNode());
+  if (turn)
+    b.clone(*turn);
   scf::YieldOp::create(b, loop.getInitArgs());
   loop->moveBefore(runs.thenBlock(), runs.thenBlock()->end());
-  b.setInsertionPointAfter(loop);
+  if (turn)
+    turn->moveAfter(loop);
+  b.setInsertionPointToEnd(runs.thenBlock());
   auto wait = MmaWaitOp::create(b, ValueRange(running).getTypes(), running, 0, read);
   scf::YieldOp::create(b, loop.getResults());
   for (auto [acc, done] : llvm::zip(running, wait.getResults()))

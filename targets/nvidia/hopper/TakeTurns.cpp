@@ -29,9 +29,9 @@ static bool takeTurns(scf::ForOp loop) {
   if (successorOf(products[0]) != products[1])
     return false;
   OpBuilder b(products[0]);
-  TurnOp::create(b, products[0].getLoc(), Turn::Take);
+  TurnOp::create(b, products[0].getLoc(), Turn::Take, ValueRange());
   b.setInsertionPointAfter(products[1]);
-  TurnOp::create(b, products[1].getLoc(), Turn::Pass);
+  TurnOp::create(b, products[1].getLoc(), Turn::Pass, ValueRange());
   explain(loop) << "loop: the two warpgroups take turns at the matrix units";
   return true;
 }
@@ -43,7 +43,7 @@ struct TakeTurnsPass : impl::TakeTurnsBase<TakeTurnsPass> {
       bool any = false;
       roles.getRegion(0).walk([&](scf::ForOp loop) { any |= takeTurns(loop); });
       if (auto b = OpBuilder::atBlockBegin(&roles.getRegion(0).front()); any)
-        TurnOp::create(b, roles.getLoc(), Turn::Begin);
+        TurnOp::create(b, roles.getLoc(), Turn::Begin, ValueRange());
     }
   }
 };

@@ -24,7 +24,9 @@ Type clusterPointer(MLIRContext *context) {
 
 Value barrierOf(Distributor &d, Value signals, Value slot, Signal signal) {
   Operation *op = signals.getDefiningOp();
-  int64_t skipped = signal == Signal::Released ? bytesOf(op) / 2 : 0;
+  int64_t skipped = signal == Signal::Released
+                        ? mbarrierBytes * cast<ChannelType>(signals.getType()).getSlots()
+                        : 0;
   return d.sharedAddress(d.b.add(d.b.mul(slot, mbarrierBytes), *byteOffsetOf(op) + skipped));
 }
 

@@ -1,0 +1,51 @@
+// Whether two teams of consumers take alternate iterations of the grid, and turns at the tensor
+// cores. One team's epilogue then runs under the other's products, and they share one deep ring.
+#include "pipeline/analysis/Operands.h"
+#include "pipeline/schedule/Choices.h"
+
+namespace mlir::tile {
+
+/// Whether the tensor cores can be kept busy on `product` by one warpgroup, which does nothing
+/// else.
+static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product, const Plan &plan) {
+  auto mma = dyn_cast<MmaOp>(op);
+  auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+  if (!mma || !loop || loop->getParentOp() != plan.sites->grid ||
+      product.instruction->issuer != Issuer::Warpgroup || product.instruction->promotionDepth)
+    return false;
+  auto carried = dyn_cast<BlockArgument>(mma.getAcc());
+  if (!carried || carried.getOwner() != loop.getBody() || !carried.hasOneUse() ||
+      !mma->hasOneUse() || loop.getTiedLoopYieldedValue(carried)->get() != mma.getResult())
+    return false;
+  return llvm::all_of(std::array{Side::Left, Side::Right}, [&](Side side) {
+    return llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [&](auto pair) {
+      auto [site, read] = pair;
+      return read.byProducer && site.op == Operand(mma, side).stored.getDefiningOp();
+    });
+  });
+}
+
+/// Each team runs the code before the grid, and has only buffers of its own.
+static bool canRunTwice(const Sites &sites) {
+  auto check = [&](Operation *op) {
+    bool isHarmless = isa<LoadOp, RequireOp>(op) || op->getNumRegions() || isMemoryEffectFree(op);
+    return WalkResult(success(!isa<SharedOwnerOpInterface, BarrierOp>(op) &&
+                              (isHarmless || sites.grid->isAncestor(op))));
+  };
+  return !sites.kernel.walk(check).wasInterrupted();
+}
+
+bool chooseTeams(Plan &plan, const Constraints &constraints) {
+  const Sites &sites = *plan.sites;
+  auto suits = [&](auto pair) {
+    return onlyAccumulatesDeliveries(std::get<0>(pair), std::get<1>(pair), plan);
+  };
+  if (!plan.isPersistent || plan.warps != 1 << warpgroupBits ||
+      !llvm::all_of(llvm::zip(sites.products, plan.products), suits) || !canRunTwice(sites) ||
+      !constraints.allows("take-turns", plan, sites.grid, "no second team hides the epilogue"))
+    return false;
+  plan.teams = pairedTeams;
+  return true;
+}
+
+} // namespace mlir::tile
