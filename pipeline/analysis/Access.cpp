@@ -2,6 +2,7 @@
 
 #include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -120,6 +121,39 @@ static Width widthOf(AccessOpInterface access) {
 
 unsigned alignedRun(AccessOpInterface access) { return widthOf(access).run; }
 
+bool runsAreAligned(AccessOpInterface access, unsigned run) {
+  IntegerAnalysis integers;
+  auto isMultiple = [&](Value x) { return uint64_t{1} << integers.zeroBits(x) >= run; };
+  ViewOp view = viewOf(access);
+  for (auto [index, stride] : llvm::zip(access.getIndices(), view.getStrides()))
+    if (integers.zeroBits(index) + integers.zeroBits(stride) < llvm::Log2_32(run))
+      return false;
+  if (!isMultiple(view.getOffset()) || llvm::any_of(access.getDims(), [&](int64_t dim) {
+        return dim >= 0 && !isMultiple(view.getStrides()[dim]);
+      }))
+    return false;
+  // Each addend is a multiple everywhere, or counts along the runs from one.
+  llvm::SetVector<Value> addends;
+  addends.insert(access.getOffsets());
+  for (size_t next = 0; next < addends.size(); ++next) {
+    Value addend = addends[next];
+    if (Operation *op = addend.getDefiningOp();
+        isa_and_present<arith::AddIOp>(op) ||
+        (isa_and_present<vector::ShapeCastOp>(op) && sourceIndexOf(op))) {
+      addends.insert_range(op->getOperands());
+      continue;
+    }
+    Affine form = integers.affine(addend);
+    bool counts = !form.unknown && form.terms.empty() && form.constant % run == 0 &&
+                  llvm::all_of(form.weights, [&](auto entry) {
+                    return entry.first < run || entry.second % run == 0;
+                  });
+    if (!counts && !isMultiple(addend))
+      return false;
+  }
+  return true;
+}
+
 Obstacle whyNarrow(AccessOpInterface access) { return widthOf(access).cause; }
 
 /// The dimension along which neighbours are most likely to be close in memory.
@@ -151,6 +185,11 @@ bool isCoalesced(AccessOpInterface access, const Layout &layout) {
          stretch * bytes >= std::min<int64_t>(sectorBytes, shape.size(dim) * bytes);
 }
 
+std::optional<int64_t> uncroppedDim(ViewOp view, int64_t dim) {
+  int64_t own = dim + view.getArgument().getType().getRank() - view.getType().getRank();
+  return view.getCropped() && own >= 0 ? std::optional(own) : std::nullopt;
+}
+
 /// The tensor engine copies swizzled boxes, by a descriptor that the launcher encodes.
 static Obstacle whyNoTensorMap(AccessOpInterface access) {
   using enum RemarkId;
@@ -172,7 +211,13 @@ static Obstacle whyNoTensorMap(AccessOpInterface access) {
   if (access.getDims()[1] != rank - 1 || !isAligned(view.getOffset()) ||
       !llvm::all_of(view.getStrides().drop_back(), isAligned))
     return obstacle(TmaMemrefShape, "use a memref whose rows all start at multiples of 16 bytes");
-  if (!llvm::all_of(view->getOperands().drop_front(), isKnownAtLaunch))
+  // Where a write ends at run time, threads finish the boxes that cross that end.
+  auto isMapped = [&](auto size) {
+    return isKnownAtLaunch(size.value()) ||
+           (writesMemory(access) && uncroppedDim(view, size.index()));
+  };
+  if (!isKnownAtLaunch(view.getOffset()) || !llvm::all_of(view.getStrides(), isKnownAtLaunch) ||
+      !llvm::all_of(llvm::enumerate(view.getSizes()), isMapped))
     return obstacle(VaryingView, "the launcher cannot know this view or mask; use a transfer, and "
                                  "make it end at a size or a scalar argument");
   return std::nullopt;

@@ -21,6 +21,9 @@ std::optional<unsigned> contiguousDim(AccessOpInterface access);
 /// offsets, it is the longest that may be aligned, and a thread must test its addresses.
 unsigned alignedRun(AccessOpInterface access);
 
+/// For an access with offsets: whether each run of this length is known to be aligned.
+bool runsAreAligned(AccessOpInterface access, unsigned run);
+
 /// A layout in which neighbouring lanes touch neighbouring memory, each with up to `run` elements.
 Layout coalescedLayout(AccessOpInterface access, BlockShape block, unsigned run);
 
@@ -29,6 +32,9 @@ bool isCoalesced(AccessOpInterface access, const Layout &layout);
 
 /// What keeps its runs under 16 bytes.
 Obstacle whyNarrow(AccessOpInterface access);
+
+/// The dimension of its argument of which the view's `dim` is a part, if there is one.
+std::optional<int64_t> uncroppedDim(ViewOp view, int64_t dim);
 
 /// What keeps `engine` from moving what the access does, to or from a shared buffer.
 Obstacle whyNotAsync(AccessOpInterface access, Engine engine);

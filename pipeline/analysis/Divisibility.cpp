@@ -51,6 +51,11 @@ static unsigned zeroBitsOfResult(OpResult result, ZeroBitsOf of) {
       })
       .Case<IndexCastOp, IndexCastUIOp, ExtSIOp, ExtUIOp, TruncIOp>(
           [&](auto op) { return of(op.getIn()); })
+      .Case<vector::BroadcastOp, vector::ShapeCastOp, vector::TransposeOp, vector::FromElementsOp,
+            ConvertLayoutOp>([&](Operation *op) {
+        auto integers = llvm::make_filter_range(op->getOperands(), std::not_fn(isBuffer));
+        return *llvm::min_element(llvm::map_to_vector(integers, of));
+      })
       .Case([](StrideOp op) {
         MemRefType type = op.getArgument().getType();
         bool innermost = int64_t(op.getDim()) == type.getRank() - 1;

@@ -73,7 +73,8 @@ public:
   Interval interval(Value integer);
   Interval interval(const Polynomial &sum);
 
-  /// How many low bits of a scalar are known to be zero, up to `allZeroBits`.
+  /// How many low bits of a scalar, or of each element of a tile, are known to be zero, up to
+  /// `allZeroBits`.
   unsigned zeroBits(Value integer);
   static constexpr unsigned allZeroBits = 32;
 

@@ -5,7 +5,7 @@
 
 namespace mlir::tile {
 
-/// Whether the tensor cores can be kept busy on `product` by one warpgroup, which does nothing
+/// Whether the tensor cores can be kept busy on `product` by one team, which does nothing
 /// else.
 static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product, const Plan &plan) {
   auto mma = dyn_cast<MmaOp>(op);
@@ -40,11 +40,15 @@ bool chooseTeams(Plan &plan, const Constraints &constraints) {
   auto suits = [&](auto pair) {
     return onlyAccumulatesDeliveries(std::get<0>(pair), std::get<1>(pair), plan);
   };
-  if (!plan.isPersistent || plan.warps != 1 << warpgroupBits ||
+  if (!plan.isPersistent || plan.warps > 2 << warpgroupBits ||
       !llvm::all_of(llvm::zip(sites.products, plan.products), suits) || !canRunTwice(sites) ||
       !constraints.allows("take-turns", plan, sites.grid, "no second team hides the epilogue"))
     return false;
   plan.teams = pairedTeams;
+  // A team empties a slot twice as fast, and then waits for the other block to release it too.
+  // That costs 6 to 15%.
+  for (auto [number, read] : llvm::enumerate(plan.reads))
+    read.multicasts &= isOn(constraints.read(number).getMulticast());
   return true;
 }
 

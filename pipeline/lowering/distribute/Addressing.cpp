@@ -168,6 +168,16 @@ Value GlobalAddressing::guard(Bits index) {
   return access.getMask() ? d.b.both(inside, d[access.getMask()].at(index)) : inside;
 }
 
+/// Two conditions that are equal if these are. A mask is often that of rows and that of columns.
+static std::pair<Value, Value> withoutCommonFactors(Value x, Value y) {
+  auto first = x.getDefiningOp<arith::AndIOp>(), second = y.getDefiningOp<arith::AndIOp>();
+  if (first && second && first.getLhs() == second.getLhs())
+    return withoutCommonFactors(first.getRhs(), second.getRhs());
+  if (first && second && first.getRhs() == second.getRhs())
+    return withoutCommonFactors(first.getLhs(), second.getLhs());
+  return {x, y};
+}
+
 Value GlobalAddressing::runsAreWhole() {
   if (!run.inputBits())
     return {};
@@ -178,15 +188,17 @@ Value GlobalAddressing::runsAreWhole() {
     return b.boolean(false);
   if (ends[dim] && knownZeroBits(ends[dim]) < run.inputBits())
     whole = b.eq(b.bitAnd(ends[dim], length - 1), 0);
-  if (access.getOffsets() && !access->hasAttr(attr::near))
+  if (access.getOffsets() && !access->hasAttr(attr::near) && !runsAreAligned(access, length))
     // A run is no longer than the argument's alignment.
     for (Bits first : layout.registers(run.reach()))
       whole = b.both(whole, b.eq(b.bitAnd(offsetOf(first), length - 1), 0));
+  DenseSet<std::pair<Value, Value>> compared;
   if (Value mask = access.getMask())
     for (Bits first : layout.registers(run.reach()))
       for (Value other : d[mask].gather(first, run))
-        if (other != d[mask].at(first))
-          whole = b.both(whole, b.eq(other, d[mask].at(first)));
+        if (auto pair = withoutCommonFactors(other, d[mask].at(first));
+            pair.first != pair.second && compared.insert(pair).second)
+          whole = b.both(whole, b.eq(pair.first, pair.second));
   return whole;
 }
 

@@ -78,6 +78,11 @@ private:
 
   Layout byResult(Operation *op) {
     Value tile = op->getResult(0);
+    // Wide atomics that fill whole sectors do not need their terms converted.
+    if (auto atomic = dyn_cast<AtomicOp>(op); atomic && alignedRun(atomic) > 1)
+      if (const Layout *terms = preferences.of(atomic.getValue());
+          terms && terms->run(*contiguousDim(atomic)) > 1 && isCoalesced(atomic, *terms))
+        return *terms;
     SmallVector<Request> wanted = assignment.requestsFor(tile);
     auto isWithinReach = [&](const Request &one) {
       return canProduce(tile, one.layout) &&

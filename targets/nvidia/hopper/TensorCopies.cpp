@@ -3,6 +3,7 @@
 // A tensor queue is an mbarrier for each slot. A copy adds its bytes to what the barrier expects, a
 // commit is the one arrival that it waits for, and each thread keeps a bit of phase for each slot.
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Simt.h"
@@ -83,7 +84,17 @@ TensorWindow::TensorWindow(Distributor &d, AccessOpInterface access, const TileS
   SmallVector<int64_t> sizes(view.getSizes().size(), 1);
   sizes[rowDim] = box.size(0);
   sizes.back() = box.size(1);
-  map = TensorMapOp::create(b, view, sizes, swizzle, writesMemory(access));
+  // Where the launcher cannot know the view's end, the map has its argument's.
+  ViewOp mapped = view;
+  if (!llvm::all_of(view.getSizes(), isKnownAtLaunch)) {
+    SmallVector<Value> ends = view.getSizes();
+    for (auto [dim, end] : llvm::enumerate(ends))
+      if (std::optional<int64_t> own = uncroppedDim(view, dim); own && !isKnownAtLaunch(end))
+        end = SizeOp::create(b, view.getArgument(), *own);
+    mapped = cast<ViewOp>(b.clone(*view));
+    mapped.getSizesMutable().assign(ends);
+  }
+  map = TensorMapOp::create(b, mapped, sizes, swizzle, writesMemory(access));
   // An index past the end may not fit in 32 bits, and the map of an empty tensor has size 1.
   for (auto [index, size] : llvm::zip(access.getIndices(), view.getSizes())) {
     Value inside = b.lt(index, size);

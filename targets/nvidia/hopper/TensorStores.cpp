@@ -2,9 +2,10 @@
 // no other.
 //
 // The engine writes whole chunks of 16 bytes, even past the end of a row. So a warp's own lanes
-// write a box in which rows end inside a chunk.
+// write a box in which rows end inside a chunk, and one that crosses an end which the map lacks.
 
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
@@ -45,6 +46,17 @@ static Value endsInsideChunk(ArithBuilder &b, StoreAsyncOp op, TensorWindow &win
   return b.both(b.ne(b.bitAnd(length, chunk - 1), 0), b.ltUnsigned(room, box.shape.size(1)));
 }
 
+/// Whether the box reaches past an end of the view that the launcher cannot know.
+static Value crossesUnmappedEnd(ArithBuilder &b, StoreAsyncOp op, const StagedBox &box) {
+  Value crosses = b.boolean(false);
+  for (auto [along, start, length] :
+       llvm::zip(op.getDims(), std::array{box.row, box.column}, box.shape.getSizes()))
+    if (Value size = viewOf(op).getSizes()[along]; !isKnownAtLaunch(size))
+      crosses = b.bitOr(crosses, b.lt(b.sub(size, op.getIndices()[along]),
+                                      b.convert(b.add(start, length), size.getType())));
+  return crosses;
+}
+
 /// Writes the elements of a box that exist, one for each lane at a time.
 static void storeByLanes(Distributor &d, StoreAsyncOp op, TensorWindow &window,
                          const StagedBox &box) {
@@ -75,7 +87,7 @@ static void storeByLanes(Distributor &d, StoreAsyncOp op, TensorWindow &window,
 
 static void send(Distributor &d, StoreAsyncOp op, TensorWindow &window, const StagedBox &box) {
   ArithBuilder &b = d.b;
-  Value isRagged = endsInsideChunk(b, op, window, box);
+  Value isRagged = b.bitOr(endsInsideChunk(b, op, window, box), crossesUnmappedEnd(b, op, box));
   if (!matchPattern(isRagged, m_Zero())) {
     OpBuilder::InsertionGuard restore(b);
     b.setInsertionPoint(scf::IfOp::create(b, isRagged).thenYield());
