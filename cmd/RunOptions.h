@@ -20,6 +20,7 @@ struct RunOptions {
         ->allow_extra_args(false);
     addExtents(app, "--grid", grid, "A thread kernel's blocks", 0);
     addExtents(app, "--block", block, "Its threads, unless the source gives them", 1);
+    app.add_flag("--print-entry", printsEntryPoint, "Print the symbol of the variant that runs");
   }
 
   /// Also adds the files to save to `writer`.
@@ -27,6 +28,7 @@ struct RunOptions {
     runtime::Arguments bound = bindArguments(chosen, arguments);
     bound.grid = grid;
     bound.block = block;
+    bound.printsEntryPoint = printsEntryPoint;
     addSaves(writer, bound, saves);
     return bound;
   }
@@ -34,6 +36,7 @@ struct RunOptions {
   std::string kernel;
   std::vector<runtime::Assignment> arguments, saves;
   std::vector<unsigned> grid, block;
+  bool printsEntryPoint = false;
 
 private:
   static void addExtents(CLI::App &app, const std::string &option, std::vector<unsigned> &extents,

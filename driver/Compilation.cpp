@@ -84,8 +84,8 @@ LogicalResult Compilation::chooseTarget() {
 LogicalResult Compilation::chooseKernel() {
   if (options.kernel.empty())
     return success();
-  auto kernels = llvm::filter_to_vector(module->getOps<func::FuncOp>(),
-                                        [](func::FuncOp f) { return f.isPublic(); });
+  auto kernels = llvm::filter_to_vector(
+      module->getOps<func::FuncOp>(), [](func::FuncOp f) { return f.isPublic() && !isVariant(f); });
   auto names = llvm::map_to_vector(kernels, [](func::FuncOp kernel) { return kernel.getName(); });
   if (!llvm::is_contained(names, options.kernel))
     return module->emitError() << "there is no kernel " << options.kernel
@@ -93,6 +93,10 @@ LogicalResult Compilation::chooseKernel() {
                                << (names.empty() ? "none" : llvm::join(names, ", "));
   if ((*module)->hasAttr(attr::metadata) && kernels.size() > 1)
     return module->emitError("--kernel must choose before lower-abi has run");
+  // From lower-abi on, the one kernel has its symbol for a name.
+  for (func::FuncOp variant : llvm::make_early_inc_range(module->getOps<func::FuncOp>()))
+    if (kernels.size() > 1 && isVariant(variant) && attr::variantOf.on(variant) != options.kernel)
+      variant.erase();
   for (func::FuncOp kernel : kernels)
     if (kernel.getName() != options.kernel && SymbolTable::symbolKnownUseEmpty(kernel, *module))
       kernel.erase();
@@ -100,6 +104,19 @@ LogicalResult Compilation::chooseKernel() {
 }
 
 LogicalResult Compilation::runPipeline() {
+  OwningOpRef<ModuleOp> source = module->clone();
+  size_t saidOfSource = diagnostics.size();
+  for (UnbuiltVariants unbuilt;;) {
+    size_t known = unbuilt.size();
+    if (LogicalResult status = runPasses(unbuilt); succeeded(status) || unbuilt.size() == known)
+      return status;
+    diagnostics.rewind(saidOfSource);
+    module = source->clone();
+    abandonVariants(*module, unbuilt);
+  }
+}
+
+LogicalResult Compilation::runPasses(UnbuiltVariants &unbuilt) {
   std::string problem;
   llvm::raw_string_ostream problems(problem);
   FailureOr<OpPassManager> parsed =
@@ -110,6 +127,7 @@ LogicalResult Compilation::runPipeline() {
   PassManager passes(&context);
   static_cast<OpPassManager &>(passes) = std::move(*parsed);
   passes.addInstrumentation(passProgress(*target));
+  passes.addInstrumentation(watchVariants(unbuilt));
   // Verifying after each pass takes 5% of the time. It is worth that where the user
   // has changed the pipeline, or is looking for faults.
   const PipelineEdits &edits = options.pipeline;

@@ -4,6 +4,7 @@
 #include "driver/Diagnostics.h"
 #include "driver/Pipeline.h"
 #include "driver/Template.h"
+#include "driver/Variants.h"
 
 namespace mlir::tile {
 
@@ -37,7 +38,9 @@ public:
 private:
   LogicalResult chooseTarget();
   LogicalResult chooseKernel();
+  /// Starts again, without the variant, each time that one fails.
   LogicalResult runPipeline();
+  LogicalResult runPasses(UnbuiltVariants &unbuilt);
 
   CompileOptions options;
   MLIRContext context;

@@ -23,6 +23,11 @@ public:
   /// The remarks, each once, by source line.
   std::string explanation() const;
 
+  /// How much has been said, apart from remarks.
+  size_t size() const { return text.size(); }
+  /// Takes back all that has been said since it had that size, and every remark.
+  void rewind(size_t size) { text.resize(size), remarks.clear(); }
+
   /// Applied to each diagnostic's places while it is set.
   std::function<FileLineColLoc(FileLineColLoc)> relocate;
 

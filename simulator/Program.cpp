@@ -102,17 +102,20 @@ LogicalResult Program::instrument(LLVM::LLVMFuncOp function, const IRMapping &co
   return success();
 }
 
-/// Runs the target's last pass, unless it has run.
-static LogicalResult lower(ModuleOp module) {
+/// Runs the target's last pass, unless it has run, on the one entry point that is needed.
+static LogicalResult lower(ModuleOp module, StringRef symbol) {
   if (module.getOps<func::FuncOp>().empty())
     return success();
+  for (func::FuncOp other : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+    if (other.getName() != symbol)
+      other.erase();
   PassManager passes(module.getContext());
   return success(succeeded(parsePassPipeline(targetOf(module)->loweringPass(), passes)) &&
                  succeeded(passes.run(module)));
 }
 
 std::unique_ptr<Program> Program::compile(ModuleOp module, StringRef kernel, bool countsAccesses) {
-  if (failed(lower(module)))
+  if (failed(lower(module, kernel)))
     return nullptr;
   OwningOpRef<ModuleOp> host = ModuleOp::create(module.getLoc());
   auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), host->getBody());

@@ -63,11 +63,17 @@ void SimulatedDevice::load(const std::string &, const runtime::Kernel &kernel) {
     throw Reported();
   machine.block = kernel.block;
   machine.cluster = kernel.cluster;
+  machine.startsEarly = kernel.startsEarly;
   machine.sharedBytes = kernel.sharedBytes;
 }
 
 void SimulatedDevice::launch(const runtime::Launch &launch) try {
   machine.grid = launch.grid;
+  if (launch.dynamicCluster > machine.chip.maxClusterBlocks)
+    runtime::fail("a cluster has {} blocks, and {} allows {}", launch.dynamicCluster, name(),
+                  machine.chip.maxClusterBlocks);
+  if (launch.dynamicCluster)
+    machine.cluster = {launch.dynamicCluster, 1, 1};
   machine.parameters = launch.parameters;
   machine.sharedBytes = std::max(machine.sharedBytes, launch.dynamicSharedBytes);
   for (auto [blocks, each] : llvm::zip(machine.grid, machine.cluster))

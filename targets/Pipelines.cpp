@@ -8,11 +8,14 @@ PassList &PassList::add(PassStep::Scope scope, ArrayRef<StringRef> passes) {
   return *this;
 }
 
-PassList &PassList::frontEnd() {
+PassList &PassList::frontEnd(const Chip &chip) {
   phase("import").module({"check-source", "import-schedules", "inline-helpers", "import-state"});
   tileKernels({"import-grid"});
   phase("normalize").threadKernels({"expand-collectives"}).allKernels({"normalize", "cse"});
-  return phase("schedule").tileKernels({"choose-warps"});
+  phase("schedule");
+  if (!chip.copyEngines.empty())
+    module({"add-variants"});
+  return tileKernels({"choose-warps"});
 }
 
 PassList &PassList::layoutsAndAllocation() {
@@ -29,7 +32,7 @@ PassList &PassList::backEnd(StringRef lowering) {
 
 SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering) {
   PassList list;
-  list.frontEnd();
+  list.frontEnd(chip);
   list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
   if (!chip.copyEngines.empty())
     list.tileKernels({"copy-async"});

@@ -9,7 +9,7 @@ namespace mlir::tile {
 class PassList {
 public:
   /// From a source to the core ops, with a schedule.
-  PassList &frontEnd();
+  PassList &frontEnd(const Chip &chip);
   /// From layouts to barriers.
   PassList &layoutsAndAllocation();
   /// From tiles to the dialect that `lowering` leaves.

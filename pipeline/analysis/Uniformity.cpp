@@ -14,7 +14,8 @@ namespace mlir::tile {
 static bool isThreadBlind(Operation *op) {
   if (auto memory = dyn_cast<MemoryOp>(op))
     return memory.getSpace() != Space::Private;
-  return isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp>(op) ||
+  return isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::BlockDimOp, gpu::ClusterIdOp,
+             gpu::ClusterBlockIdOp, gpu::ClusterDimBlocksOp>(op) ||
          (!isa<simt::AtomicOp, simt::CompareExchangeOp, simt::PrivateMemoryOp, memref::AtomicRMWOp,
                memref::GenericAtomicRMWOp>(op) &&
           llvm::is_contained(

@@ -23,9 +23,9 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op, NamedAttribut
   if (contradicts(given, schedule))
     return op->emitError("tile.schedule takes a #tile.schedule<...>");
   auto contradictsAny = [&](auto... keys) { return (contradicts(given, keys) || ...); };
-  if (contradictsAny(site, target, defines, metadata, threads, roleWarps, cluster, loops,
-                     sharedBytes, declaredBytes, foreignOps, lastStage, attr::remainder,
-                     independent, guard, helper, ringOf, near, checked, cache))
+  if (contradictsAny(variantOf, startsEarly, site, target, defines, metadata, threads, roleWarps,
+                     cluster, loops, sharedBytes, declaredBytes, foreignOps, lastStage,
+                     attr::remainder, independent, guard, helper, ringOf, near, checked, cache))
     return op->emitError() << given.getName().strref() << " is not a hint, and tilec would not "
                            << "record " << given.getValue() << " in it";
   return success();
@@ -38,6 +38,11 @@ func::FuncOp kernelOf(Operation *op) {
 bool isThreadKernel(Operation *op) {
   func::FuncOp kernel = kernelOf(op);
   return kernel && kernel->hasAttr(attr::threads);
+}
+
+bool isVariant(Operation *op) {
+  func::FuncOp kernel = kernelOf(op);
+  return kernel && kernel->hasAttr(attr::variantOf);
 }
 
 bool mayFlushSubnormals(Operation *op) {

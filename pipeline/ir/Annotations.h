@@ -30,6 +30,8 @@ constexpr StringLiteral hidden = "tile.hidden"; ///< On a function with no body.
 // What is decided.
 /// On a tile kernel: any part of a schedule in a source, and all of one after `choose-warps`.
 constexpr Key<ScheduleAttr> schedule = "tile.schedule";
+/// On a tile kernel that is another entry point for a kernel of the source: that one's name.
+constexpr Key<StringAttr> variantOf = "tile.variant_of";
 /// On a product, a read or a write: the number of its entry in the schedule.
 constexpr Key<IntegerAttr> site = "tile.site";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
@@ -45,6 +47,8 @@ constexpr Key<ArrayAttr> metadata = "tile.metadata";    ///< Each kernel's metad
 constexpr Key<DenseI32ArrayAttr> threads = "tile.threads";
 constexpr Key<IntegerAttr> roleWarps = "tile.role_warps";  ///< The warps of all its roles.
 constexpr Key<DenseI32ArrayAttr> cluster = "tile.cluster"; ///< The blocks in a cluster.
+/// It may start before the launch ahead of it has ended, and waits for that one itself.
+constexpr Key<UnitAttr> startsEarly = "tile.starts_early";
 constexpr Key<ArrayAttr> loops = "tile.loops"; ///< The line and depth of each pipelined loop.
 constexpr Key<IntegerAttr> sharedBytes = "tile.shared_bytes"; ///< Its shared memory.
 /// The part of its shared memory whose size is fixed in the object.
@@ -91,6 +95,9 @@ func::FuncOp kernelOf(Operation *op);
 
 /// Whether `op` is a thread kernel, or stands in one.
 bool isThreadKernel(Operation *op);
+
+/// Whether `op` is a variant of a kernel, or stands in one.
+bool isVariant(Operation *op);
 
 /// Whether the kernel around `op` lets matrix units and atomics treat subnormals as zero.
 bool mayFlushSubnormals(Operation *op);

@@ -38,6 +38,9 @@ Uses StoreSharedOp::getSharedUses() { return {{getBuffer(), Write}}; }
 Uses LoadSharedOp::getSharedUses() { return {{getBuffer(), Read}}; }
 Uses GatherSharedOp::getSharedUses() { return {{getBuffer(), Read}}; }
 
+Uses ClusterSumOp::getSharedUses() { return ofEachBuffer(getBuffers(), {{}, Write}); }
+bool ClusterSumOp::synchronizes() { return true; }
+
 Uses BarrierOp::getSharedUses() { return {}; }
 bool BarrierOp::synchronizes() { return true; }
 

@@ -8,7 +8,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    ArrayRef<RoleAttr> roles, ArrayRef<ProductAttr>,
                                    ArrayRef<ReadAttr> reads, ArrayRef<WriteAttr>, OrderAttr grid,
                                    BoolAttr, std::optional<unsigned> blocksPerSm,
-                                   std::optional<unsigned>) {
+                                   std::optional<unsigned>, BoolAttr) {
   constexpr unsigned mostCount = 1024;
   auto isOutside = [](std::optional<unsigned> x, unsigned most) { return x && (!*x || *x > most); };
   if (llvm::any_of(reads, [&](ReadAttr read) { return isOutside(read.getStages(), maxStages); }))
@@ -16,6 +16,8 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (llvm::any_of(roles, [&](RoleAttr role) { return isOutside(role.getWarps(), mostCount); }) ||
       isOutside(blocksPerSm, mostCount) || (grid && isOutside(grid.getBandRows(), mostCount)))
     return emitError() << "warps, band_rows and blocks_per_sm are from 1 to " << mostCount;
+  if (grid && isOutside(grid.getSumBlocks(), mostCount))
+    return emitError() << "sum_blocks is from 1 to " << mostCount;
   return success();
 }
 
@@ -44,7 +46,7 @@ WriteAttr plannedWrite(Operation *op) {
 OrderAttr plannedOrder(Operation *op) {
   ScheduleAttr schedule = scheduleOf(op);
   return schedule && schedule.getGrid() ? schedule.getGrid()
-                                        : OrderAttr::get(op->getContext(), {}, {}, {});
+                                        : OrderAttr::get(op->getContext(), {}, {}, {}, {});
 }
 
 void passOnSite(Operation *from, Operation *to) {

@@ -86,8 +86,10 @@ def Tile_OrderAttr : Tile_ScheduleAttr<"Order", "order"> {
     | `band_rows` | Blocks walk the last two axes in bands of this many rows, to share reads in the L2 cache. 1 walks row by row. |
     | `longest_first` | Iterations with longer loops start before those with shorter ones. |
     | `persistent` | Only as many blocks start as the device holds, and each takes many iterations. |
+    | `sum_blocks` | A cluster of this many blocks runs each iteration, and they share the trips of its loop of products. In a variant it is the most, and the launch chooses. |
   }];
-  let parameters = (ins Count:$band_rows, Switch:$longest_first, Switch:$persistent);
+  let parameters = (ins Count:$band_rows, Switch:$longest_first, Switch:$persistent,
+                        Count:$sum_blocks);
 }
 
 def Tile_KernelScheduleAttr : Tile_ScheduleAttr<"Schedule", "schedule"> {
@@ -104,6 +106,7 @@ def Tile_KernelScheduleAttr : Tile_ScheduleAttr<"Schedule", "schedule"> {
     | `split_loops` | A loop's first iterations get a copy of it with no bounds or masks. |
     | `blocks_per_sm` | How many blocks are to share an SM. |
     | `shared_bytes` | The most shared memory that a block is to take, scratch included. |
+    | `variants` | The kernel also gets [variants](variants.md), for which the compiler chooses other schedules. A schedule that sets any other field, and leaves this out, serves every launch. |
 
     ```mlir
     #tile.schedule<roles = [<warps = 8>], reads = [<route = threads, stages = 3>, <>]>
@@ -112,7 +115,7 @@ def Tile_KernelScheduleAttr : Tile_ScheduleAttr<"Schedule", "schedule"> {
   let parameters = (ins ListOf<"RoleAttr">:$roles, ListOf<"ProductAttr">:$products,
                         ListOf<"ReadAttr">:$reads, ListOf<"WriteAttr">:$writes,
                         OptionalParameter<"OrderAttr">:$grid, Switch:$split_loops, Count:$blocks_per_sm,
-                        Count:$shared_bytes);
+                        Count:$shared_bytes, Switch:$variants);
   let genVerifyDecl = 1;
 }
 

@@ -26,6 +26,8 @@ def Tile_Dialect : Dialect {
     bool checksIndices = false;
     /// The target's passes that the user has left out, and on which no schedule may count.
     std::vector<std::string> disabledPasses;
+    /// The names of the variants that have failed to compile, and are not to be made again.
+    std::vector<std::string> abandonedVariants;
   }];
 }
 

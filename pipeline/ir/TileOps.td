@@ -48,6 +48,19 @@ def Tile_LaunchOp : Tile_Op<"launch"> {
   let assemblyFormat = "$x `,` $y `,` $z attr-dict";
 }
 
+def Tile_ClusterOp : Tile_Op<"cluster"> {
+  let summary = "Tells the launcher how many blocks make a cluster, where the object does not fix that";
+  let description = [{
+    Only a variant may have one, since a host that ignores variants gives its launches no cluster.
+
+    ```mlir
+    tile.cluster %blocks
+    ```
+  }];
+  let arguments = (ins Index:$blocks);
+  let assemblyFormat = "$blocks attr-dict";
+}
+
 def Tile_CapacityOp : Tile_Op<"capacity", [Pure]> {
   let summary = "How many of this kernel's blocks the device holds at once, which only the launcher knows";
   let description = [{
@@ -404,6 +417,20 @@ def Tile_GatherSharedOp : Tile_Op<"gather_shared", [SharedUser, AllShapesMatch<[
   let assemblyFormat = [{
     $buffer `[` $places `:` type($places) `]` attr-dict `:` qualified(type($buffer)) `to` type($result)
   }];
+}
+
+def Tile_ClusterSumOp : Tile_Op<"cluster_sum", [SynchronizingUser]> {
+  let summary = "Adds up the cluster's copies of each buffer, into those of its first block";
+  let description = [{
+    Every thread of the cluster must reach it. Each element is summed in the order of the blocks' ranks, so
+    the result repeats bit for bit. Once a block is past it, no other touches that block's buffers.
+
+    ```mlir
+    tile.cluster_sum %partial : !tile.buffer<vector<64x64xf32>>
+    ```
+  }];
+  let arguments = (ins Arg<Variadic<OneBuffer>, "", [MemRead, MemWrite]>:$buffers);
+  let assemblyFormat = "$buffers attr-dict `:` qualified(type($buffers))";
 }
 
 def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {

@@ -54,6 +54,12 @@ void chooseStages(Plan &plan, Depth depth, const Constraints &constraints);
 /// Gives whether any product now overlaps.
 bool chooseOverlaps(Plan &plan, const Constraints &constraints);
 
+// SumBlocks.cpp
+
+/// Only an order splits a sum, since whether that pays depends on the launch. `add-variants` gives
+/// one to a variant. This reports an order that the kernel cannot obey.
+LogicalResult checkSumBlocks(const Sites &sites, const Constraints &constraints);
+
 // Order.cpp
 
 void chooseOrder(Plan &plan, const Constraints &constraints);

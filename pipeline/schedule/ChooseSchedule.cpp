@@ -107,7 +107,7 @@ static LogicalResult chooseSchedule(func::FuncOp kernel, const Target &target) {
   if (failed(sites))
     return failure();
   FailureOr<Constraints> constraints = Constraints::of(*sites);
-  if (failed(constraints))
+  if (failed(constraints) || failed(checkSumBlocks(*sites, *constraints)))
     return failure();
 
   // If none fits, `allocate-shared` reports the smallest, with exact numbers.

@@ -9,7 +9,7 @@ namespace mlir::tile {
 Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOf(sites.kernel)) {
   MLIRContext *context = sites.kernel.getContext();
   if (!given)
-    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {});
+    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {}, {});
   for (const PassStep &step : sites.target->pipeline())
     offered.push_back(step.pass);
   disabled = context->getLoadedDialect<TileDialect>()->disabledPasses;
@@ -76,7 +76,7 @@ WriteAttr Constraints::write(size_t number) const {
 }
 
 OrderAttr Constraints::order() const {
-  return given.getGrid() ? given.getGrid() : OrderAttr::get(given.getContext(), {}, {}, {});
+  return given.getGrid() ? given.getGrid() : OrderAttr::get(given.getContext(), {}, {}, {}, {});
 }
 
 Plan Constraints::emptyPlan() const {

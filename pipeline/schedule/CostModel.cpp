@@ -104,7 +104,7 @@ static int64_t mostRegistersOf(const Plan &plan, unsigned blocks) {
 
 static unsigned blocksThatFit(const Plan &plan, const Constraints &constraints) {
   // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
-  unsigned blocks = plan.sites->ownRoles ? 1
+  unsigned blocks = plan.sites->ownRoles || plan.sumBlocks > 1 ? 1
                     : plan.hasProducer() ? 1 + (plan.warps == 1 << warpgroupBits)
                                          : std::max(1U, enoughWarps / plan.warps);
   blocks = std::min<int64_t>(

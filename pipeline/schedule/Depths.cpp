@@ -5,6 +5,8 @@ namespace mlir::tile {
 
 /// Past four buffers the matmul gains nothing: see docs/performance.md.
 constexpr unsigned mostAutoStages = 4;
+/// A block that shares a sum is alone on its SM, and nothing else hides the latency of its reads.
+constexpr unsigned mostStagesAlone = 8;
 
 /// The registers that a thread can spare for tiles that wait. Where no product fills them, more
 /// blocks on the SM hide a read's latency at less cost.
@@ -20,7 +22,8 @@ SmallVector<Depth> candidateDepths(const Plan &plan) {
     hasOthers |= read.byProducer && !site.loop;
   }
   SmallVector<Depth> depths;
-  for (unsigned stages = mostAutoStages; stages; stages = copies ? stages - 1 : 0)
+  for (unsigned stages = plan.sumBlocks > 1 ? mostStagesAlone : mostAutoStages; stages;
+       stages = copies ? stages - 1 : 0)
     for (auto [prefetch, matters] :
          {std::pair(Depth::IntoRings, true), {Depth::IntoRegisters, lands}, {Depth::Never, loads}})
       for (bool doubles : {true, false})

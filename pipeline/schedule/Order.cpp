@@ -15,6 +15,7 @@ void chooseOrder(Plan &plan, const Constraints &constraints) {
   if (!grid)
     return;
   OrderAttr wanted = constraints.order();
+  plan.sumBlocks = wanted.getSumBlocks().value_or(1);
 
   std::array<bool, 2> shares{};
   for (const ReadSite &site : plan.sites->reads)
@@ -26,7 +27,8 @@ void chooseOrder(Plan &plan, const Constraints &constraints) {
 
   auto isUneven = [&](Value point) { return trendOfWork(grid, point); };
   plan.longestFirst =
-      llvm::any_of(grid.getBody()->getArguments(), isUneven) && !isOff(wanted.getLongestFirst()) &&
+      plan.sumBlocks == 1 && llvm::any_of(grid.getBody()->getArguments(), isUneven) &&
+      !isOff(wanted.getLongestFirst()) &&
       constraints.allows("longest-first", plan, grid, "the longest loops may start last");
 }
 

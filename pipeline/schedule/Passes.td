@@ -18,3 +18,21 @@ def ChooseSchedule : TileKernelPass<"choose-warps"> {
     ```
   }];
 }
+
+def AddVariants : Pass<"add-variants", "ModuleOp"> {
+  let summary = "Copies a kernel for each kind of launch that another schedule would serve better";
+  let description = [{
+    A copy promises more of its arguments, or fixes a part of its schedule. The passes that follow treat it as
+    any kernel, and `lower-abi` lists it among its original's [variants](variants.md).
+
+    ```mlir
+    // Before
+    func.func @f(%a: memref<?x?xf16>, ...)
+
+    // After
+    func.func @f(%a: memref<?x?xf16>, ...)
+    func.func @f.aligned(%a: memref<?x?xf16> {tile.align = 16}, ...) attributes {tile.variant_of = "f"}
+    ```
+  }];
+  let dependentDialects = ["TileDialect"];
+}

@@ -100,11 +100,14 @@ ScheduleAttr Plan::toAttribute() const {
     return b.getAttr<WriteAttr>(plan.boxes ? Route::Tensor : Route::Registers);
   });
   auto order =
-      b.getAttr<OrderAttr>(bandRows, shown(longestFirst, true), shown(produces, isPersistent));
+      b.getAttr<OrderAttr>(bandRows, shown(longestFirst, true), shown(produces, isPersistent),
+                           sumBlocks > 1 ? std::optional(sumBlocks) : std::nullopt);
+  ScheduleAttr given = scheduleOf(sites->kernel);
   // Only roles that trade registers depend on their block's having company.
   return b.getAttr<ScheduleAttr>(rolesOf(*this, b), productEntries, readEntries, writeEntries,
                                  order, shown(sites->hasLoops, splitsLoops), estimate.blocksPerSm,
-                                 sharedLimit(produces ? estimate.blocksPerSm : 1));
+                                 sharedLimit(produces ? estimate.blocksPerSm : 1),
+                                 given ? given.getVariants() : nullptr);
 }
 
 } // namespace mlir::tile

@@ -85,7 +85,7 @@ struct Plan {
   SmallVector<ReadPlan> reads;
   SmallVector<WritePlan> writes;
   std::shared_ptr<const Staging> staging;
-  unsigned bandRows = 1;
+  unsigned bandRows = 1, sumBlocks = 1;
   bool longestFirst = false, isPersistent = false, splitsLoops = false;
   /// What the user has fixed, of the resources that otherwise follow from the rest.
   std::array<std::optional<unsigned>, 2> roleRegisters;

@@ -97,8 +97,8 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
   const Sites &sites = *plan.sites;
   const Chip &chip = sites.chip();
   constexpr unsigned groupWarps = 1 << warpgroupBits;
-  if (!chip.registerTrade || !sites.grid || sites.ownRoles || plan.warps % groupWarps ||
-      (plan.warps + groupWarps) * chip.warpSize > chip.maxThreads)
+  if (!chip.registerTrade || !sites.grid || sites.ownRoles || plan.sumBlocks > 1 ||
+      plan.warps % groupWarps || (plan.warps + groupWarps) * chip.warpSize > chip.maxThreads)
     return false;
 
   // It pays where a loop's copies feed wgmma.

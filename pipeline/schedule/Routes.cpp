@@ -40,7 +40,8 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints) {
   for (auto [op, product] : llvm::zip(plan.sites->products, plan.products))
     if (product.instruction->issuer == Issuer::Warpgroup)
       byGroups[op] = product.instruction;
-  if (byGroups.empty())
+  // The total of a split sum is read from shared memory, in the layout that suits its write.
+  if (byGroups.empty() || plan.sumBlocks > 1)
     return false;
 
   bool any = false;

@@ -1,6 +1,7 @@
 // The shared memory that a plan will take.
 #include "pipeline/analysis/Operands.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/analysis/Sums.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/schedule/CostModel.h"
@@ -30,6 +31,11 @@ SharedMemoryModel::SharedMemoryModel(const Plan &plan) {
       tenantOf[&tile] = tenants.size();
       tenants.push_back({nullptr, tile.size, birth, std::max(birth, timeline.end(tile.lastUse))});
     }
+  if (plan.sumBlocks > 1) {
+    scf::ForOp sum = findSum(plan.sites->grid);
+    unsigned moment = timeline.birthOf(sum.getResult(0));
+    tenants.push_back({nullptr, footprintOfParts(sum), moment, moment});
+  }
   findScratch(plan);
 }
 

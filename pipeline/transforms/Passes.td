@@ -1,5 +1,29 @@
 include "pipeline/ir/Pass.td"
 
+def SplitSums : TileKernelPass<"split-sums"> {
+  let summary = "Shares a loop of products among the blocks of a cluster, if the schedule has `sum_blocks`";
+  let description = [{
+    Each block takes a run of the trips, and only the first starts from the initial value. That block then
+    gets the total, and alone runs what follows the loop. A variant also gets the rule by which its launch
+    chooses the cluster's size.
+
+    ```mlir
+    // Before
+    %sum = scf.for %k = %c0 to %trips step %c1 iter_args(%acc = %zero) { tile.mma ... }
+    tile.store %sum, ...
+
+    // After
+    %part = scf.for %k = %first to %last step %c1 iter_args(%acc = %zero) { tile.mma ... }
+    tile.store_shared %part, %buffer
+    tile.cluster_sum %buffer
+    scf.if %is_first_block {
+      %sum = tile.load_shared %buffer
+      tile.store %sum, ...
+    }
+    ```
+  }];
+}
+
 def LongestFirst : TileKernelPass<"longest-first"> {
   let summary = "Reverses the grid axes along which a loop gets longer, if the schedule has `longest_first`";
   let description = [{

@@ -63,11 +63,11 @@ std::string variantTable(const Library &library) {
     for (const Parameter &parameter : kernel.parameters)
       data += fmt::format("{{{}, {}}}, ", parameter.byteOffset, parameter.byteSize);
     data += "{0, 0}};\n";
-    rows += fmt::format("  {{{}, {}, {{{}}}, {}, PREFIX_tilec_parameters_{}, {}, {}, {:d}}},\n",
-                        library.variants[number].object, literalOf(kernel.symbol),
-                        fmt::join(kernel.block, ", "), kernel.sharedBytes, number,
-                        kernel.parameters.size(), kernel.parameterBytes(),
-                        kernel.parameterBufferBytes != 0);
+    rows += fmt::format(
+        "  {{{}, {}, {{{}}}, {}, PREFIX_tilec_parameters_{}, {}, {}, {:d}, {:d}}},\n",
+        library.variants[number].object, literalOf(kernel.symbol), fmt::join(kernel.block, ", "),
+        kernel.sharedBytes, number, kernel.parameters.size(), kernel.parameterBytes(),
+        kernel.parameterBufferBytes != 0, kernel.startsEarly);
   }
   return fmt::format(
       "{}\nstatic const PREFIX_tilec_variant PREFIX_tilec_variants[] = {{\n{}}};\n\n", data, rows);
@@ -127,6 +127,13 @@ std::string definitionsOf(const Library &library) {
       "#include <math.h>\n#include <stdlib.h>\n#include <string.h>\n\n" + limits(library);
   for (std::string_view part : {"common", "operators", "narrow_floats", "launches"})
     text.append(support(part)).append("\n");
+  auto needsAttributes = [](const Variant &one) {
+    return one.kernel->dynamicCluster || one.kernel->startsEarly;
+  };
+  if (library.api.name == "cuda")
+    text.append(support(std::ranges::any_of(library.variants, needsAttributes) ? "launch_attributes"
+                                                                               : "plain_launch"))
+        .append("\n");
   for (std::string_view part : library.api.parts)
     if (!part.empty())
       text.append(support(part)).append("\n");

@@ -105,7 +105,8 @@ Library::Library(const std::vector<LinkedObject> &objects, const std::string &pr
     : objects(objects), api(apiOf(objects)), linkage(isOneFile ? "static inline " : "") {
   for (size_t number = 0; number < objects.size(); ++number)
     for (const Kernel &kernel : objects[number].metadata.kernels)
-      add({number, &kernel});
+      for (const Kernel *entryPoint : kernel.entryPoints())
+        add({number, entryPoint});
   if (variants.empty())
     fail("the objects have no kernels");
   std::set<std::string> taken{"load", "unload",  "handle", "status",       "code",

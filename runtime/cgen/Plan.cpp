@@ -25,9 +25,13 @@ public:
                precondition.message);
     for (size_t axis = 0; axis < kernel.grid.size(); ++axis)
       line("launch->grid[{}] = {};", axis, scope.integer(kernel.grid[axis]));
+    line("launch->cluster = {};", scope.integer(kernel.dynamicCluster.value_or(Expression())));
     line("launch->shared_bytes = {};", scope.integer(kernel.dynamicSharedBytes));
     refuseIf("undefined", "its grid divides by zero, or shifts or converts out of range");
     line("if (PREFIX_tilec_is_empty(launch->grid))\n    return PREFIX_tilec_done();");
+    if (kernel.dynamicCluster)
+      refuseIf("!PREFIX_tilec_makes_clusters(launch->grid, launch->cluster)",
+               "its blocks do not make whole clusters");
     line("memset(launch->parameters, 0, {});", (kernel.parameterBytes() + 4) / 4 * 4);
     for (const Parameter &parameter : kernel.leafParameters())
       pack(parameter);

@@ -37,6 +37,8 @@ struct Arguments {
   std::map<std::string, Scalar> scalars;
   /// Of a thread kernel. An axis that is left out has 1.
   std::vector<unsigned> grid, block;
+  /// Whether the launch says which of the kernel's entry points it takes.
+  bool printsEntryPoint = false;
 };
 
 /// Gives each of the kernel's arguments its one value: a number, FILE or FILE:OFFSET:SIZES:STRIDES.

@@ -26,6 +26,7 @@ struct TensorMap {
 
 struct Launch {
   std::array<unsigned, 3> grid{};
+  unsigned dynamicCluster = 0; ///< The blocks of a cluster, or 0 if the object fixes them.
   unsigned dynamicSharedBytes = 0;
   /// Every parameter, at the offset that the metadata gives it.
   std::string parameters;

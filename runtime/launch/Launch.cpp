@@ -22,9 +22,13 @@ public:
           std::span<const DeviceAddress> addresses, Device &device)
       : kernel(kernel), arguments(arguments), addresses(addresses), device(device) {}
 
-  std::optional<Launch> plan() {
+  void checkPreconditions() const {
     for (const Precondition &precondition : kernel.preconditions)
       check(precondition);
+  }
+
+  std::optional<Launch> plan() {
+    checkPreconditions();
     std::array<int64_t, 3> grid{};
     for (size_t axis = 0; axis < grid.size(); ++axis)
       grid[axis] = concerning("the grid", [&] { return integer(kernel.grid[axis]); });
@@ -37,6 +41,12 @@ public:
       fail("the grid is {}, and {} allows {}", fmt::join(grid, "x"), device.name(),
            fmt::join(largest, "x"));
     std::ranges::copy(grid, launch.grid.begin());
+    if (kernel.dynamicCluster) {
+      int64_t blocks = concerning("the cluster", [&] { return integer(*kernel.dynamicCluster); });
+      if (!PREFIX_tilec_makes_clusters(grid.data(), blocks))
+        fail("{} blocks do not make whole clusters of {}", grid[0], blocks);
+      launch.dynamicCluster = blocks;
+    }
     int64_t shared =
         concerning("the shared memory", [&] { return integer(kernel.dynamicSharedBytes); });
     if (shared < 0 || shared > device.limits().sharedBytes)
@@ -198,6 +208,21 @@ void checkLimits(const Kernel &kernel, const Device &device) {
           "compile it with smaller tiles or fewer stages");
   require(parameterBytes(kernel), limits.parameterBytes, "bytes of parameters",
           "give it fewer arguments, or make more sizes static");
+}
+
+const Kernel &chooseEntryPoint(const Kernel &kernel, const Arguments &arguments,
+                               std::span<const DeviceAddress> addresses, Device &device) {
+  auto accepts = [&](const Kernel *entry) {
+    try {
+      checkLimits(*entry, device);
+      Planner(*entry, arguments, addresses, device).checkPreconditions();
+      return true;
+    } catch (const Error &) {
+      return false;
+    }
+  };
+  std::vector<const Kernel *> entries = kernel.entryPoints();
+  return **std::find_if(entries.begin(), std::prev(entries.end()), accepts);
 }
 
 std::optional<Launch> planLaunch(const Kernel &kernel, const Arguments &arguments,

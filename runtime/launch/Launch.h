@@ -13,6 +13,11 @@ Kernel withBlock(Kernel kernel, const Arguments &arguments);
 /// Throws an Error if a block of `kernel` needs more than the device has.
 void checkLimits(const Kernel &kernel, const Device &device);
 
+/// The entry point that these arguments take: the first variant that fits the device and whose
+/// preconditions hold, or else `kernel` itself.
+const Kernel &chooseEntryPoint(const Kernel &kernel, const Arguments &arguments,
+                               std::span<const DeviceAddress> addresses, Device &device);
+
 /// Checks the preconditions, evaluates the grid and packs the parameters. `addresses` says where
 /// each of the arguments' buffers lies. An empty grid gives no launch.
 std::optional<Launch> planLaunch(const Kernel &kernel, const Arguments &arguments,

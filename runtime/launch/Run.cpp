@@ -16,14 +16,16 @@ public:
   Execution(Device &device, const std::string &object, const Kernel &described,
             Arguments &arguments)
       : device(device), hostBuffers(arguments.buffers) {
-    Kernel kernel = withBlock(described, arguments);
-    checkLimits(kernel, device);
     std::vector<DeviceAddress> addresses;
     addresses.reserve(hostBuffers.size());
     for (const HostBuffer &host : hostBuffers) {
       addresses.push_back(deviceBuffers.emplace_back(device, host.array.data).address());
       device.confine(addresses.back(), host.array.data.size(), host.path.string());
     }
+    Kernel kernel = withBlock(chooseEntryPoint(described, arguments, addresses, device), arguments);
+    checkLimits(kernel, device);
+    if (arguments.printsEntryPoint)
+      print(kernel.symbol + "\n");
     launch = planLaunch(kernel, arguments, addresses, device);
     device.load(object, kernel);
   }

@@ -64,6 +64,15 @@ void addAlignmentChecks(const Argument &argument, const MemrefShape &shape,
 
 } // namespace
 
+std::vector<const Kernel *> Kernel::entryPoints() const {
+  std::vector<const Kernel *> all;
+  all.reserve(variants.size() + 1);
+  for (const Kernel &variant : variants)
+    all.push_back(&variant);
+  all.push_back(this);
+  return all;
+}
+
 const Argument *Kernel::findArgument(std::string_view argumentName) const {
   auto found = std::ranges::find(arguments, argumentName, &Argument::name);
   return found == arguments.end() ? nullptr : &*found;

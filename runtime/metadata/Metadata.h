@@ -86,6 +86,10 @@ struct Kernel {
   std::string symbol;                     ///< The entry point's name in the object.
   std::array<unsigned, 3> block{1, 1, 1}; ///< Zeros if the caller gives it.
   std::array<unsigned, 3> cluster{1, 1, 1};
+  /// Of a variant whose object leaves its cluster to the launch: the blocks along the first axis.
+  std::optional<Expression> dynamicCluster;
+  /// Whether it may be launched while the kernel ahead of it in the stream is still running.
+  bool startsEarly = false;
   unsigned sharedBytes =
       0; ///< All that a block needs, but for memory whose length the caller gives.
   Expression dynamicSharedBytes; ///< What a launch asks for, beyond what the object declares.
@@ -97,7 +101,13 @@ struct Kernel {
   unsigned parameterBufferBytes = 0;
   std::vector<PipelinedLoop> loops;
   std::optional<Resources> resources;
+  /// Other entry points for the same arguments. Each is right, and faster, where its own
+  /// preconditions hold.
+  std::vector<Kernel> variants;
 
+  /// Its variants and then itself. A launch takes the first that fits the device and does not
+  /// refuse the arguments, and the last one's refusal is the launch's.
+  std::vector<const Kernel *> entryPoints() const;
   /// Null if the kernel has no such argument.
   const Argument *findArgument(std::string_view argumentName) const;
   /// The parameters, with the state's fields in its place.

@@ -201,11 +201,13 @@ std::array<unsigned, 3> readBlock(const Field &field) {
   return field.triple(isGiven ? &Field::count : &Field::positiveCount);
 }
 
-Kernel readKernel(const Field &field) {
+/// What a kernel and a variant both have.
+Kernel readEntryPoint(const Field &field) {
   return {.name = field["name"].string(),
           .symbol = field["symbol"].string(),
           .block = readBlock(field["block"]),
           .cluster = field["cluster"].triple(&Field::positiveCount),
+          .startsEarly = field.json.contains("starts_early") && field["starts_early"].boolean(),
           .sharedBytes = field["shared_bytes"].count(),
           .dynamicSharedBytes = readExpression(field["dynamic_shared_bytes"]),
           .grid = field["grid"].triple(readExpression),
@@ -219,6 +221,31 @@ Kernel readKernel(const Field &field) {
           .resources = field.json.contains("resources")
                            ? std::optional(readResources(field["resources"]))
                            : std::nullopt};
+}
+
+Kernel readVariant(const Field &field, const Kernel &kernel) {
+  Kernel variant = readEntryPoint(field);
+  if (field.json.contains("dynamic_cluster"))
+    variant.dynamicCluster = readExpression(field["dynamic_cluster"]);
+  // A launch binds its arguments once, to the kernel's. Only their alignments may differ.
+  auto formOf = [](const Argument &argument) {
+    MemrefShape shape = argument.memref.value_or(MemrefShape());
+    return std::tuple(argument.name, argument.type, argument.memref.has_value(), shape.sizes,
+                      shape.contiguous, shape.strides, shape.offset);
+  };
+  field["name"].require(variant.name == kernel.name, "that of the kernel");
+  field["arguments"].require(
+      std::ranges::equal(variant.arguments, kernel.arguments, {}, formOf, formOf),
+      "those of the kernel");
+  return variant;
+}
+
+Kernel readKernel(const Field &field) {
+  Kernel kernel = readEntryPoint(field);
+  if (field.json.contains("variants"))
+    kernel.variants =
+        field["variants"].list([&](const Field &one) { return readVariant(one, kernel); });
+  return kernel;
 }
 
 Requirements readRequirements(const Field &field) {

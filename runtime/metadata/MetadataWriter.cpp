@@ -105,6 +105,12 @@ Json toJson(const Kernel &kernel) {
                          {"scalar_registers", used->scalarRegisters},
                          {"scratch_bytes", used->scratchBytes},
                          {"shared_bytes", used->sharedBytes}};
+  if (kernel.startsEarly)
+    json["starts_early"] = true;
+  if (kernel.dynamicCluster)
+    json["dynamic_cluster"] = writeExpression(*kernel.dynamicCluster);
+  if (!kernel.variants.empty())
+    json["variants"] = writeEach(kernel.variants, [](const Kernel &one) { return toJson(one); });
   return json;
 }
 

@@ -18,6 +18,11 @@ static inline int PREFIX_tilec_is_empty(const int64_t *grid) {
   return grid[0] <= 0 || grid[1] <= 0 || grid[2] <= 0;
 }
 
+/* Whether a grid that is not empty divides into clusters of this many blocks. */
+static inline int PREFIX_tilec_makes_clusters(const int64_t *grid, int64_t blocks) {
+  return blocks > 0 && grid[0] % blocks == 0;
+}
+
 /* Writes a parameter of at most 8 bytes, and returns whether the value fits in them. Hosts and
  * devices are little-endian. */
 static inline int PREFIX_tilec_pack(void *to, unsigned bytes, int64_t value) {

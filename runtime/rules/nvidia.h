@@ -8,6 +8,12 @@ static inline int PREFIX_tilec_ptx_runs_on(const char *architecture, int capabil
   return *suffix ? capability == needed : capability >= needed;
 }
 
+/* Whether a kernel that may start early is launched so, by a driver of this version. Graphs can
+ * hold such launches since CUDA 12.3, and any stream may be being captured. */
+static inline int PREFIX_tilec_starts_early(int may, int driver_version) {
+  return may && driver_version >= 12030;
+}
+
 /* The address and the strides of a tensor map are multiples of this many bytes. */
 enum { PREFIX_tilec_map_unit = 16 };
 

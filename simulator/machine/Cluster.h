@@ -35,6 +35,8 @@ struct Machine {
   std::optional<Statistics> statistics;
   Extents grid{}, block{}, cluster{};
   uint32_t sharedBytes = 0;
+  /// Whether the launch ahead of this one may still be running, and touching any global memory.
+  bool startsEarly = false;
   std::span<const char> parameters;
 };
 
@@ -109,6 +111,7 @@ public:
   ThreadBlock &block;
   const unsigned number; ///< In its block.
   Clock clock;
+  bool hasAwaitedEarlierLaunch = false;
 
 private:
   friend class Cluster;

@@ -54,6 +54,10 @@ std::byte *GlobalMemory::touch(const Access &access, const Clock &start, uint64_
   if (address % alignment)
     throw Fault(access.op, "misaligned: {0} touches byte {1} of {2}, and needs a multiple of {3}",
                 access.thread->name(), offset, buffer->name, alignment);
+  if (access.thread->machine().startsEarly && !access.thread->hasAwaitedEarlierLaunch)
+    throw Fault(access.op,
+                "race on byte {0} of {1}: this {2} may overtake the launch ahead of this one",
+                offset, buffer->name, access.describe());
   if (buffer->isWritten)
     History::forEachChunk(address, size, [&](uint64_t chunk, uint16_t bytes) {
       if (std::optional<Race> race = histories[chunk].add(access, start, Memory::Global, bytes)) {

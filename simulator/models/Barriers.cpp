@@ -111,6 +111,11 @@ void fenceBlock(LLVM::FenceOp op, Call &call) {
   requireModelled(call, op.getSyncscope() == "workgroup", "a scope other than the block");
 }
 
+/// Only one launch is simulated, so none follows that could start.
+void orderLaunches(NVVM::GriddepcontrolOp op, Call &call) {
+  call.thread.hasAwaitedEarlierLaunch |= op.getKind() == NVVM::GridDepActionKind::wait;
+}
+
 /// Registers are not modelled, but the whole warpgroup must ask.
 void moveRegisters(NVVM::SetMaxRegisterOp, Call &call) {
   call.thread.together(128, [](ArrayRef<Call *>) {});
@@ -123,12 +128,12 @@ Model findBarrierModel(Operation *op) {
   if (auto text = dyn_cast<LLVM::InlineAsmOp>(op))
     return text.getAsmString() == amd::storeWaitOfRdna3 ? chooseModel(op, ignore<LLVM::InlineAsmOp>)
                                                         : nullptr;
-  return chooseModel(op, syncBlock<NVVM::Barrier0Op>, named<NVVM::BarrierOp>,
-                     named<hopper::BarrierOp>, named<NVVM::BarrierArriveOp>, arriveInCluster,
-                     waitForOthers<NVVM::ClusterWaitOp>, syncBlock<ROCDL::SBarrierOp>,
-                     signalBarrier, waitForOthers<ROCDL::BarrierWaitOp>, fenceBlock, syncWarp,
-                     moveRegisters, ignore<ROCDL::SWaitcntOp>, ignore<ROCDL::WaitLoadcntOp>,
-                     ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
+  return chooseModel(
+      op, syncBlock<NVVM::Barrier0Op>, named<NVVM::BarrierOp>, named<hopper::BarrierOp>,
+      named<NVVM::BarrierArriveOp>, arriveInCluster, waitForOthers<NVVM::ClusterWaitOp>,
+      syncBlock<ROCDL::SBarrierOp>, signalBarrier, waitForOthers<ROCDL::BarrierWaitOp>, fenceBlock,
+      syncWarp, moveRegisters, orderLaunches, ignore<ROCDL::SWaitcntOp>,
+      ignore<ROCDL::WaitLoadcntOp>, ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
 }
 
 } // namespace mlir::tile::sim

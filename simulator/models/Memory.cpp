@@ -3,6 +3,7 @@
 #include "simulator/models/Habits.h"
 #include "simulator/models/Models.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile::sim {
@@ -14,12 +15,18 @@ Value accessedPointer(Operation *op) {
       .Default(Value());
 }
 
+/// Whether it points into the shared memory of this block or, by way of `mapa`, of any in its
+/// cluster.
+static bool isInCluster(Value pointer) {
+  return simt::isShared(pointer) || pointer.getDefiningOp<NVVM::MapaOp>();
+}
+
 namespace {
 /// Where an access goes. A generic pointer may be into any memory, and only its value tells which.
 struct Place {
   Place(Call &call, Value pointer)
       : address(call[pointer]), isGeneric(!simt::spaceOf(pointer)),
-        isShared(isGeneric ? llvm::isUInt<32>(address) : simt::isShared(pointer)) {}
+        isShared(isGeneric ? llvm::isUInt<32>(address) : isInCluster(pointer)) {}
 
   std::byte *touch(Call &call, const Access &access, uint32_t size, uint32_t alignment) const {
     if (isGeneric && call.thread.owns(address, size))
@@ -143,8 +150,8 @@ static void compareExchange(LLVM::AtomicCmpXchgOp op, Call &call) {
 
 Model findMemoryModel(Operation *op) {
   Value pointer = accessedPointer(op);
-  if (pointer &&
-      !llvm::is_contained({0U, simt::globalSpace, simt::sharedSpace}, simt::spaceOf(pointer)))
+  if (pointer && !isInCluster(pointer) &&
+      !llvm::is_contained({0U, simt::globalSpace}, simt::spaceOf(pointer)))
     return nullptr;
   return chooseModel(op, sharedMemory, load, store, atomic, compareExchange);
 }
@@ -155,7 +162,7 @@ Model findSkippedAccessModel(Operation *op) {
   if (branch)
     for (Operation &access : *branch.getTrueDest())
       if (Value pointer = accessedPointer(&access))
-        skipped.emplace_back(&access, simt::isShared(pointer));
+        skipped.emplace_back(&access, isInCluster(pointer));
   if (skipped.empty())
     return nullptr;
   return [condition = branch.getCondition(), skipped](Call &call) {

@@ -9,14 +9,18 @@ STAND_IN = pathlib.Path(__file__).resolve().parent / "cuda-stand-in"
 TENSOR_MAP = struct.Struct("<Q5Q4Q5I3I16x")
 
 
+def size_of(declaration):
+    count = re.search(r"\[(\d+)\]", declaration)
+    return int(re.search(r"\.[bfsu](\d+)", declaration)[1]) // 8 * int(count[1] if count else 1)
+
+
 def flags_for(ptx):
-    """The C compiler's flags that make a launch of this file's only kernel leave a record."""
-    (declarations,) = re.findall(r"(?s)\.entry \w+\((.*?)\)", ptx.read_text())
-    sizes = []
-    for line in declarations.split(","):
-        count = re.search(r"\[(\d+)\]", line)
-        sizes.append(int(re.search(r"\.[bfsu](\d+)", line)[1]) // 8 * int(count[1] if count else 1))
-    return [f"-isystem{STAND_IN}", f"-DSTAND_IN_PARAMETER_BYTES={','.join(map(str, sizes))}"]
+    """The C compiler's flags that make a launch of any of this file's entries leave a record."""
+    entries = []
+    for symbol, declarations in re.findall(r"(?s)\.entry (\w+)\((.*?)\)", ptx.read_text()):
+        sizes = ",".join(str(size_of(line)) for line in declarations.split(","))
+        entries.append(f'{{"{symbol}",{{{sizes}}}}}')
+    return [f"-isystem{STAND_IN}", f"-DSTAND_IN_ENTRIES={','.join(entries)}"]
 
 
 def decode(parameter):

@@ -11,6 +11,7 @@ TENSOR = "read: into shared memory, asynchronously, by TMA"
 STORE = "write: from shared memory, asynchronously, by TMA"
 PRODUCER = "one more warp makes the copies"
 MULTICAST = "fetch half of it for both"
+SPLIT = "variant: k.split"
 WGMMA, EARLY = "product: wgmma", "pipeline: "
 
 
@@ -153,6 +154,13 @@ CHAIN_OF_SUMS = "\n".join(
     + [COPY.replace("%t,", "%t250,")]
 )
 
+LENGTH = "%length = memref.load %table[%i] : memref<?xindex>"
+EARLY_OPERANDS = """%p = vector.transfer_read %a[%i, %c0], %pad : !in, vector<128x256xf16>
+    %q = vector.transfer_read %b[%j, %c0], %pad : !in, vector<256x256xf16>"""
+LATE_PRODUCT = """%all = vector.contract #product %p, %q, %sum
+        : vector<128x256xf16>, vector<256x256xf16> into !acc
+    vector.transfer_write %all, %c[%i, %j] : !acc, !out"""
+
 CASES = {
     "nonzero-padding": undone({"%pad = arith.constant 0.0": "%pad = arith.constant 1.0"}, TENSOR),
     "follows-write": Case(matmul(edits={"// before": WRITE_D}), NOALIAS_D, TENSOR),
@@ -240,6 +248,21 @@ CASES = {
         matmul(edits={PRODUCT: CHAIN.replace("%y, %zero", "%y, %acc")}),
         {"%y, %acc": "%y, %zero"},
         "runs under the last trip's second product",
+    ),
+    "write-before-sum": Case(
+        matmul(edits={"// before": WRITE_D}), {WRITE_D: "", WRITE: f"{WRITE}\n{WRITE_D}"}, SPLIT
+    ),
+    "unknown-trips": Case(
+        matmul(edits={"// before": LENGTH, "%c0 to %size step": "%c0 to %length step"}),
+        {"to %length": "to %size"},
+        SPLIT,
+    ),
+    "large-sums": Case(matmul(256, 256), {"<256x": "<64x", "x256xf32": "x64xf32"}, SPLIT),
+    # The operands that wait for the epilogue leave no room for the sums.
+    "unbuilt-variant": Case(
+        matmul(128, 256, edits={"// before": EARLY_OPERANDS, WRITE: LATE_PRODUCT}),
+        {"128x256xf16": "128x32xf16", "256x256xf16": "256x32xf16"},
+        SPLIT,
     ),
     "shared-memory": Case(matmul(128, 256, 256), {"x256xf16": "x64xf16"}, PRODUCER),
     "register-pressure": Case(

@@ -119,6 +119,12 @@ static LogicalResult describe(Operation *op, runtime::Kernel &metadata, TensorMa
     if (!translate(launch.getOperands(), "the grid"))
       return failure();
     llvm::move(trees, metadata.grid.begin());
+  } else if (auto cluster = dyn_cast<ClusterOp>(op)) {
+    if (!isVariant(op))
+      return op->emitError("only a variant may leave its cluster to the launch");
+    if (!translate(cluster.getBlocks(), "the cluster"))
+      return failure();
+    metadata.dynamicCluster = trees[0];
   } else if (auto require = dyn_cast<RequireOp>(op)) {
     if (!translate(require.getCondition(), "this condition"))
       return failure();

@@ -7,8 +7,7 @@
 
 namespace mlir::tile {
 
-void recordMetadata(func::FuncOp kernel, const runtime::Kernel &metadata) {
-  Operation *module = kernel->getParentOp();
+void recordMetadata(ModuleOp module, const runtime::Kernel &metadata) {
   Builder b(module);
   SmallVector<Attribute> records;
   if (auto earlier = module->getAttrOfType<ArrayAttr>(attr::metadata))

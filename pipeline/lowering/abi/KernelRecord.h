@@ -5,7 +5,7 @@
 
 namespace mlir::tile {
 
-void recordMetadata(func::FuncOp kernel, const runtime::Kernel &metadata);
+void recordMetadata(ModuleOp module, const runtime::Kernel &metadata);
 
 /// What `lower-abi` recorded for the module's kernels, in their order.
 FailureOr<std::vector<runtime::Kernel>> recordedMetadata(ModuleOp module);

@@ -35,7 +35,7 @@ public:
     lowerTensorMaps(tensorMaps);
     lowerArguments(runtime::Origin::Hidden);
     kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-      if (isa<LaunchOp, RequireOp>(op) || isOpTriviallyDead(op))
+      if (isa<LaunchOp, ClusterOp, RequireOp>(op) || isOpTriviallyDead(op))
         op->erase();
     });
     return bytes;
@@ -200,9 +200,31 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     // Assemblers and drivers give these a meaning of their own.
     llvm::StringSet<> symbols{"WARP_SZ", "free",   "malloc", "memcpy",
                               "memmove", "memset", "printf", "vprintf"};
-    for (func::FuncOp kernel : getOperation().getOps<func::FuncOp>())
-      if (failed(lower(kernel, symbolFor(kernel.getName(), symbols))))
+    // A kernel's symbol does not depend on the variants, so all kernels come first.
+    auto kernels = llvm::to_vector(getOperation().getOps<func::FuncOp>());
+    std::ranges::stable_partition(kernels, std::not_fn(isVariant));
+    std::vector<runtime::Kernel> records;
+    for (func::FuncOp kernel : kernels) {
+      FailureOr<runtime::Kernel> record = lower(kernel, symbolFor(kernel.getName(), symbols));
+      if (failed(record) || failed(file(std::move(*record), kernel, records)))
         return signalPassFailure();
+    }
+    for (const runtime::Kernel &record : records)
+      recordMetadata(getOperation(), record);
+  }
+
+  /// Adds a kernel's record to `records`, and a variant's to that of its kernel.
+  static LogicalResult file(runtime::Kernel record, func::FuncOp kernel,
+                            std::vector<runtime::Kernel> &records) {
+    StringAttr name = attr::variantOf.on(kernel);
+    if (!name)
+      return records.push_back(std::move(record)), success();
+    auto original = std::ranges::find(records, name.str(), &runtime::Kernel::name);
+    if (original == records.end())
+      return kernel.emitError() << "this is a variant of " << name << ", which is no kernel here";
+    record.name = original->name;
+    original->variants.push_back(std::move(record));
+    return success();
   }
 
   /// A name that every object format takes.
@@ -215,13 +237,14 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     return symbol;
   }
 
-  static LogicalResult lower(func::FuncOp kernel, const std::string &symbol) {
+  static FailureOr<runtime::Kernel> lower(func::FuncOp kernel, const std::string &symbol) {
     FailureOr<BlockShape> block = blockOf(kernel);
     if (failed(block))
       return failure();
     runtime::Kernel metadata{.name = kernel.getName().str(), .symbol = symbol};
     metadata.block = launchedBlockOf(kernel);
     metadata.cluster = clusterOf(kernel);
+    metadata.startsEarly = kernel->hasAttr(attr::startsEarly);
     if (auto loops = kernel->getAttrOfType<ArrayAttr>(attr::loops))
       for (auto loop : loops.getAsRange<DenseI64ArrayAttr>())
         metadata.loops.push_back({unsigned(loop[0]), unsigned(loop[1])});
@@ -241,8 +264,7 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     if (failed(signature.eraseSourceArguments()))
       return failure();
     kernel.setName(symbol);
-    recordMetadata(kernel, metadata);
-    return success();
+    return metadata;
   }
 };
 } // namespace

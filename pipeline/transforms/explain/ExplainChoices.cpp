@@ -133,6 +133,12 @@ struct ExplainChoicesPass : impl::ExplainChoicesBase<ExplainChoicesPass> {
       return getOperation().emitError(
                  "there are no layouts to explain; run infer-layouts before this pass"),
              signalPassFailure();
+    // A variant's lines would mostly repeat its kernel's.
+    if (isVariant(getOperation()))
+      return void(explain(getOperation())
+                  << "variant: " << getOperation().getName() << " has "
+                  << getInteger(getOperation(), attr::sharedBytes).value_or(0)
+                  << " bytes of shared memory, and " << attr::schedule.on(getOperation()));
     Narrator narrator(*targetOf(getOperation()));
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) { narrator.narrate(op); });
   }

@@ -99,6 +99,11 @@ static Walk planWalk(GridOp grid, const Chip &chip, unsigned bandRows) {
   if (grid.getCounts().size() > 1)
     walk.bandRows = llvm::divideCeil(bandRows, cluster);
 
+  if (auto sized = kernel.getOps<ClusterOp>(); !sized.empty()) {
+    LaunchOp::create(b, b.mul(walk.total, (*sized.begin()).getBlocks()), b.index(1), b.index(1));
+    walk.own = gpu::ClusterIdOp::create(b, gpu::Dimension::x);
+    return walk;
+  }
   if (!grid.getPersistent()) {
     walk.own = b.divUnsigned(foldOverAxes(b, b.mul(walk.total, cluster), chip, cluster), cluster);
     if (walk.bandRows > 1 && chip.chiplets > 1)

@@ -10,7 +10,7 @@ typedef struct PREFIX_tilec_parameter {
   unsigned offset, size;
 } PREFIX_tilec_parameter;
 
-/* One kernel of one object. */
+/* One entry point of one object. */
 typedef struct PREFIX_tilec_variant {
   unsigned object;
   const char *symbol;
@@ -18,12 +18,13 @@ typedef struct PREFIX_tilec_variant {
   unsigned shared_bytes;
   const PREFIX_tilec_parameter *parameters;
   unsigned parameter_count, parameter_bytes;
-  int uses_buffer;
+  int uses_buffer, starts_early;
 } PREFIX_tilec_variant;
 
 typedef struct PREFIX_tilec_launch {
   int64_t grid[3];
   PREFIX_dim3 block;
+  int64_t cluster; /* Its blocks, or 0 if the object fixes them. */
   int64_t shared_bytes;
   unsigned char parameters[PREFIX_tilec_most_bytes];
 } PREFIX_tilec_launch;

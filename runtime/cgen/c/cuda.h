@@ -132,13 +132,10 @@ static inline PREFIX_status PREFIX_tilec_enqueue(const PREFIX_tilec_device *devi
                                                  PREFIX_stream stream,
                                                  PREFIX_tilec_launch *launch) {
   void *places[PREFIX_tilec_most_parameters];
+  const int is_early = PREFIX_tilec_starts_early(variant->starts_early, device->version);
   unsigned i;
-  (void)device;
   for (i = 0; i < variant->parameter_count; ++i)
     places[i] = launch->parameters + variant->parameters[i].offset;
-  return PREFIX_tilec_check(cuLaunchKernel(*function, (unsigned)launch->grid[0],
-                                           (unsigned)launch->grid[1], (unsigned)launch->grid[2],
-                                           launch->block.x, launch->block.y, launch->block.z,
-                                           (unsigned)launch->shared_bytes, stream, places, NULL),
+  return PREFIX_tilec_check(PREFIX_tilec_call_driver(*function, stream, launch, places, is_early),
                             "the driver cannot launch the kernel");
 }

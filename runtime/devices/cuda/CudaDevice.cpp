@@ -35,6 +35,7 @@ public:
     Handle context = nullptr;
     driver.check(driver.retainContext(&context, gpu.id), "open the GPU");
     driver.check(driver.setContext(context), "open the GPU");
+    driver.check(driver.getVersion(&driverVersion), "query the driver");
   }
 
   /// The memory, the module and the events go with the context.
@@ -129,7 +130,6 @@ public:
   }
 
 private:
-  /// The PTX states its cluster's size, so a plain launch serves for clusters too.
   void enqueue(const Launch &launch) {
     // Always, since the 48 KiB that need no opt-in count static shared memory too.
     if (std::exchange(reserved, launch.dynamicSharedBytes) != launch.dynamicSharedBytes)
@@ -140,16 +140,24 @@ private:
     parameters.reserve(kernel.parameters.size());
     for (const Parameter &parameter : kernel.parameters)
       parameters.push_back(const_cast<char *>(&launch.parameters[parameter.byteOffset]));
-    driver.check(driver.launch(function, launch.grid[0], launch.grid[1], launch.grid[2],
-                               kernel.block[0], kernel.block[1], kernel.block[2],
-                               launch.dynamicSharedBytes, nullptr, parameters.data(), nullptr),
-                 "launch the kernel");
+    std::vector<LaunchAttribute> attributes;
+    if (launch.dynamicCluster)
+      attributes.push_back({launchCluster, {launch.dynamicCluster, 1, 1}});
+    if (PREFIX_tilec_starts_early(kernel.startsEarly, driverVersion))
+      attributes.push_back({launchEarly, {1}});
+    LaunchConfig config{.grid = launch.grid,
+                        .block = kernel.block,
+                        .sharedBytes = launch.dynamicSharedBytes,
+                        .attributes = attributes.data(),
+                        .attributeCount = unsigned(attributes.size())};
+    driver.check(driver.launch(&config, function, parameters.data(), nullptr), "launch the kernel");
   }
 
   void finish() { driver.check(driver.synchronize(nullptr), "finish the kernel"); }
 
   Gpu gpu;
   const Driver &driver = gpu.driver;
+  int driverVersion = 0;
   Kernel kernel;
   Handle function = nullptr;
   unsigned reserved = 0;

@@ -2,6 +2,7 @@
 // test/runtime/CudaDriverTest.cpp compares all of it with that header.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -11,6 +12,21 @@ namespace tilec::runtime::cuda {
 using Result = int;
 using Handle = void *; ///< A context, module, function, stream or event.
 using Pointer = uint64_t;
+
+/// A CUlaunchAttribute, for those whose value is up to three numbers.
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+
+/// A CUlaunchConfig.
+struct LaunchConfig {
+  std::array<unsigned, 3> grid, block;
+  unsigned sharedBytes;
+  Handle stream;
+  LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
 
 // X(our name, cuda.h's name, value)
 #define TILEC_CUDA_CONSTANTS(X)                                                                    \
@@ -30,6 +46,8 @@ using Pointer = uint64_t;
   X(functionDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                \
   X(jitErrorLog, CU_JIT_ERROR_LOG_BUFFER, 5)                                                       \
   X(jitErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                       \
+  X(launchCluster, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                                       \
+  X(launchEarly, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)                         \
   X(mapUint8, CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                    \
   X(mapUint16, CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                  \
   X(mapUint32, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                                                  \
@@ -63,9 +81,8 @@ using Pointer = uint64_t;
     int *options, void **values)                                                                   \
   X(getFunction, cuModuleGetFunction, Handle *function, Handle module, const char *symbol)         \
   X(setFunctionAttribute, cuFuncSetAttribute, Handle function, int attribute, int value)           \
-  X(launch, cuLaunchKernel, Handle function, unsigned gridX, unsigned gridY, unsigned gridZ,       \
-    unsigned blockX, unsigned blockY, unsigned blockZ, unsigned sharedBytes, Handle stream,        \
-    void **parameters, void **extra)                                                               \
+  X(launch, cuLaunchKernelEx, const LaunchConfig *config, Handle function, void **parameters,      \
+    void **extra)                                                                                  \
   X(createEvent, cuEventCreate, Handle *event, unsigned flags)                                     \
   X(recordEvent, cuEventRecord, Handle event, Handle stream)                                       \
   X(getElapsedTime, cuEventElapsedTime, float *milliseconds, Handle start, Handle end)             \

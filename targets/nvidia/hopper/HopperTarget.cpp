@@ -10,7 +10,7 @@ namespace mlir::tile::nvidia {
 
 SmallVector<PassStep> HopperTarget::pipeline() const {
   PassList list;
-  list.frontEnd();
+  list.frontEnd(chip).tileKernels({"split-sums"});
   list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
   list.tileKernels({"copy-async", "store-async"});
   list.phase("map the grid");
@@ -18,7 +18,7 @@ SmallVector<PassStep> HopperTarget::pipeline() const {
       {"longest-first", "specialize-warps", "multicast", "persist-blocks", "map-grid"});
   list.phase("pipeline");
   list.tileKernels({"pipeline-loops", "split-loops", "overlap-products", "settle-products"});
-  list.layoutsAndAllocation().tileKernels({"take-turns"});
+  list.layoutsAndAllocation().tileKernels({"take-turns", "start-early"});
   return list.backEnd("lower-to-nvvm").steps;
 }
 
@@ -38,7 +38,7 @@ std::optional<LogicalResult> HopperTarget::distribute(Operation *op, Distributor
   using Result = std::optional<LogicalResult>;
   auto common = [&] { return NvidiaTarget::distribute(op, d); };
   return llvm::TypeSwitch<Operation *, Result>(op)
-      .Case<MmaAsyncOp, RolesOp>([&](auto op) { return distributeOp(op, d); })
+      .Case<MmaAsyncOp, RolesOp, ClusterSumOp>([&](auto op) { return distributeOp(op, d); })
       .Case<MmaWaitOp, StoreAsyncOp, AwaitStoresOp, ChannelOp, AcquireOp, SendOp, ReceiveOp,
             ReleaseOp, TurnOp>([&](auto op) { return distributeOp(op, d), success(); })
       .Case([&](CopyAsyncOp copy) {

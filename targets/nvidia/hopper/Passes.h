@@ -3,6 +3,8 @@
 
 #include "pipeline/ir/Pass.h"
 
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
 namespace mlir::tile {
 
 #define GEN_PASS_DECL

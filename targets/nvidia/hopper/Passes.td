@@ -91,3 +91,24 @@ def TakeTurns : TileKernelPass<"take-turns"> {
     ```
   }];
 }
+
+def StartEarly : TileKernelPass<"start-early"> {
+  let summary = "Lets a kernel set itself up while the launch ahead of it is still running";
+  let description = [{
+    This is CUDA's programmatic dependent launch. Every thread waits for the earlier launch before the first op
+    that may touch global memory, and only then lets the next launch start. So no more than two overlap.
+
+    ```mlir
+    // Before
+    %queue = tile.queue
+    scf.if %exists { tile.copy_async ... }
+
+    // After
+    %queue = tile.queue
+    nvvm.griddepcontrol wait
+    nvvm.griddepcontrol launch_dependents
+    scf.if %exists { tile.copy_async ... }
+    ```
+  }];
+  let dependentDialects = ["NVVM::NVVMDialect"];
+}

@@ -37,6 +37,9 @@ void awaitRole(Distributor &d);
 /// Puts what `build` makes where only some lanes run it. The warp then meets again.
 void inLanes(Distributor &d, Value condition, function_ref<void()> build);
 
+// ClusterSums.cpp
+LogicalResult distributeOp(ClusterSumOp op, Distributor &d);
+
 // TensorStores.cpp
 void distributeOp(StoreAsyncOp op, Distributor &d);
 void distributeOp(AwaitStoresOp op, Distributor &d);

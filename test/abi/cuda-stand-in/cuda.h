@@ -2,8 +2,8 @@
  * keeps a stack of contexts for each thread, and refuses a call unless the right one is on top.
  * It is all here, for a program of one file.
  *
- * If STAND_IN_PARAMETER_BYTES lists the sizes of the kernel's parameters, a launch is written to
- * launch.json, which records.py reads. */
+ * If STAND_IN_ENTRIES lists each entry point with the sizes of its parameters, a launch is written
+ * to launch.json, which records.py reads. */
 #pragma once
 
 #include <stdint.h>
@@ -12,8 +12,12 @@
 #include <string.h>
 
 typedef struct StandInContext *CUcontext;
-/* Each of these is the context that it belongs to. */
-typedef CUcontext CUmodule, CUfunction;
+/* It is the context that it belongs to. */
+typedef CUcontext CUmodule;
+typedef struct StandInFunction {
+  CUcontext context;
+  const char *symbol;
+} *CUfunction;
 typedef void *CUstream;
 typedef int CUdevice;
 typedef uint32_t cuuint32_t;
@@ -23,6 +27,23 @@ typedef struct CUtensorMap {
   uint64_t address, sizes[5], strides[4];
   uint32_t box[5], rank, element_bytes, swizzle_bytes, unused[4];
 } CUtensorMap;
+
+typedef struct CUlaunchAttribute {
+  int id;
+  union {
+    struct {
+      unsigned x, y, z;
+    } clusterDim;
+    int programmaticStreamSerializationAllowed;
+  } value;
+} CUlaunchAttribute;
+
+typedef struct CUlaunchConfig {
+  unsigned gridDimX, gridDimY, gridDimZ, blockDimX, blockDimY, blockDimZ, sharedMemBytes;
+  CUstream hStream;
+  CUlaunchAttribute *attrs;
+  unsigned numAttrs;
+} CUlaunchConfig;
 
 typedef enum CUresult {
   CUDA_SUCCESS,
@@ -47,6 +68,8 @@ enum {
   CU_TENSOR_MAP_INTERLEAVE_NONE,
   CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
+  CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
   /* Each of these is its own count of bytes. */
   CU_TENSOR_MAP_DATA_TYPE_UINT8 = 1,
   CU_TENSOR_MAP_DATA_TYPE_UINT16 = 2,
@@ -142,15 +165,18 @@ static inline CUresult cuModuleUnload(CUmodule module) { return COUNT_IN(module,
 
 static inline CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
                                            const char *name) {
-  return needContext(*function = module);
+  static struct StandInFunction functions[256];
+  static unsigned count;
+  *function = &functions[count++ % 256];
+  return (*function)->symbol = name, needContext((*function)->context = module);
 }
 
 static inline CUresult cuFuncGetAttribute(int *value, int which, CUfunction function) {
-  return *value = 0, needContext(function);
+  return *value = 0, needContext(function->context);
 }
 
 static inline CUresult cuFuncSetAttribute(CUfunction function, int which, int value) {
-  return needContext(function);
+  return needContext(function->context);
 }
 
 static inline CUresult cuTensorMapEncodeTiled(CUtensorMap *map, int type, cuuint32_t rank,
@@ -167,23 +193,43 @@ static inline CUresult cuTensorMapEncodeTiled(CUtensorMap *map, int type, cuuint
   return COUNT_IN(currentContext(), maps, 1);
 }
 
-static inline CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
-                                      unsigned blockX, unsigned blockY, unsigned blockZ,
-                                      unsigned sharedBytes, CUstream stream, void **parameters,
-                                      void **extra) {
-#ifdef STAND_IN_PARAMETER_BYTES
-  const size_t sizes[] = {STAND_IN_PARAMETER_BYTES};
+static inline CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                                        void **parameters, void **extra) {
+#ifdef STAND_IN_ENTRIES
+  const struct {
+    const char *symbol;
+    size_t sizes[64]; /* Zeros follow the last. */
+  } entries[] = {STAND_IN_ENTRIES}, *entry = entries;
+  unsigned cluster = 0, isEarly = 0;
   FILE *file = fopen("launch.json", "w");
   size_t i, byte;
-  fprintf(file, "{\"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], ", x, y, z, blockX, blockY,
-          blockZ);
-  fprintf(file, "\"shared_bytes\": %u, \"stream\": %zu, \"parameters\": \"", sharedBytes,
-          (size_t)stream);
-  for (i = 0; i < sizeof sizes / sizeof *sizes; ++i, fputc(' ', file))
-    for (byte = 0; byte < sizes[i]; ++byte)
+  while (strcmp(entry->symbol, function->symbol) != 0)
+    ++entry;
+  for (i = 0; i < config->numAttrs; ++i)
+    if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      cluster = config->attrs[i].value.clusterDim.x;
+    else
+      isEarly = config->attrs[i].value.programmaticStreamSerializationAllowed;
+  fprintf(file, "{\"symbol\": \"%s\", \"cluster\": %u, \"starts_early\": %u, ", entry->symbol,
+          cluster, isEarly);
+  fprintf(file, "\"grid\": [%u, %u, %u], \"block\": [%u, %u, %u], ", config->gridDimX,
+          config->gridDimY, config->gridDimZ, config->blockDimX, config->blockDimY,
+          config->blockDimZ);
+  fprintf(file, "\"shared_bytes\": %u, \"stream\": %zu, \"parameters\": \"", config->sharedMemBytes,
+          (size_t)config->hStream);
+  for (i = 0; entry->sizes[i]; ++i, fputc(' ', file))
+    for (byte = 0; byte < entry->sizes[i]; ++byte)
       fprintf(file, "%02x", ((const unsigned char *)parameters[i])[byte]);
   fputs("\"}\n", file);
   fclose(file);
 #endif
-  return COUNT_IN(function, launches, 1);
+  return COUNT_IN(function->context, launches, 1);
+}
+
+static inline CUresult cuLaunchKernel(CUfunction function, unsigned x, unsigned y, unsigned z,
+                                      unsigned blockX, unsigned blockY, unsigned blockZ,
+                                      unsigned sharedBytes, CUstream stream, void **parameters,
+                                      void **extra) {
+  const CUlaunchConfig config = {x, y, z, blockX, blockY, blockZ, sharedBytes, stream, NULL, 0};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
 }

@@ -1,0 +1,88 @@
+#include "pipeline/analysis/Sums.h"
+
+#include "pipeline/analysis/LaunchExpression.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/layout/SharedLayout.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace mlir::tile {
+
+/// Whether `carried` passes through one or more products of the loop's own body, as their
+/// accumulator, and nothing else sees it.
+static bool isPlainAccumulator(BlockArgument carried, scf::ForOp loop) {
+  constexpr unsigned leastBytes = 4;
+  for (Value sum = carried; sum.hasOneUse();) {
+    OpOperand &use = *sum.use_begin();
+    if (&use == loop.getTiedLoopYieldedValue(carried))
+      return sum != carried && storageBytes(sum.getType()) >= leastBytes;
+    auto product = dyn_cast<MmaOp>(use.getOwner());
+    if (!product || product->getParentOp() != loop || product.getAcc() != sum)
+      break;
+    sum = product;
+  }
+  return false;
+}
+
+scf::ForOp findSum(GridOp grid) {
+  for (scf::ForOp loop : grid.getOps<scf::ForOp>())
+    if (loop.getNumResults() && !loop->hasAttr(attr::lastStage) &&
+        llvm::all_of(loop.getRegionIterArgs(),
+                     [&](BlockArgument carried) { return isPlainAccumulator(carried, loop); }))
+      return loop;
+  return nullptr;
+}
+
+/// Whether it makes no difference how many blocks run `op`, apart from what is in its regions.
+static bool isRepeatable(Operation *op) {
+  return op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() || isMemoryEffectFree(op) ||
+         isa<LoadOp, CheckIndicesOp>(op);
+}
+
+Obstacle whyNotSplit(scf::ForOp sum, const Chip &chip) {
+  auto check = [](Operation *op) { return WalkResult(success(isRepeatable(op))); };
+  for (Operation *op = sum; op; op = op->getPrevNode())
+    if (op->walk(check).wasInterrupted())
+      return obstacle(RemarkId::WriteBeforeSum, "each block would repeat what is written before "
+                                                "the loop ends; put all writes after it");
+  if (int64_t bytes = footprintOfParts(sum).bytes; bytes > chip.sharedBytes)
+    return obstacle(RemarkId::LargeSums, "the sums take " + Twine(bytes) +
+                                             " bytes of shared memory, and " + chip.name + " has " +
+                                             Twine(chip.sharedBytes) + "; use smaller tiles");
+  return std::nullopt;
+}
+
+std::optional<SmallVector<Operation *>> sliceOfBounds(scf::ForOp sum) {
+  Block *body = sum->getBlock();
+  llvm::SetVector<Value> needed;
+  needed.insert_range(sum->getOperands().take_front(sum.getNumControlOperands()));
+  llvm::SetVector<Operation *> slice;
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Value value = needed[next];
+    if (value.getParentBlock() != body) {
+      if (!isKnownAtLaunch(value))
+        return std::nullopt;
+    } else if (Operation *op = value.getDefiningOp()) {
+      if (!isa<arith::ArithDialect>(op->getDialect()))
+        return std::nullopt;
+      slice.insert(op);
+      needed.insert_range(op->getOperands());
+    }
+  }
+  SmallVector<Operation *> ordered(slice.getArrayRef());
+  llvm::sort(ordered, [](Operation *x, Operation *y) { return x->isBeforeInBlock(y); });
+  return ordered;
+}
+
+Footprint footprintOfParts(scf::ForOp sum) {
+  Footprint all{0, maxAccessBytes};
+  for (Value result : sum.getResults()) {
+    VectorType tile = tileTypeOf(result);
+    auto type = BufferType::get(tile, 1, widestSwizzle(tile.getShape(), storageBytes(tile)));
+    all.bytes = llvm::alignTo(all.bytes, type.getAlignment()) + type.getSlotBytes();
+    all.alignment = std::max(all.alignment, type.getAlignment());
+  }
+  return all;
+}
+
+} // namespace mlir::tile

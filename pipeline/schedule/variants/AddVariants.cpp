@@ -1,0 +1,113 @@
+// Each variant costs as much to compile as its kernel, so one is made only where it can win.
+#include "pipeline/analysis/Integers.h"
+#include "pipeline/analysis/Sums.h"
+#include "pipeline/ir/Schedule.h"
+#include "pipeline/schedule/Passes.h"
+#include "pipeline/schedule/variants/Alignment.h"
+
+namespace mlir::tile {
+
+#define GEN_PASS_DEF_ADDVARIANTS
+#include "pipeline/schedule/Passes.h.inc"
+
+/// Whether the sizes leave room for a launch with few tiles and a long loop.
+static bool mayStarve(GridOp grid, scf::ForOp sum, const Chip &chip) {
+  IntegerAnalysis integers;
+  double points = 1;
+  for (Value count : grid.getCounts())
+    points *= double(std::max<int64_t>(integers.interval(count).least, 0));
+  double span = double(integers.interval(sum.getUpperBound()).greatest) -
+                double(integers.interval(sum.getLowerBound()).least);
+  double trips = span / double(std::max<int64_t>(integers.interval(sum.getStep()).least, 1));
+  return 2 * points <= chip.processors &&
+         (sum.getUnsignedCmp() || trips > 2 * leastTripsOfShare - 1);
+}
+
+/// A schedule with no other fields than these.
+static ScheduleAttr scheduleWith(MLIRContext *context, OrderAttr order, BoolAttr variants) {
+  return ScheduleAttr::get(context, {}, {}, {}, {}, order, {}, {}, {}, variants);
+}
+
+/// A schedule that is written by hand is an order for every launch, unless it says otherwise.
+static bool allowsVariants(func::FuncOp kernel) {
+  ScheduleAttr given = scheduleOf(kernel);
+  return !given || isOn(given.getVariants()) || given == scheduleWith(given.getContext(), {}, {});
+}
+
+namespace {
+
+class VariantMaker {
+public:
+  VariantMaker(func::FuncOp kernel, const Target &target, SymbolTable &symbols)
+      : kernel(kernel), last(kernel), target(target), symbols(symbols),
+        dialect(*kernel.getContext()->getLoadedDialect<TileDialect>()) {}
+
+  /// A launch tries them in this order.
+  void addAll() {
+    MLIRContext *context = kernel.getContext();
+    AlignmentGains gains =
+        runs("copy-async") ? findAlignmentGains(kernel, target.chip) : AlignmentGains();
+    if (gainsBySplit())
+      add("split", gains.operands,
+          OrderAttr::get(context, {}, {}, {}, target.chip.maxClusterBlocks));
+    if (!gains.all.empty())
+      add("aligned", gains.all);
+    if (gains.operands.size() < gains.all.size())
+      add("aligned_operands", gains.operands);
+    // So the schedule that is printed for the kernel gives the same object, if it is pasted in.
+    if (ScheduleAttr given = scheduleOf(kernel); last != kernel && !(given && given.getVariants()))
+      attr::schedule.set(kernel, scheduleWith(context, {}, BoolAttr::get(context, true)));
+  }
+
+private:
+  bool runs(StringRef pass) const {
+    return llvm::any_of(target.pipeline(), [&](const PassStep &one) { return one.pass == pass; }) &&
+           !llvm::is_contained(dialect.disabledPasses, pass);
+  }
+
+  bool gainsBySplit() {
+    auto grids = kernel.getOps<GridOp>();
+    scf::ForOp sum = runs("split-sums") && !grids.empty() ? findSum(*grids.begin()) : nullptr;
+    if (!sum || !mayStarve(*grids.begin(), sum, target.chip))
+      return false;
+    Obstacle found = whyNotSplit(sum, target.chip);
+    if (!found && !sliceOfBounds(sum))
+      found = obstacle(RemarkId::UnknownTrips, "the launcher cannot know how long this loop is; "
+                                               "bound it by sizes and scalar arguments");
+    if (found)
+      explainMiss(sum.getLoc(), "a launch with few tiles does not split this sum", *found);
+    return !found;
+  }
+
+  void add(StringRef suffix, const ArgumentSet &aligned, OrderAttr order = nullptr) {
+    func::FuncOp variant = kernel.clone();
+    variant.setName((kernel.getName() + "." + suffix).str());
+    symbols.insert(variant, std::next(last->getIterator()));
+    if (llvm::is_contained(dialect.abandonedVariants, variant.getName()))
+      return symbols.erase(variant);
+    attr::variantOf.set(variant, kernel.getNameAttr());
+    promiseAlignment(variant, aligned);
+    attr::schedule.set(variant, scheduleWith(kernel.getContext(), order, {}));
+    last = variant;
+  }
+
+  func::FuncOp kernel, last;
+  const Target &target;
+  SymbolTable &symbols;
+  const TileDialect &dialect;
+};
+
+struct AddVariantsPass : impl::AddVariantsBase<AddVariantsPass> {
+  void runOnOperation() override {
+    const Target *target = targetOf(getOperation());
+    if (!target)
+      return signalPassFailure();
+    SymbolTable symbols(getOperation());
+    for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (!isThreadKernel(kernel) && !isVariant(kernel) && allowsVariants(kernel))
+        VariantMaker(kernel, *target, symbols).addAll();
+  }
+};
+
+} // namespace
+} // namespace mlir::tile

@@ -1,0 +1,147 @@
+"""Which entry point a launch takes. tilec-sim shares that code with tilec-run, and the C launcher,
+on the stand-in for CUDA, must agree with it."""
+
+import json
+import re
+import sys
+import unittest
+
+import numpy as np
+from check_objects import VALIDATOR
+from workspace import EXAMPLES, MATMUL, ROOT, SMALL_TILES, WorkspaceTest
+
+sys.path.insert(0, str(ROOT / "test" / "abi"))
+import records
+
+FLAGS = ["-t", "sm_90a", *SMALL_TILES, "-DALIGN=2"]
+SECOND_BARRIER = r"nvvm\.cluster\.", slice(2, 4)
+HOST = """#include "example.h"
+#include "kernels.h"
+int main(int argc, char **argv) {
+  const int64_t m = atoi(argv[1]), n = atoi(argv[2]), k = atoi(argv[3]);
+  kernels_f16_2d a = kernels_f16_2d_dense(1 << 20, m, k), c = kernels_f16_2d_dense(3 << 20, m, n);
+  kernels_handle handle;
+  a.offset = atoi(argv[4]), c.offset = atoi(argv[5]);
+  TRY(kernels_load(&handle));
+  TRY(kernels_matmul(handle, NULL, a, kernels_f16_2d_dense(2 << 20, k, n), c));
+  return argc != 6;
+}
+"""
+
+
+class Choice(WorkspaceTest):
+    def build(self, *flags):
+        self.call("tilec", MATMUL, *FLAGS, *flags, "-o", "k.ptx", "--header", "kernels.h")
+        flags = ["-I.", f"-I{EXAMPLES / 'c'}", *records.flags_for(self.folder / "k.ptx")]
+        self.call("cc", *flags, self.write("main.c", HOST), "-o", "program")
+
+    def launch(self, m, n, k, skews=(0, 0)):
+        self.call("./program", *map(str, (m, n, k, *skews)))
+        return records.last_launch(self.folder)
+
+    def simulate(self, m, n, k, skews=(0, 0), processors=132):
+        """Gives the symbol, and the bits of the result for fixed real numbers."""
+        random = np.random.default_rng(0)
+        shapes = dict(a=(m, k, skews[0]), b=(k, n, 0), c=(m, n, skews[1]))
+        self.put(
+            **{x: random.normal(size=r * c + s).astype("f2") for x, (r, c, s) in shapes.items()}
+        )
+        views = [f"{x}={x}.npy:{s}:{r}x{c}:{c}x1" for x, (r, c, s) in shapes.items()]
+        flags = [*FLAGS, f"--processors={processors}", "--print-entry", "--save=c=out.npy"]
+        symbol = self.call("tilec-sim", MATMUL, *flags, *views).stdout.strip()
+        return symbol, np.load(self.folder / "out.npy").tobytes()
+
+    def test_the_launchers_agree(self):
+        self.build()
+        for problem, symbol in {
+            (8, 8, 480): "matmul_aligned",
+            (8, 8, 488): "matmul_split",
+            (8, 8, 488, (0, 1)): "matmul_split",
+            (8, 8, 480, (0, 1)): "matmul_aligned_operands",
+            (8, 8, 488, (4, 0)): "matmul",
+            (8, 8, 490): "matmul",
+            (1, 8, 490): "matmul_split",  # The stride of a single row does not matter.
+        }.items():
+            with self.subTest(problem):
+                self.assertEqual(self.launch(*problem)["symbol"], symbol)
+                self.assertEqual(self.simulate(*problem)[0], symbol)
+
+    def test_the_clusters_make_one_wave(self):
+        self.build()
+        for tiles, blocks in {1: 8, 13: 8, 14: 7, 16: 6, 30: 4, 32: 3, 64: 2, 65: 0}.items():
+            with self.subTest(tiles):
+                launch = self.launch(64, 64 * tiles, 4096)
+                self.assertEqual(launch["cluster"], blocks)
+                self.assertEqual(launch["grid"], [tiles * max(blocks, 1), 1, 1])
+        self.assertEqual(self.launch(64, 64, 32 * 41)["cluster"], 5)
+        self.assertEqual(self.simulate(8, 8, 488, processors=4)[0], "matmul_aligned")
+
+    def test_a_launch_starts_early_only_if_its_kernel_waits(self):
+        for flags, waits in ((), True), (("--disable-pass=start-early",), False):
+            self.build(*flags)
+            self.assertEqual("griddepcontrol.wait" in (self.folder / "k.ptx").read_text(), waits)
+            self.assertEqual(self.launch(8, 8, 8)["starts_early"], waits)
+
+    def test_a_refusal_is_the_kernels_own(self):
+        arrays = self.put(a=np.ones((8, 9), "f2"), b=np.ones((9, 8), "f2"), c=np.ones((8, 8), "f2"))
+        done = self.call("tilec-sim", MATMUL, "-t", "sm_90a", *arrays, status=1)
+        self.assertIn("kernel 'matmul' refuses these arguments: the stride of 'a'", done.stderr)
+
+    def test_the_metadata(self):
+        self.call("tilec", MATMUL, *FLAGS, "-o", "k.ptx")
+        metadata = json.loads((self.folder / "k.json").read_text())
+        VALIDATOR.validate(metadata)
+        (kernel,) = metadata["kernels"]
+        self.assertEqual(metadata["schema"], 1)
+        self.assertNotIn("dynamic_cluster", kernel)
+        alignments = {
+            variant["symbol"]: [argument["align_bytes"] for argument in variant["arguments"]]
+            for variant in kernel["variants"]
+        }
+        wanted = dict(split=[16, 16, 2], aligned=[16, 16, 16], aligned_operands=[16, 16, 2])
+        self.assertEqual(list(alignments.items()), [(f"matmul_{x}", wanted[x]) for x in wanted])
+
+        kernel["variants"][1]["arguments"][0]["type"] = "f32"
+        self.write("k.json", json.dumps(metadata))
+        done = self.call("tilec-link", "k.json", "-o", "kernels.h", status=1)
+        self.assertIn("'kernels[0].variants[1].arguments' must be those of the kernel", done.stderr)
+
+
+class Faults(WorkspaceTest):
+    """The simulator reports what goes wrong without each instruction that orders the blocks."""
+
+    def without(self, *removals):
+        """Each is a pattern, and which of the variant's lines that match it are to go."""
+        text = self.call("tilec", MATMUL, *FLAGS, "--stop-after", "tidy").stdout
+        head, tail = text.split("@matmul_split(")
+        lines = tail.splitlines()
+        for pattern, which in removals:
+            places = [number for number, line in enumerate(lines) if re.search(pattern, line)]
+            for number in reversed(places[which]):
+                del lines[number]
+        source = self.write("k.mlir", head + "@matmul_split(" + "\n".join(lines))
+        shapes = dict(a=(8, 512), b=(512, 8), c=(8, 8))
+        arrays = self.put(**{name: np.ones(shape, "f2") for name, shape in shapes.items()})
+        flags = ["--start-after", "tidy", "--processors=132"]
+        return self.call("tilec-sim", source, *flags, *arrays, status=1).stderr
+
+    def test_the_first_cluster_barrier(self):
+        said = self.without((r"nvvm\.cluster\.", slice(0, 2)))
+        self.assertRegex(said, "(race on|uninitialised: .*) byte .* of shared memory")
+
+    def test_the_second_cluster_barrier(self):
+        said = self.without(SECOND_BARRIER)
+        self.assertRegex(said, r"race on byte \d+ of shared memory: this read by .* of block 0")
+        self.assertRegex(said, "no barrier between this write by .* of block 1")
+
+    def test_a_block_that_may_have_ended(self):
+        said = self.without(SECOND_BARRIER, (r"llvm\.store .*ptr<7>", slice(None)))
+        self.assertRegex(said, r"touches that of block \d, which may have ended")
+
+    def test_the_wait_for_the_earlier_launch(self):
+        said = self.without((r"griddepcontrol +wait", slice(1)))
+        self.assertIn("may overtake the launch ahead of this one", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
