@@ -4,6 +4,9 @@ add_python_test(random fuzz.py --count 50 --schedules apart
 add_python_test(random.any-warps fuzz.py --seed 100 --count 12 --warps 3 12 6 5
   --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
 )
+add_python_test(random.split-sums fuzz.py --long-sums --count 16 --targets sm_90a
+  --flags=--processors=132 --keep ${CMAKE_CURRENT_BINARY_DIR}/split-failures
+)
 # This one has a loop in the condition of another.
 add_python_test(random.nested-loops fuzz.py --seed 337 --count 1 --schedules apart)
 # This one asks whether numbers are ordered, for which Vulkan has no instruction.

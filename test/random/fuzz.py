@@ -51,6 +51,7 @@ from shrink import shrink
 
 REFERENCE = "stock MLIR"
 PASSED, FAILED, TOO_DEEP = "passed", "failed", "refused a numbered depth"
+SPLIT = "split a sum"
 # The reasons for which a well-formed kernel's numbered depth cannot be honoured.
 REFUSALS = ("bytes of shared memory, and", "stands in a branch with other work")
 
@@ -98,6 +99,7 @@ def keep(seed, k, folder, failures, options):
     command += [f"--schedules={options.schedules}"] if options.schedules else []
     command += ["--warps", str(k.warps)] if options.warps else []
     command += ["--real"] * options.real + ["--stand-in"] * options.stand_in
+    command += ["--long-sums"] * options.long_sums
     command += ["--targets", *options.targets]
     report = "".join(f"{target}: {message}\n" for target, message in failures.items())
     (kept / "failure.txt").write_text(f"{shlex.join(command)}\n{report}")
@@ -117,7 +119,7 @@ def keep(seed, k, folder, failures, options):
 
 
 def try_seed(options, seed):
-    k = generate(seed, options.schedules, options.real)
+    k = generate(seed, options.schedules, options.real, options.long_sums)
     if options.warps:
         k.warps = options.warps[seed % len(options.warps)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -134,6 +136,7 @@ def try_seed(options, seed):
                 outcomes.append(TOO_DEEP if too_deep else FAILED)
                 if too_deep:
                     del failures[target]
+        outcomes += [SPLIT] * trial.entries_taken(folder).count("kernel_split")
         for target, message in failures.items():
             print(f"FAIL seed {seed} on {target}: {message}", flush=True)
         if failures and options.keep:
@@ -169,6 +172,7 @@ def parse_options():
     add("-j", "--jobs", type=int, default=1, help="kernels to try at once")
     add("--flags", type=shlex.split, default=[], help="for tilec and tilec-sim, as one word")
     add("--schedules", choices=SCHEDULES, help="write tile.stage, with a loop's reads so placed")
+    add("--long-sums", action="store_true", help="start each kernel with a sum that may be split")
     add("--warps", type=int, nargs="+", help="the kernels take these as tile.warps, in turn")
     add("--keep", type=path, metavar="FOLDER", help="keeps each failure, with its commands")
     add("--shrink", action="store_true", help="also keep each failure cut down, in small/")
@@ -204,13 +208,17 @@ def main():
         results = list(pool.map(work, items))
     counts = collections.Counter(o for outcomes, _ in results for o in outcomes)
     tally = sum((one for _, one in results), agreement.Tally())
-    summary = ", ".join(f"{counts[outcome]} {outcome}" for outcome in (PASSED, FAILED, TOO_DEEP))
+    shown = [PASSED, FAILED, TOO_DEEP] + [SPLIT] * bool(counts[SPLIT])
+    summary = ", ".join(f"{counts[outcome]} {outcome}" for outcome in shown)
     print(f"{len(items)} kernels in {time.monotonic() - began:.0f} s; of their runs, {summary}")
     if options.real:
         print(tally)
     if tally.is_mostly_nans:
         print("FAIL: too many of the floats were NaNs; try more kernels")
-    sys.exit(1 if counts[FAILED] or not counts[PASSED] or tally.is_mostly_nans else 0)
+    misses = options.long_sums and not options.prepare and not counts[SPLIT]
+    if misses:
+        print("FAIL: no sum was split; the simulator needs sm_90a and --flags=--processors=132")
+    sys.exit(1 if counts[FAILED] or not counts[PASSED] or tally.is_mostly_nans or misses else 0)
 
 
 if __name__ == "__main__":

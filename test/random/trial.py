@@ -39,7 +39,7 @@ def compare(name, got, want, is_float):
 
 def logged(folder, name, *command, seconds=SECONDS):
     (folder / f"{name}.sh").write_text(shlex.join(command) + "\n")
-    call(*command, folder=folder, seconds=seconds)
+    return call(*command, folder=folder, seconds=seconds)
 
 
 def compile_for(folder, target, flags):
@@ -55,8 +55,14 @@ def run(folder, label, *command, seconds=SECONDS):
     trial = json.loads((folder / "trial.json").read_text())
     files = {name: f"{name}.{label}.npy" for name in trial["is_float"]}
     saves = [f"--save={name}={file}" for name, file in files.items()]
-    logged(folder, label, *command, *trial["arguments"], *saves, seconds=seconds)
+    words = [*command, *trial["arguments"], *saves, "--print-entry"]
+    (folder / f"{label}.entry").write_text(logged(folder, label, *words, seconds=seconds))
     return {name: np.load(folder / file) for name, file in files.items()}
+
+
+def entries_taken(folder):
+    """The symbol that each run launched."""
+    return [path.read_text().strip() for path in folder.glob("*.entry")]
 
 
 def run_and_compare(folder, target, *command):

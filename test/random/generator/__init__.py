@@ -24,12 +24,14 @@ from .kernel import Kernel
 MODULES = [accesses, atomics, control, edges, elementwise, movement, products, reductions]
 
 
-def generate(seed, schedules=None, is_real=False):
+def generate(seed, schedules=None, is_real=False, has_long_sum=False):
     """`schedules` is None, or a key of control.SCHEDULES."""
     modules = MODULES + [rounding] * is_real
     steps = {s: w for module in modules for s, w in module.STEPS.items()}
     k = Kernel(seed, steps, schedules, is_real)
     with control.grid(k):
+        if has_long_sum:
+            control.long_sum(k)
         control.run_steps(k, k.between(4, 8) if is_real else k.between(2, 6))
         control.write_unused(k)
     return k

@@ -122,9 +122,10 @@ class Stages:
         return SCHEDULES[self.k.schedules](self.k, self.first, self.use)
 
 
-def counted_loop(k, kinds=()):
+def counted_loop(k, kinds=(), is_long_sum=False):
     stages = Stages(k, kinds)
     trips = k.choice([k.between(0, 2 * stages.count + 1), k.between(2, 5)])
+    trips = k.between(16, 70) if is_long_sum else trips
     streams = [kind(k, trips) for kind in kinds]
     stride = streams[0].extent if streams and k.chance(0.8) else k.between(1, 5)
     first = k.choice([0, 0, 0, stride, 3])
@@ -136,7 +137,7 @@ def counted_loop(k, kinds=()):
     last = first + max(trips - 1, 0) * stride
     counter = k.value(None, INDEX, first, last)
 
-    others = some_starts(k, 0 if streams else 1)
+    others = [] if is_long_sum else some_starts(k, 0 if streams else 1)
     # A cursor follows the counter, but as a value that the loop carries.
     cursors = [k.index(first)] if streams and k.chance(0.2) else []
     starts = [s.start for s in streams] + others + cursors
@@ -155,7 +156,8 @@ def counted_loop(k, kinds=()):
         k.offer(*inner)
         place = places[0] if places else counter
         sums = [s.advance(k, place, x, stages) for s, x in zip(streams, totals, strict=True)]
-        run_steps(k, k.choice([0, 0, 1, 2]) if streams else k.between(1, 3))
+        if not is_long_sum:
+            run_steps(k, k.choice([0, 0, 1, 2]) if streams else k.between(1, 3))
         with k.addressing():
             moved = [k.apply("arith.addi", x, k.index(stride)) for x in places]
         finish(k, sums + [next_value(k, x) for x in inner] + moved)
@@ -167,6 +169,12 @@ def counted_loop(k, kinds=()):
 def streaming_loop(k):
     product = SumOfRealProducts if k.is_real and k.chance(0.7) else SumOfProducts
     counted_loop(k, k.choice([[Sum], [Sum, Sum], [product], [product], [product, Sum]]))
+
+
+def long_sum(k):
+    """A loop of nothing but products, with enough trips for a cluster to share."""
+    product = SumOfRealProducts if k.is_real else SumOfProducts
+    counted_loop(k, [product] * k.choice([1, 1, 2]), is_long_sum=True)
 
 
 def while_loop(k):
