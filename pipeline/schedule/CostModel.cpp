@@ -123,9 +123,9 @@ static int64_t mostRegistersOf(const Plan &plan, unsigned blocks) {
 
 static unsigned blocksThatFit(const Plan &plan, const Constraints &constraints) {
   // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
-  unsigned blocks = plan.sites->ownRoles || plan.teams > 1 ? 1
-                    : plan.hasProducer()                   ? 1 + (plan.warps == 1 << warpgroupBits)
-                                                           : std::max(1U, enoughWarps / plan.warps);
+  unsigned blocks = plan.sites->ownRoles || plan.teams > 1 || plan.sumBlocks > 1 ? 1
+                    : plan.hasProducer() ? 1 + (plan.warps == 1 << warpgroupBits)
+                                         : std::max(1U, enoughWarps / plan.warps);
   blocks = std::min<int64_t>(
       {blocks, wavesOf(*plan.sites).value_or(blocks), constraints.blocksPerSm().value_or(blocks)});
   while (blocks > 1 && (plan.estimate.sharedBytes > plan.sharedLimit(blocks) ||

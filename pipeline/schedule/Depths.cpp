@@ -5,8 +5,9 @@ namespace mlir::tile {
 
 /// Past four buffers the matmul gains nothing: see docs/performance.md.
 constexpr unsigned mostAutoStages = 4;
-/// A team uses up a slot twice as fast as two warpgroups do one of their larger ones.
-constexpr unsigned mostTeamStages = 6;
+/// Teams, and a block that shares a sum, are alone on their SM. They use up small slots quickly,
+/// and nothing else hides the latency of their reads.
+constexpr unsigned mostStagesAlone = 8;
 
 /// The registers that a thread can spare for tiles that wait. Where no product fills them, more
 /// blocks on the SM hide a read's latency at less cost.
@@ -22,8 +23,8 @@ SmallVector<Depth> candidateDepths(const Plan &plan) {
     hasOthers |= read.byProducer && !site.loop;
   }
   SmallVector<Depth> depths;
-  for (unsigned stages = plan.teams > 1 ? mostTeamStages : mostAutoStages; stages;
-       stages = copies ? stages - 1 : 0)
+  for (unsigned stages = plan.teams > 1 || plan.sumBlocks > 1 ? mostStagesAlone : mostAutoStages;
+       stages; stages = copies ? stages - 1 : 0)
     for (auto [prefetch, matters] :
          {std::pair(Depth::IntoRings, true), {Depth::IntoRegisters, lands}, {Depth::Never, loads}})
       for (bool doubles : {true, false})

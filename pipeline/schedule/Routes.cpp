@@ -41,7 +41,8 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints) {
     // Each warp sends whole rows, and a swapped instruction gives it columns.
     if (product.instruction->issuer == Issuer::Warpgroup && !product.instruction->isSwapped)
       byGroups[op] = product.instruction;
-  if (byGroups.empty())
+  // The total of a split sum is read from shared memory, in the layout that suits its write.
+  if (byGroups.empty() || plan.sumBlocks > 1)
     return false;
 
   bool any = false;
