@@ -138,20 +138,21 @@ LAYERS = {
 
 
 def tile_for(m: int, n: int) -> Defines:
-    """The largest of four tiles whose waves keep 85% of the SMs busy, or else the smallest.
+    """The one of a few tiles with the least waves x (BM + 64) x (BN + 64).
 
-    Under 64 rows, a tile has only as many as the next power of two, and at least 8.
+    That counts a tile's sums and its reads. Up to 64 rows, a tile has as many as the next power of
+    two, and at least 8.
     """
 
-    def is_busy(bm: int, bn: int) -> bool:
-        waves = math.ceil(m / bm) * math.ceil(n / bn) / PROCESSORS
-        return waves >= 0.85 * math.ceil(waves)
+    def cost(size: tuple[int, int, int]) -> int:
+        bm, bn, _ = size
+        waves = math.ceil(math.ceil(m / bm) * math.ceil(n / bn) / PROCESSORS)
+        return waves * (bm + 64) * (bn + 64)
 
-    rows = max(8, 1 << (m - 1).bit_length())
-    sizes = [(128, 256, 64), (128, 128, 64), (64, 128, 128), (64, 64, 128)]
-    suitable = (size for size in sizes if size[0] <= max(64, rows) and is_busy(*size[:2]))
-    bm, bn, bk = next(suitable, sizes[-1])
-    return tiles(min(bm, rows), bn, bk)
+    rows = min(64, max(8, 1 << (m - 1).bit_length()))
+    small, large = [(rows, bn, 128) for bn in (64, 128)], [(128, bn, 64) for bn in (128, 192, 256)]
+    bm, bn, bk = min(small + large * (m > 64), key=cost)
+    return tiles(bm, bn, bk)
 
 
 # No contender, here or in triton_peers.py, has more than eight configurations of a kernel.
