@@ -21,6 +21,8 @@ constexpr double doubledWarpgroups = 1.12, doubledWarpsPerSum = 0.2 / 128;
 /// Warpgroups that share rows both read the left operand, and exchange every row's sum.
 constexpr double sharedRows = 1.1;
 /// Warps that share the few rows of a product pass it to the next one through shared memory.
+/// That is one of two in attention that decodes, which takes 179 us with two warps and 146 with
+/// one.
 constexpr double sharedFewRows = 1.5;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;

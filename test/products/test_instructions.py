@@ -50,7 +50,7 @@ class Instructions(WorkspaceTest):
             with self.subTest(target):
                 said = self.explain(target, DECODE, "decode")
                 self.assertIn("roles = [<warps = 1>]", said)
-                self.assertNotRegex(said, r"fma\"|swapped|conversion.*on each trip")
+                self.assertNotRegex(said, r"fma\"|swapped|route = tensor|conversion.*on each trip")
 
     def test_one_row_by_a_tile_that_would_crowd_shared_memory(self):
         self.assertEqual(self.chosen("gfx942", BM=1, BN=128, BK=256), [])
