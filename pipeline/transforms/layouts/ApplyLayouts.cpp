@@ -1,4 +1,5 @@
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/layout/Conversion.h"
 #include "pipeline/transforms/layouts/Phases.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -49,6 +50,19 @@ static OpBuilder placeFor(Value tile, const Request &request) {
   return b;
 }
 
+/// A tile that spreads to more registers does so only once the products before its use have
+/// started.
+static void delayPastProducts(OpBuilder &b, const Request &request) {
+  auto isUse = [&](Operation &op) {
+    return llvm::any_of(request.uses,
+                        [&](Use use) { return op.isAncestor(use.operand->getOwner()); });
+  };
+  auto use = std::find_if(b.getInsertionPoint(), b.getBlock()->end(), isUse);
+  if (use != b.getBlock()->end() &&
+      std::any_of(b.getInsertionPoint(), use, llvm::IsaPred<MmaAsyncOp>))
+    b.setInsertionPoint(b.getBlock(), use);
+}
+
 static void settle(Value tile, const Layout &layout, const Assignment &assignment) {
   setLayout(tile, layout);
   SmallVector<Request> requests = assignment.requestsFor(tile);
@@ -56,6 +70,9 @@ static void settle(Value tile, const Layout &layout, const Assignment &assignmen
     if (request.layout == layout)
       continue;
     OpBuilder b = placeFor(tile, request);
+    if (planExchange(layout, request.layout, /*hasShuffle=*/true) &&
+        request.layout.registers().size() > layout.registers().size())
+      delayPastProducts(b, request);
     Value converted = ConvertLayoutOp::create(b, tile.getLoc(), tile.getType(), tile, Value());
     setLayout(converted, request.layout);
     for (Use use : request.uses)

@@ -2,6 +2,7 @@
 
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/ir/Annotations.h"
 #include "pipeline/layout/Conversion.h"
 #include "pipeline/layout/SharedLayout.h"
 
@@ -49,6 +50,13 @@ static bool isThin(const TileShape &shape) {
   return llvm::count_if(shape.getSizes(), [](int64_t size) { return size > 1; }) <= 1;
 }
 
+bool crowdsProducts(Operation *op, const Layout &layout) {
+  constexpr int64_t manyRegisters = 8;
+  return isa<LoadOp>(op) && isThin(layout.shape()) && registersIn(layout) >= manyRegisters &&
+         isa<scf::ForOp>(op->getParentOp()) && !op->getParentOp()->hasAttr(attr::independent) &&
+         !op->getBlock()->getOps<MmaAsyncOp>().empty();
+}
+
 bool canWorkIn(Operation *op, const Layout &layout) {
   if (isa<LoadOp, StoreOp>(op))
     return isCoalesced(cast<AccessOpInterface>(op), layout) ||
@@ -88,6 +96,8 @@ static Cost workingOnce(Operation *op, const Layout &layout, const Chip &chip) {
   if (sourceIndexOf(op) || (!leadingOperand(op) && isSplat(tile)))
     return 0;
   int64_t registers = registersIn(layout), bytes = storageBytes(tile.getType());
+  if (crowdsProducts(op, layout))
+    return 2 * moving(registers, bytes, 1);
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     std::optional<unsigned> dim = contiguousDim(access);
     return moving(registers, storageBytes(access.getTileType()),

@@ -45,4 +45,7 @@ private:
   const Target &target;
 };
 
+/// Whether `op` loads a row that would hold many registers while a loop's products run.
+bool crowdsProducts(Operation *op, const Layout &layout);
+
 } // namespace mlir::tile

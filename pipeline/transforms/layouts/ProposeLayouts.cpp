@@ -96,7 +96,9 @@ private:
     const Layout &layout = wanted[0].layout;
     bool isOfRows = gatherSources.contains(tile) && isElementwise(op) &&
                     layout.shape().rank() == 1 && target.chip.hasShuffle && !layout.lanes().front();
-    return isOfRows && canProduce(tile, dealtToLanes(layout)) ? dealtToLanes(layout) : layout;
+    return (isOfRows || crowdsProducts(op, layout)) && canProduce(tile, dealtToLanes(layout))
+               ? dealtToLanes(layout)
+               : layout;
   }
 
   /// Whether `tile` can be had in `layout` with no conversion, and no wasteful access.

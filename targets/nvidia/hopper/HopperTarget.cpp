@@ -17,7 +17,8 @@ SmallVector<PassStep> HopperTarget::pipeline() const {
   list.tileKernels(
       {"longest-first", "specialize-warps", "multicast", "persist-blocks", "map-grid"});
   list.phase("pipeline");
-  list.tileKernels({"pipeline-loops", "split-loops", "overlap-products", "settle-products"});
+  list.tileKernels(
+      {"pipeline-loops", "split-loops", "overlap-products", "sink-waits", "settle-products"});
   list.layoutsAndAllocation().tileKernels({"take-turns", "start-early"});
   return list.backEnd("lower-to-nvvm").steps;
 }

@@ -52,6 +52,22 @@ def OverlapProducts : TileKernelPass<"overlap-products"> {
   }];
 }
 
+def SinkWaits : TileKernelPass<"sink-waits"> {
+  let summary = "Waits for a product only where its result is needed";
+  let description = [{
+    Products that do not depend on one another then run back to back, and arithmetic runs under them. It
+    applies to products that read only slots of channels, whose releases move with the waits.
+
+    ```mlir
+    // Before
+    first  wait  second  wait  use(first)  use(second)
+
+    // After
+    first  second  wait pending 1  use(first)  wait pending 0  use(second)
+    ```
+  }];
+}
+
 def SettleProducts : TileKernelPass<"settle-products"> {
   let summary = "Waits, on the way out of a loop, for the products that it leaves in flight";
   let description = [{
