@@ -2,6 +2,9 @@
 
 #include "pipeline/analysis/Operands.h"
 
+#include "pipeline/analysis/Rearrangement.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <cmath>
@@ -28,7 +31,7 @@ constexpr double sharedFewRows = 1.5;
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
 constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
-constexpr double withTeams = 0.98;
+constexpr double withTeams = 0.98, withLargeTeams = 0.83;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
 constexpr double consumersCopy = 1.2;
 /// Spilling this many registers doubles the time.
@@ -82,6 +85,28 @@ static double timeOfProducts(const Plan &plan) {
                          : 1);
   }
   return work > 0 ? time / work : 1;
+}
+
+int64_t arithmeticOf(Operation *op) {
+  constexpr int64_t exactFunction = 8;
+  if (!isElementwise(op) || isa<arith::SelectOp>(op) || !isTile(op->getResult(0)) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF32())
+    return 0;
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  bool isExact = isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
+                 !(flags && bitEnumContainsAny(flags.getFastMathFlagsAttr().getValue(), arith::FastMathFlags::afn));
+  return shapeOf(op->getResult(0)).elements() * (isExact ? exactFunction : 1);
+}
+
+/// A warp that is alone on its scheduler is slow at a long epilogue, so larger teams then win.
+static double timeOfTeams(const Plan &plan) {
+  constexpr int64_t longEpilogue = 8;
+  if (plan.teams == 1)
+    return 1;
+  const Sites &sites = *plan.sites;
+  int64_t arithmetic = llvm::sum_of(llvm::map_range(llvm::make_pointer_range(sites.grid.getOps()), arithmeticOf));
+  bool isLong = arithmetic >= longEpilogue * shapeOf(sites.products[0]->getResult(0)).elements();
+  return isLong && plan.warps > 1 << warpgroupBits ? withLargeTeams : withTeams;
 }
 
 static bool consumersMakeCopies(const Plan &plan) {
@@ -164,7 +189,7 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
       (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
       (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
-      (plan.teams > 1 ? withTeams : 1) *
+      timeOfTeams(plan) *
       (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
       (storesByTensor ? 1 : noTensorStore) * (estimate.crampsScratch ? crampedScratch : 1);
 }

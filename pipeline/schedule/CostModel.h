@@ -45,6 +45,10 @@ private:
   int64_t largestTile = 0;
 };
 
+/// About how many instructions on f32 an op takes, over all its elements. A mask counts for none,
+/// since most iterations lose it when their loop is split.
+int64_t arithmeticOf(Operation *op);
+
 /// Fills in the rest of the estimate, from its bytes and registers.
 void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraints);
 

@@ -1,10 +1,8 @@
 // Which loops run their arithmetic, such as a softmax, under a product of the iteration before.
 #include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/analysis/Operands.h"
-#include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/schedule/Choices.h"
-
-#include "mlir/Dialect/Math/IR/Math.h"
+#include "pipeline/schedule/CostModel.h"
 
 namespace mlir::tile {
 
@@ -56,21 +54,9 @@ static bool isChained(MmaOp first, MmaOp second, scf::ForOp loop, const Plan &pl
 }
 
 /// Two warpgroups fall into alternation by themselves, which is 2% faster, if their loops are of
-/// one length and do under 3.5 instructions for each score. Otherwise turns gain 5 to 20%. Masks
-/// are not counted, since most iterations lose them when the loop is split.
+/// one length and do under 3.5 instructions for each score. Otherwise turns gain 5 to 20%.
 static bool gainsByTurns(scf::ForOp loop, Operation *first) {
-  constexpr int64_t exactFunction = 8;
-  int64_t elements = 0;
-  for (Operation &op : loop.getOps()) {
-    if (!isElementwise(&op) || isa<arith::SelectOp>(op) || !isTile(op.getResult(0)) ||
-        !getElementTypeOrSelf(op.getResult(0)).isF32())
-      continue;
-    auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
-    bool isExact = isa<math::MathDialect>(op.getDialect()) && !isa<math::FmaOp>(op) &&
-                   !(flags && bitEnumContainsAny(flags.getFastMathFlagsAttr().getValue(),
-                                                 arith::FastMathFlags::afn));
-    elements += shapeOf(op.getResult(0)).elements() * (isExact ? exactFunction : 1);
-  }
+  int64_t elements = llvm::sum_of(llvm::map_range(llvm::make_pointer_range(loop.getOps()), arithmeticOf));
   return !isKnownAtLaunch(loop.getLowerBound()) || !isKnownAtLaunch(loop.getUpperBound()) ||
          2 * elements >= 7 * shapeOf(first->getResult(0)).elements();
 }

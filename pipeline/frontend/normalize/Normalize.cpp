@@ -125,6 +125,8 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       return failure();
     canonicalizeAccesses(kernel);
     dropOriginFacts(kernel);
+    if (hasTiles)
+      splitMovingGathers(kernel);
     if (failed(run(unitDims)))
       return failure();
     leaveToLauncher(kernel);

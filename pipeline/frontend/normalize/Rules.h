@@ -29,6 +29,9 @@ void widenScalarGrid(GridOp grid);
 /// Brings each `tile.load` and `tile.store` to the form that AccessForm.h shows.
 void canonicalizeAccesses(Operation *kernel);
 
+/// Takes out of a loop all but a scalar of a gather's offsets, where that is possible.
+void splitMovingGathers(Operation *kernel);
+
 /// Gives `access` the cache policy of an upstream op that is nontemporal.
 void passOnNontemporal(bool isNontemporal, Operation *access);
 

@@ -36,13 +36,11 @@ def Hopper_WgmmaOp : Hopper_Op<"wgmma", [AttrSizedOperandSegments]> {
 def Hopper_WaitOp : Hopper_Op<"wait"> {
   let summary = "Waits until at most `pending` groups of products are in flight";
   let description = [{
-    One that `stays` is not moved ahead of the arithmetic before it.
-
     ```mlir
     %done:2 = hopper.wait pending 0 [%x, %y] : f32, f32
     ```
   }];
-  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs, I64Attr:$pending, UnitAttr:$stays);
+  let arguments = (ins Variadic<AnyTypeOf<[F32, I32]>>:$accs, I64Attr:$pending);
   let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = "`pending` $pending ` ` `[` $accs `]` attr-dict `:` type($accs)";
 }

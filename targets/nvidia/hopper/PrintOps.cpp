@@ -73,14 +73,8 @@ static LogicalResult lowerWgmma(hopper::WgmmaOp op, PatternRewriter &b) {
 }
 
 static LogicalResult lowerWait(hopper::WaitOp op, PatternRewriter &b) {
-  // ptxas moves a wait as early as it likes within a basic block. This ends the block, with a loop
-  // that would repeat only after 2^64 - 2^32 cycles.
-  constexpr StringLiteral endOfBlock = "{ .reg .pred p; .reg .b32 t; again: mov.u32 t, %clock_hi; "
-                                       "setp.eq.s32 p, t, -1; @p bra.uni again; } ";
   return replaceWithPtx(op, op.getAccs(), {},
-                        llvm::formatv("{0}wgmma.wait_group.sync.aligned {1};",
-                                      op.getStays() ? endOfBlock : "", op.getPending()),
-                        b);
+                        llvm::formatv("wgmma.wait_group.sync.aligned {0};", op.getPending()), b);
 }
 
 static LogicalResult lowerFence(hopper::FenceOp op, PatternRewriter &b) {

@@ -1,6 +1,5 @@
 // Hopper's asynchronous products.
 #include "pipeline/analysis/LayoutRules.h"
-#include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -252,11 +251,8 @@ void distributeOp(MmaWaitOp op, Distributor &d) {
   SmallVector<Value> accs;
   for (Value tile : op.getAccs())
     llvm::append_range(accs, d[tile].all());
-  // A tile that no product is making passes through in order to be computed before the wait.
-  bool stays = llvm::any_of(
-      op.getAccs(), [](Value x) { return x.getDefiningOp() && isElementwise(x.getDefiningOp()); });
   ValueRange done =
-      hopper::WaitOp::create(d.b, ValueRange(accs).getTypes(), accs, op.getPending(), stays)
+      hopper::WaitOp::create(d.b, ValueRange(accs).getTypes(), accs, op.getPending())
           .getResults();
   for (Value tile : op.getResults()) {
     size_t count = d.layoutOf(tile).registers().size();
