@@ -105,6 +105,8 @@ CASES = [
     *(linear("columns", bm, bn) for bm, bn in [(32, 2), (16, 5), (4, 4), (3, 6), (2, 24)]),
     *(linear("panels", bm, bn) for bm, bn in [(32, 128), (8, 256), (16, 192), (96, 128)]),
     *(linear(t, bm, 64, T=t, BK=128) for t in ("bf16", "i8", "f8E4M3FN") for bm in (4, 16)),
+    # On Hopper, sums this long are split across a cluster.
+    *(linear("long", bm, 64, k=4104) for bm in (1, 5, 12, 32)),
     linear("promoted", 32, 128, k=528, T="f8E4M3FN", BK=256),
     *(
         linear(f"warps_{warps}", bm, bn, HINTS=f"tile.warps = {warps}")

@@ -15,7 +15,9 @@ class Instructions(WorkspaceTest):
         return done.stdout + done.stderr
 
     def chosen(self, *arguments, **defines):
-        return re.findall(r'instruction = "(.*?)"', self.explain(*arguments, **defines))
+        """For the kernel itself, and not its variants."""
+        (schedule,) = re.findall(r": schedule: .*", self.explain(*arguments, **defines))
+        return re.findall(r'instruction = "(.*?)"', schedule)
 
     def test_by_rows(self):
         mma, wgmma = "mma.m16n8k16.f16", "wgmma.m64k16.f16"
