@@ -1,5 +1,6 @@
 #include "pipeline/analysis/Sums.h"
 
+#include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/layout/SharedLayout.h"
@@ -72,6 +73,45 @@ std::optional<SmallVector<Operation *>> sliceOfBounds(scf::ForOp sum) {
   SmallVector<Operation *> ordered(slice.getArrayRef());
   llvm::sort(ordered, [](Operation *x, Operation *y) { return x->isBeforeInBlock(y); });
   return ordered;
+}
+
+Operation *firstUseOf(scf::ForOp sum) {
+  Operation *first = nullptr;
+  for (Operation *user : sum->getUsers())
+    if (Operation *op = sum->getBlock()->findAncestorOpInBlock(*user);
+        !first || op->isBeforeInBlock(first))
+      first = op;
+  return first;
+}
+
+SmallVector<StoreOp> storesByRows(scf::ForOp sum) {
+  DenseSet<Value> totals(sum.result_begin(), sum.result_end());
+  auto isTotal = [&](Value x) { return totals.contains(x); };
+  if (!llvm::all_equal(llvm::map_range(totals, [](Value x) { return tileTypeOf(x).getShape(); })))
+    return {};
+
+  // The blocks last meet before the first use. From there on, no order holds between their
+  // accesses.
+  Operation *meeting = firstUseOf(sum);
+  SmallVector<StoreOp> stores;
+  SmallVector<AccessOpInterface> unordered;
+  for (Operation *op = sum->getNextNode(); op; op = op->getNextNode()) {
+    auto store = dyn_cast<StoreOp>(op);
+    size_t used = llvm::count_if(op->getOperands(), isTotal);
+    if (store && used == 1 && isTotal(store.getValue()) && !store.getOffsets())
+      stores.push_back(store);
+    else if (used && isElementwise(op))
+      totals.insert_range(op->getResults());
+    else if (used || op->getNumRegions() || !isRepeatable(op))
+      return {};
+    if (isa<LoadOp, StoreOp>(op) && meeting && !op->isBeforeInBlock(meeting))
+      unordered.push_back(cast<AccessOpInterface>(op));
+  }
+  for (StoreOp store : stores)
+    for (AccessOpInterface other : unordered)
+      if (other != store && mayOverlap(viewOf(store).getArgument(), viewOf(other).getArgument()))
+        return {};
+  return stores;
 }
 
 Footprint footprintOfParts(scf::ForOp sum) {

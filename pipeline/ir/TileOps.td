@@ -420,17 +420,20 @@ def Tile_GatherSharedOp : Tile_Op<"gather_shared", [SharedUser, AllShapesMatch<[
 }
 
 def Tile_ClusterSumOp : Tile_Op<"cluster_sum", [SynchronizingUser]> {
-  let summary = "Adds up the cluster's copies of each buffer, into those of its first block";
+  let summary = "Adds up the cluster's copies of each buffer, and leaves each total in one block";
   let description = [{
     Every thread of the cluster must reach it. Each element is summed in the order of the blocks' ranks, so
     the result repeats bit for bit. Once a block is past it, no other touches that block's buffers.
+
+    The first block gets all the totals. With `by_rows`, block r of s gets those from row R x r / s up to the next
+    block's, where R is the buffer's first size. A block's other elements are unspecified.
 
     ```mlir
     tile.cluster_sum %partial : !tile.buffer<vector<64x64xf32>>
     ```
   }];
-  let arguments = (ins Arg<Variadic<OneBuffer>, "", [MemRead, MemWrite]>:$buffers);
-  let assemblyFormat = "$buffers attr-dict `:` qualified(type($buffers))";
+  let arguments = (ins Arg<Variadic<OneBuffer>, "", [MemRead, MemWrite]>:$buffers, UnitAttr:$by_rows);
+  let assemblyFormat = "(`by_rows` $by_rows^)? $buffers attr-dict `:` qualified(type($buffers))";
 }
 
 def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {

@@ -3,9 +3,10 @@ include "pipeline/ir/Pass.td"
 def SplitSums : TileKernelPass<"split-sums"> {
   let summary = "Shares a loop of products among the blocks of a cluster, if the schedule has `sum_blocks`";
   let description = [{
-    Each block takes a run of the trips, and only the first starts from the initial value. That block then
-    gets the total, and alone runs what follows the loop. A variant also gets the rule by which its launch
-    chooses the cluster's size.
+    Each block takes a run of the trips, and only the first starts from the initial value. If the totals reach
+    memory element by element, each block then finishes some of their rows. Otherwise the first block gets them
+    all, and alone runs what follows the loop. A variant also gets the rule by which its launch chooses the
+    cluster's size.
 
     ```mlir
     // Before
@@ -15,11 +16,9 @@ def SplitSums : TileKernelPass<"split-sums"> {
     // After
     %part = scf.for %k = %first to %last step %c1 iter_args(%acc = %zero) { tile.mma ... }
     tile.store_shared %part, %buffer
-    tile.cluster_sum %buffer
-    scf.if %is_first_block {
-      %sum = tile.load_shared %buffer
-      tile.store %sum, ...
-    }
+    tile.cluster_sum by_rows %buffer
+    %sum = tile.load_shared %buffer
+    tile.store %sum, ... mask %own_rows
     ```
   }];
 }

@@ -45,24 +45,41 @@ def pair(name, m, n, length, **defines):
     return Case(name, SUMS, "pair", make, defines, tolerance=0, alone=True)
 
 
+def transposed(name, m, n, k, **defines):
+    def make(random):
+        a, b = (matrix(random, rows, k, "f16") for rows in (m, n))
+        c, totals = matrix(random, n, m, "f32"), harness.poison((m,), "f4")
+        first = product(a, b[: defines.get("BN", 64)]).sum(1)
+        return dict(a=a, b=b, c=c, totals=totals), dict(c=product(b, a), totals=first)
+
+    return Case(name, SUMS, "transposed", make, defines, tolerance=0, alone=True)
+
+
 def fixed(blocks, more=""):
     return dict(SCHEDULE=f"{more}grid = <sum_blocks = {blocks}>")
 
 
 CASES = [
-    # The launch chooses a block for each 8 trips.
-    *(update(f"split_{blocks}", 60, 70, 256 * blocks + 13) for blocks in range(2, 9)),
+    # On 132 SMs, the trips limit the larger clusters, and the tiles the smaller.
+    *(update(f"split_{blocks}", 60, 70, 128 * blocks + 13) for blocks in range(5, 9)),
+    *(
+        update(f"split_{blocks}", 9, 8 * tiles - 3, 550, BM=16, BN=8, BK=16)
+        for blocks, tiles in {2: 40, 3: 29, 4: 23}.items()
+    ),
     update("split_many_tiles", 200, 190, 1000),
     update("split_late_start", 64, 64, 900, first=5),
-    update("split_two_warpgroups", 130, 250, 520, BM=128, BN=256),
-    update("split_mma_sync", 17, 140, 1100, BM=32, BN=128, BK=64),
+    update("split_two_warpgroups", 130, 250, 650, BM=128, BN=256),
+    update("split_mma_sync", 17, 140, 1400, BM=32, BN=128, BK=64),
     update("split_one_row", 1, 9, 777, BM=16, BN=8),
     update("split_odd_tiles", 50, 45, 800, BM=48, BN=40),
     update("split_integers", 70, 60, 800, **INTEGERS),
     update("split_multiply_adds", 9, 9, 100, T="f32", BM=5, BN=7, BK=4),
     update("split_f64", 20, 9, 200, T="f64", S="f64", BM=16, BN=6, BK=8),
     pair("split_pair", 140, 70, 750),
-    pair("split_pair_of_integers", 40, 30, 520, BM=32, BN=32, **INTEGERS),
+    pair("split_pair_of_integers", 40, 30, 650, BM=32, BN=32, **INTEGERS),
+    # Here the first block finishes alone, since the epilogue needs other rows.
+    transposed("split_transposed", 70, 60, 700),
+    transposed("split_transposed_odd", 50, 45, 900, BM=48, BN=40),
     # Some of these blocks have no trip at all.
     update("fixed_no_trips", 70, 60, 40, first=2, **fixed(2)),
     update("fixed_few_trips", 70, 60, 70, **fixed(7)),
@@ -73,7 +90,7 @@ CASES = [
     *(
         update(f"align_{name}_{k}", 70, 75, k, skews=skews, ALIGN=2)
         for name, skews in dict(all=(0, 0, 0), operands=(0, 0, 1), left=(0, 1, 0)).items()
-        for k in (100, 600)
+        for k in (100, 650)
     ),
 ]
 

@@ -62,3 +62,33 @@ func.func @pair(%a: !in {tile.align = ${ALIGN}}, %b: !in {tile.align = ${ALIGN}}
   }
   return
 }
+
+// c = transpose(a x b). `totals` gets the sum of each row of the first tiles.
+func.func @transposed(%a: !in {tile.align = ${ALIGN}}, %b: !in {tile.align = ${ALIGN}},
+                      %c: !out {tile.align = ${ALIGN}}, %totals: memref<?x!s>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant ${ZERO} : !t
+  %zero = arith.constant dense<${ZERO}> : !acc
+  %none = arith.constant dense<${ZERO}> : vector<${BM}x!s>
+  %m = memref.dim %a, %c0 : !in
+  %k = memref.dim %a, %c1 : !in
+  %n = memref.dim %b, %c0 : !in
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !in, !lhs
+      %y = vector.transfer_read %b[%j, %l], %pad : !in, !rhs
+      %next = vector.contract #product %x, %y, %acc : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    %turned = vector.transpose %sum, [1, 0] : !acc to vector<${BN}x${BM}x!s>
+    vector.transfer_write %turned, %c[%j, %i] : vector<${BN}x${BM}x!s>, !out
+    %is_first = arith.cmpi eq, %j, %c0 : index
+    scf.if %is_first {
+      %rows = vector.multi_reduction <add>, %sum, %none [1] : !acc to vector<${BM}x!s>
+      vector.transfer_write %rows, %totals[%i] : vector<${BM}x!s>, memref<?x!s>
+    }
+  }
+  return
+}

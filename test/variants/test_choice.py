@@ -2,6 +2,7 @@
 on the stand-in for CUDA, must agree with it."""
 
 import json
+import pathlib
 import re
 import sys
 import unittest
@@ -13,6 +14,7 @@ from workspace import EXAMPLES, MATMUL, ROOT, SMALL_TILES, WorkspaceTest
 sys.path.insert(0, str(ROOT / "test" / "abi"))
 import records
 
+SUMS = pathlib.Path(__file__).resolve().parent / "sums.mlir"
 FLAGS = ["-t", "sm_90a", *SMALL_TILES, "-DALIGN=2"]
 SECOND_BARRIER = r"nvvm\.cluster\.", slice(2, 4)
 HOST = """#include "example.h"
@@ -54,13 +56,13 @@ class Choice(WorkspaceTest):
     def test_the_launchers_agree(self):
         self.build()
         for problem, symbol in {
-            (8, 8, 480): "matmul_aligned",
-            (8, 8, 488): "matmul_split",
-            (8, 8, 488, (0, 1)): "matmul_split",
-            (8, 8, 480, (0, 1)): "matmul_aligned_operands",
-            (8, 8, 488, (4, 0)): "matmul",
-            (8, 8, 490): "matmul",
-            (1, 8, 490): "matmul_split",  # The stride of a single row does not matter.
+            (8, 8, 608): "matmul_aligned",
+            (8, 8, 616): "matmul_split",
+            (8, 8, 616, (0, 1)): "matmul_split",
+            (8, 8, 608, (0, 1)): "matmul_aligned_operands",
+            (8, 8, 616, (4, 0)): "matmul",
+            (8, 8, 618): "matmul",
+            (1, 8, 618): "matmul_split",  # The stride of a single row does not matter.
         }.items():
             with self.subTest(problem):
                 self.assertEqual(self.launch(*problem)["symbol"], symbol)
@@ -68,13 +70,14 @@ class Choice(WorkspaceTest):
 
     def test_the_clusters_make_one_wave(self):
         self.build()
-        for tiles, blocks in {1: 8, 13: 8, 14: 7, 16: 6, 30: 4, 32: 3, 64: 2, 65: 0}.items():
+        for tiles, blocks in {1: 8, 12: 8, 13: 7, 17: 6, 18: 5, 28: 4, 39: 3, 66: 2, 67: 0}.items():
             with self.subTest(tiles):
                 launch = self.launch(64, 64 * tiles, 4096)
                 self.assertEqual(launch["cluster"], blocks)
                 self.assertEqual(launch["grid"], [tiles * max(blocks, 1), 1, 1])
-        self.assertEqual(self.launch(64, 64, 32 * 41)["cluster"], 5)
-        self.assertEqual(self.simulate(8, 8, 488, processors=4)[0], "matmul_aligned")
+        self.assertEqual(self.launch(64, 64, 32 * 21)["cluster"], 5)
+        self.assertEqual(self.launch(64, 64 * 66, 32 * 30)["cluster"], 0)
+        self.assertEqual(self.simulate(8, 8, 616, processors=4)[0], "matmul_aligned")
 
     def test_a_launch_starts_early_only_if_its_kernel_waits(self):
         for flags, waits in ((), True), (("--disable-pass=start-early",), False):
@@ -112,16 +115,18 @@ class Faults(WorkspaceTest):
 
     def without(self, *removals):
         """Each is a pattern, and which of the variant's lines that match it are to go."""
-        text = self.call("tilec", MATMUL, *FLAGS, "--stop-after", "tidy").stdout
-        head, tail = text.split("@matmul_split(")
+        text = self.call(
+            "tilec", SUMS, "-t", "sm_90a", "--kernel=transposed", "--stop-after=tidy"
+        ).stdout
+        head, tail = text.split("@transposed_split(")
         lines = tail.splitlines()
         for pattern, which in removals:
             places = [number for number, line in enumerate(lines) if re.search(pattern, line)]
             for number in reversed(places[which]):
                 del lines[number]
-        source = self.write("k.mlir", head + "@matmul_split(" + "\n".join(lines))
-        shapes = dict(a=(8, 512), b=(512, 8), c=(8, 8))
-        arrays = self.put(**{name: np.ones(shape, "f2") for name, shape in shapes.items()})
+        source = self.write("k.mlir", head + "@transposed_split(" + "\n".join(lines))
+        a, c = np.ones((8, 640), "f2"), np.ones((8, 8), "f4")
+        arrays = self.put(a=a, b=a, c=c, totals=c[0])
         flags = ["--start-after", "tidy", "--processors=132"]
         return self.call("tilec-sim", source, *flags, *arrays, status=1).stderr
 
@@ -131,8 +136,10 @@ class Faults(WorkspaceTest):
 
     def test_the_second_cluster_barrier(self):
         said = self.without(SECOND_BARRIER)
-        self.assertRegex(said, r"race on byte \d+ of shared memory: this read by .* of block 0")
-        self.assertRegex(said, "no barrier between this write by .* of block 1")
+        blocks = re.search(
+            r"(?s)race on .* shared memory: .*? block (\d).*?note: .*? block (\d)", said
+        )
+        self.assertNotEqual(blocks[1], blocks[2])
 
     def test_a_block_that_may_have_ended(self):
         said = self.without(SECOND_BARRIER, (r"llvm\.store .*ptr<7>", slice(None)))

@@ -28,8 +28,8 @@ class Compiling(WorkspaceTest):
         self.assertEqual(self.variants(MATMUL, *SMALL_TILES, "-DALIGN=2", target="sm_80"), ALL[1:])
         self.assertEqual(self.variants(MATMUL, *SMALL_TILES, "-DALIGN=2", target="gfx942"), [])
         self.assertEqual(self.variants(EXAMPLES / "scale.mlir"), [])
-        for size, wanted in {256: [], 512: ["split"], 576: []}.items():
-            text = MATMUL.read_text().replace("?x?x", f"{size}x{size}x")
+        for (rows, k), wanted in {(64, 512): [], (64, 1024): ["split"], (576, 1024): []}.items():
+            text = MATMUL.read_text().replace("?x?x", f"{rows}x{k}x")
             self.assertEqual(self.variants(self.write("k.mlir", text), *SMALL_TILES), wanted)
 
     def test_disabled_passes(self):
@@ -90,7 +90,7 @@ class Compiling(WorkspaceTest):
     def test_a_name_that_is_taken(self):
         text = SUMS.read_text().replace("@pair", "@update_split")
         self.call("tilec", self.write("k.mlir", text), "-t", "sm_90a", "-o", "k.o")
-        first, second = json.loads((self.folder / "k.json").read_text())["kernels"]
+        first, second, _ = json.loads((self.folder / "k.json").read_text())["kernels"]
         self.assertEqual(second["symbol"], "update_split")
         self.assertEqual(first["variants"][0]["symbol"], "update_split_")
 
@@ -106,7 +106,7 @@ class Compiling(WorkspaceTest):
         refuse("there is no sum to split", 2, "-DS=f16")
         refuse("the sums take 262144 bytes of shared memory", 2, "-DBM=256", "-DBN=256")
         write = "vector.transfer_write %start, %c[%j, %i] : !acc, !out\n%sum = "
-        early = self.write("k.mlir", SUMS.read_text().replace("%sum = ", write))
+        early = self.write("k.mlir", SUMS.read_text().replace("%sum = ", write, 1))
         refuse("each block would repeat what is written", 2, source=early)
 
 

@@ -19,8 +19,7 @@ static bool mayStarve(GridOp grid, scf::ForOp sum, const Chip &chip) {
   double span = double(integers.interval(sum.getUpperBound()).greatest) -
                 double(integers.interval(sum.getLowerBound()).least);
   double trips = span / double(std::max<int64_t>(integers.interval(sum.getStep()).least, 1));
-  return 2 * points <= chip.processors &&
-         (sum.getUnsignedCmp() || trips > 2 * leastTripsOfShare - 1);
+  return 2 * points <= chip.processors && (sum.getUnsignedCmp() || trips > leastTripsSaved);
 }
 
 /// A schedule with no other fields than these.

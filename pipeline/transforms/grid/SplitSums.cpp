@@ -20,22 +20,31 @@ static Value tripsAtOrigin(ArithBuilder &b, scf::ForOp sum, ArrayRef<Operation *
   return atOrigin.lookupOrDefault(sum.getUpperBound());
 }
 
-/// Has the launch take the largest cluster with which all blocks run at once, and each has enough
-/// to do.
+/// The largest cluster of which the device holds one for each point, all at once.
+static Value largestInOneWave(ArithBuilder &b, Value points) {
+  // A cluster lies within one GPC, and each GPC has some SMs left over. An H200 of 132 SMs holds
+  // 39, 30, 22, 17, 15 and 15 clusters of 3 to 8 blocks. This rule counts on 39, 28, 22, 17, 14
+  // and 12.
+  constexpr int64_t lostProcessors = 2, lostClusters = 4;
+  Value processors = CapacityOp::create(b);
+  Value fitting = b.div(b.sub(processors, lostProcessors), b.add(points, lostClusters));
+  // SMs come in pairs, so clusters of two lose none.
+  return b.select(b.le(points, b.divUnsigned(processors, 2)), b.max(fitting, 2), 1);
+}
+
+/// Has the launch choose the cluster, and refuse the variant where a split would not pay.
 static void sizeClusterAtLaunch(GridOp grid, scf::ForOp sum, ArrayRef<Operation *> slice,
                                 unsigned most) {
-  // A cluster lies within one GPC, of 10 to 18 SMs, and each GPC may have some SMs left over. In
-  // all, those are about as many as this number of clusters would take, less one SM of each.
-  constexpr int64_t lostClusters = 4;
+  constexpr int64_t leastTripsOfShare = 4;
   ArithBuilder b(grid);
-  Value points = b.index(1);
+  Value points = b.index(1), trips = tripsAtOrigin(b, sum, slice);
   for (Value count : grid.getCounts())
     points = b.mul(points, count);
-  Value fitting =
-      b.divUnsigned(b.add(CapacityOp::create(b), lostClusters), b.add(points, lostClusters));
-  Value busy = b.divUnsigned(tripsAtOrigin(b, sum, slice), leastTripsOfShare);
-  Value blocks = b.min(b.min(fitting, busy), most);
-  RequireOp::create(b, b.lt(1, blocks), "the grid must have few tiles, and the loop must be long");
+  Value fitting = largestInOneWave(b, points);
+  Value blocks = b.clamp(b.min(fitting, b.div(trips, leastTripsOfShare)), 1, most);
+  Value saved = b.sub(trips, b.div(trips, blocks));
+  RequireOp::create(b, b.le(leastTripsSaved, saved),
+                    "the grid must have few tiles, and the loop must be long");
   ClusterOp::create(b, blocks);
 }
 
@@ -55,7 +64,20 @@ static void takeShare(ArithBuilder &b, scf::ForOp sum, Value rank, Value blocks)
   }
 }
 
-/// Adds up the blocks' results, and leaves all that follows the loop to the first block.
+/// Adds up the blocks' results at `b`. Those who used them get the totals that `reader` loads.
+static void addUp(ArithBuilder &b, ArithBuilder &reader, scf::ForOp sum, bool byRows) {
+  SmallVector<Value> buffers;
+  SmallVector<Operation *> stores;
+  for (Value part : sum.getResults()) {
+    buffers.push_back(AllocOp::create(b, BufferType::get(tileTypeOf(part))));
+    stores.push_back(StoreSharedOp::create(b, part, buffers.back()));
+  }
+  ClusterSumOp::create(b, buffers, byRows);
+  for (auto [part, buffer, store] : llvm::zip(sum.getResults(), buffers, stores))
+    part.replaceAllUsesExcept(LoadSharedOp::create(reader, buffer), store);
+}
+
+/// Leaves all that follows the loop to the first block.
 static void finishInFirstBlock(ArithBuilder &b, scf::ForOp sum, Value rank) {
   Block *body = sum->getBlock();
   b.setInsertionPointAfter(sum);
@@ -64,13 +86,25 @@ static void finishInFirstBlock(ArithBuilder &b, scf::ForOp sum, Value rank) {
                                                std::next(finishes->getIterator()), body->end());
   ArithBuilder inFirst(sum.getLoc(), OpBuilder::atBlockBegin(finishes.thenBlock()));
   b.setInsertionPoint(finishes);
-  SmallVector<Value> buffers;
-  for (Value part : sum.getResults()) {
-    buffers.push_back(AllocOp::create(b, BufferType::get(tileTypeOf(part))));
-    part.replaceAllUsesWith(LoadSharedOp::create(inFirst, buffers.back()));
-    StoreSharedOp::create(b, part, buffers.back());
+  addUp(b, inFirst, sum, /*byRows=*/false);
+}
+
+/// Has every block run what follows the loop, and store only the rows whose totals it has.
+static void finishByRows(ArithBuilder &b, scf::ForOp sum, ArrayRef<StoreOp> stores, Value rank,
+                         Value blocks) {
+  b.setInsertionPoint(firstUseOf(sum));
+  addUp(b, b, sum, /*byRows=*/true);
+  ArrayRef<int64_t> shape = tileTypeOf(sum.getResult(0)).getShape();
+  auto firstRowOf = [&](Value block) {
+    Value scaled = b.mul(b.convert(block, b.getI32Type()), shape[0]);
+    return b.broadcast(b.divUnsigned(scaled, b.convert(blocks, b.getI32Type())), shape);
+  };
+  Value rows = b.iota(shape, 0), hasBegun = b.le(firstRowOf(rank), rows);
+  Value isOwn = b.both(hasBegun, b.lt(rows, firstRowOf(b.add(rank, 1))));
+  for (StoreOp store : stores) {
+    b.setInsertionPoint(store);
+    store.getMaskMutable().assign(b.both(store.getMask(), isOwn));
   }
-  ClusterSumOp::create(b, buffers);
 }
 
 static LogicalResult splitSum(GridOp grid, unsigned blocks, const Chip &chip) {
@@ -93,7 +127,10 @@ static LogicalResult splitSum(GridOp grid, unsigned blocks, const Chip &chip) {
   }
   Value rank = gpu::ClusterBlockIdOp::create(b, gpu::Dimension::x);
   takeShare(b, sum, rank, size);
-  finishInFirstBlock(b, sum, rank);
+  if (SmallVector<StoreOp> stores = storesByRows(sum); !stores.empty())
+    finishByRows(b, sum, stores, rank, size);
+  else
+    finishInFirstBlock(b, sum, rank);
   return success();
 }
 

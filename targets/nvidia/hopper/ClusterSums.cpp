@@ -1,7 +1,8 @@
 // A sum across a cluster, through distributed shared memory.
 //
-// The elements are dealt out to all threads of the cluster, in runs of up to 16 bytes. A thread
-// reads its run from every block, and writes the total to the first.
+// Each block takes a share of the rows, and deals them out to its threads in runs of up to 16
+// bytes. A thread reads its run from every block, and writes the total to the block that is to have
+// it.
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
 #include "targets/nvidia/hopper/Rules.h"
@@ -33,53 +34,80 @@ static Value addressOfRun(Distributor &d, SharedBuffer buffer, Value number, int
                                        b.mul(offset, storageBytes(buffer.type.getTile()))));
 }
 
-/// Adds up one run over the cluster's `blocks`, of which there are at most `most`.
-static void sumRun(ArithBuilder &b, Value address, VectorType run, Value blocks, unsigned most) {
-  unsigned bytes = run.getNumElements() * storageBytes(run);
-  auto inBlock = [&](unsigned rank) -> Value {
-    return NVVM::MapaOp::create(b, clusterPointer(b.getContext()), address, b.i32(rank));
-  };
+static Value addressInBlock(ArithBuilder &b, Value address, Value rank) {
+  return NVVM::MapaOp::create(b, clusterPointer(b.getContext()), address, rank);
+}
+
+static unsigned bytesOfRun(VectorType run) { return run.getNumElements() * storageBytes(run); }
+
+/// One run from each of `most` blocks. Those past the cluster's `blocks` add nothing to a sum.
+static SmallVector<Value> readParts(ArithBuilder &b, Value address, VectorType run, Value blocks,
+                                    unsigned most) {
   auto read = [&](unsigned rank) -> Value {
-    return LLVM::LoadOp::create(b, run, inBlock(rank), bytes);
+    return LLVM::LoadOp::create(b, run, addressInBlock(b, address, b.i32(rank)), bytesOfRun(run));
   };
-  // All reads start before the first addition, so that their latencies overlap.
-  bool isFloat = isa<FloatType>(run.getElementType());
-  Attribute zero = isFloat ? Attribute(b.getFloatAttr(run.getElementType(), -0.0))
-                           : b.getIntegerAttr(run.getElementType(), 0);
+  Type element = run.getElementType();
+  Attribute zero = isa<FloatType>(element) ? Attribute(b.getFloatAttr(element, -0.0))
+                                           : b.getIntegerAttr(element, 0);
   Value nothing = LLVM::ConstantOp::create(b, run, DenseElementsAttr::get(run, zero));
   SmallVector<Value> parts{read(0)};
   for (unsigned rank = 1; rank < most; ++rank)
     parts.push_back(
         b.branch(b.lt(rank, blocks), run, [&] { return read(rank); }, [&] { return nothing; }));
+  return parts;
+}
+
+static Value addInOrder(ArithBuilder &b, ValueRange parts) {
   Value total = parts[0];
-  for (Value part : llvm::drop_begin(parts))
-    total =
-        isFloat ? Value(LLVM::FAddOp::create(b, total, part)) : LLVM::AddOp::create(b, total, part);
-  LLVM::StoreOp::create(b, total, inBlock(0), bytes);
+  for (Value part : parts.drop_front())
+    total = isa<FloatType>(getElementTypeOrSelf(part)) ? Value(LLVM::FAddOp::create(b, total, part))
+                                                       : LLVM::AddOp::create(b, total, part);
+  return total;
+}
+
+static void sumShare(Distributor &d, SharedBuffer buffer, bool byRows) {
+  // The reads of this many runs start before the first addition, so that their latencies overlap.
+  constexpr int64_t runsAtOnce = 2;
+  ArithBuilder &b = d.b;
+  OpBuilder::InsertionGuard restore(b);
+  Value rank = b.convert(gpu::ClusterBlockIdOp::create(b, gpu::Dimension::x), b.getI32Type());
+  Value blocks = b.convert(gpu::ClusterDimBlocksOp::create(b, gpu::Dimension::x), b.getI32Type());
+  VectorType tile = buffer.type.getTile();
+  int64_t rows = tile.getDimSize(0), threads = d.block.threads();
+  int64_t length = std::gcd(tile.getShape().back(), maxAccessBytes / storageBytes(tile));
+  auto run = VectorType::get(length, tile.getElementType());
+  auto firstRunOf = [&](Value block) {
+    return b.mul(b.divUnsigned(b.mul(block, rows), blocks), tile.getNumElements() / rows / length);
+  };
+  Value first = b.add(firstRunOf(rank), d.thread()), end = firstRunOf(b.add(rank, 1));
+  auto loop = scf::ForOp::create(b, first, end, b.i32(runsAtOnce * threads));
+  b.setInsertionPointToStart(loop.getBody());
+
+  SmallVector<std::pair<Value, SmallVector<Value>>, runsAtOnce> runs;
+  for (int64_t step : llvm::seq(runsAtOnce)) {
+    // Past the end, a thread repeats its first run.
+    Value own = loop.getInductionVar(), next = b.add(own, step * threads);
+    Value address = addressOfRun(d, buffer, b.select(b.lt(next, end), next, own), length);
+    runs.emplace_back(address, readParts(b, address, run, blocks, d.target.chip.maxClusterBlocks));
+  }
+  for (const auto &[address, parts] : runs) {
+    Value place = byRows ? address : addressInBlock(b, address, b.i32(0));
+    LLVM::StoreOp::create(b, addInOrder(b, parts), place, bytesOfRun(run));
+  }
 }
 
 LogicalResult distributeOp(ClusterSumOp op, Distributor &d) {
-  auto isNarrow = [](Value buffer) { return storageBytes(tileTypeOf(buffer)) < 4; };
-  if (d.currentRole() || llvm::any_of(op.getBuffers(), isNarrow) ||
-      !llvm::all_of(op.getBuffers(), [](Value x) { return x.getDefiningOp<AllocOp>(); }))
-    return op.emitError("a cluster adds up whole buffers of 32 or 64 bits, outside any role");
-  ArithBuilder &b = d.b;
-  Value rank = b.convert(gpu::ClusterBlockIdOp::create(b, gpu::Dimension::x), b.getI32Type());
-  Value blocks = b.convert(gpu::ClusterDimBlocksOp::create(b, gpu::Dimension::x), b.getI32Type());
-  int64_t threads = d.block.threads();
-  awaitCluster(b);
-  for (Value buffer : op.getBuffers()) {
+  auto isSummable = [](Value buffer) {
     VectorType tile = tileTypeOf(buffer);
-    int64_t run =
-        std::gcd(tile.getRank() ? tile.getShape().back() : 1, maxAccessBytes / storageBytes(tile));
-    auto runs = scf::ForOp::create(b, b.add(b.mul(rank, threads), d.thread()),
-                                   b.i32(tile.getNumElements() / run), b.mul(blocks, threads));
-    OpBuilder::InsertionGuard restore(b);
-    b.setInsertionPointToStart(runs.getBody());
-    sumRun(b, addressOfRun(d, d.bufferOf(buffer), runs.getInductionVar(), run),
-           VectorType::get(run, tile.getElementType()), blocks, d.target.chip.maxClusterBlocks);
-  }
-  awaitCluster(b);
+    return buffer.getDefiningOp<AllocOp>() && tile.getRank() > 1 && storageBytes(tile) >= 4;
+  };
+  if (d.currentRole() || !llvm::all_of(op.getBuffers(), isSummable))
+    return op.emitError("a cluster adds up whole buffers that hold matrices of 32 or 64 bits, "
+                        "outside any role");
+  awaitCluster(d.b);
+  for (Value buffer : op.getBuffers())
+    sumShare(d, d.bufferOf(buffer), op.getByRows());
+  awaitCluster(d.b);
   return success();
 }
 

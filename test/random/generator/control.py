@@ -125,7 +125,7 @@ class Stages:
 def counted_loop(k, kinds=(), is_long_sum=False):
     stages = Stages(k, kinds)
     trips = k.choice([k.between(0, 2 * stages.count + 1), k.between(2, 5)])
-    trips = k.between(16, 70) if is_long_sum else trips
+    trips = k.between(20, 70) if is_long_sum else trips
     streams = [kind(k, trips) for kind in kinds]
     stride = streams[0].extent if streams and k.chance(0.8) else k.between(1, 5)
     first = k.choice([0, 0, 0, stride, 3])
