@@ -94,7 +94,8 @@ int64_t arithmeticOf(Operation *op) {
     return 0;
   auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
   bool isExact = isa<math::MathDialect>(op->getDialect()) && !isa<math::FmaOp>(op) &&
-                 !(flags && bitEnumContainsAny(flags.getFastMathFlagsAttr().getValue(), arith::FastMathFlags::afn));
+                 !(flags && bitEnumContainsAny(flags.getFastMathFlagsAttr().getValue(),
+                                               arith::FastMathFlags::afn));
   return shapeOf(op->getResult(0)).elements() * (isExact ? exactFunction : 1);
 }
 
@@ -104,7 +105,8 @@ static double timeOfTeams(const Plan &plan) {
   if (plan.teams == 1)
     return 1;
   const Sites &sites = *plan.sites;
-  int64_t arithmetic = llvm::sum_of(llvm::map_range(llvm::make_pointer_range(sites.grid.getOps()), arithmeticOf));
+  int64_t arithmetic =
+      llvm::sum_of(llvm::map_range(llvm::make_pointer_range(sites.grid.getOps()), arithmeticOf));
   bool isLong = arithmetic >= longEpilogue * shapeOf(sites.products[0]->getResult(0)).elements();
   return isLong && plan.warps > 1 << warpgroupBits ? withLargeTeams : withTeams;
 }
@@ -189,8 +191,7 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
       (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
       (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
-      timeOfTeams(plan) *
-      (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
+      timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
       (storesByTensor ? 1 : noTensorStore) * (estimate.crampsScratch ? crampedScratch : 1);
 }
 

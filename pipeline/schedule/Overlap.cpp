@@ -56,7 +56,8 @@ static bool isChained(MmaOp first, MmaOp second, scf::ForOp loop, const Plan &pl
 /// Two warpgroups fall into alternation by themselves, which is 2% faster, if their loops are of
 /// one length and do under 3.5 instructions for each score. Otherwise turns gain 5 to 20%.
 static bool gainsByTurns(scf::ForOp loop, Operation *first) {
-  int64_t elements = llvm::sum_of(llvm::map_range(llvm::make_pointer_range(loop.getOps()), arithmeticOf));
+  int64_t elements =
+      llvm::sum_of(llvm::map_range(llvm::make_pointer_range(loop.getOps()), arithmeticOf));
   return !isKnownAtLaunch(loop.getLowerBound()) || !isKnownAtLaunch(loop.getUpperBound()) ||
          2 * elements >= 7 * shapeOf(first->getResult(0)).elements();
 }

@@ -23,7 +23,8 @@ public:
   /// Operands come before their users, so one pass splits all that can be. What it builds for a
   /// tile that no gather uses is dead.
   void run(ArrayRef<LoadOp> gathers) {
-    llvm::SetVector<Value> sources = sourcesOf(llvm::map_to_vector(gathers, [](LoadOp op) -> Value { return op.getOffsets(); }));
+    llvm::SetVector<Value> sources =
+        sourcesOf(llvm::map_to_vector(gathers, [](LoadOp op) -> Value { return op.getOffsets(); }));
     for (Operation &op : loop.getOps())
       if (op.getNumResults() == 1 && sources.contains(op.getResult(0)) && isTile(op.getResult(0)) &&
           getElementTypeOrSelf(op.getResult(0)).isIndex())
@@ -32,7 +33,8 @@ public:
     for (LoadOp gather : gathers)
       if (auto [fixed, moving] = known.lookup(gather.getOffsets()); fixed && moving) {
         ArithBuilder b(gather);
-        gather.getOffsetsMutable().assign(b.add(fixed, b.broadcast(moving, gather.getType().getShape())));
+        gather.getOffsetsMutable().assign(
+            b.add(fixed, b.broadcast(moving, gather.getType().getShape())));
       }
   }
 
@@ -77,11 +79,15 @@ private:
   std::optional<Parts> scaled(ArithBuilder &b, Parts x, Value factors) {
     auto spread = factors.getDefiningOp<vector::BroadcastOp>();
     APInt constant;
-    Value factor = matchPattern(factors, m_ConstantInt(&constant)) ? before.index(constant.getSExtValue())
-                   : spread ? spread.getSource() : Value();
+    Value factor = matchPattern(factors, m_ConstantInt(&constant))
+                       ? before.index(constant.getSExtValue())
+                   : spread ? spread.getSource()
+                            : Value();
     if (!factor || isTile(factor) || !loop.isDefinedOutsideOfLoop(factor))
       return std::nullopt;
-    return Parts{x.fixed ? before.mul(x.fixed, before.broadcast(factor, shapeOf(factors).getSizes())) : Value(),
+    return Parts{x.fixed
+                     ? before.mul(x.fixed, before.broadcast(factor, shapeOf(factors).getSizes()))
+                     : Value(),
                  x.moving ? b.mul(x.moving, factor) : Value()};
   }
 
@@ -94,7 +100,9 @@ private:
 
 void splitMovingGathers(Operation *kernel) {
   kernel->walk([](scf::ForOp loop) {
-    auto moves = [&](LoadOp load) { return load.getOffsets() && !loop.isDefinedOutsideOfLoop(load.getOffsets()); };
+    auto moves = [&](LoadOp load) {
+      return load.getOffsets() && !loop.isDefinedOutsideOfLoop(load.getOffsets());
+    };
     if (auto gathers = llvm::filter_to_vector(loop.getOps<LoadOp>(), moves); !gathers.empty())
       OffsetSplitter(loop).run(gathers);
   });

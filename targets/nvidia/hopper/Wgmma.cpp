@@ -252,8 +252,7 @@ void distributeOp(MmaWaitOp op, Distributor &d) {
   for (Value tile : op.getAccs())
     llvm::append_range(accs, d[tile].all());
   ValueRange done =
-      hopper::WaitOp::create(d.b, ValueRange(accs).getTypes(), accs, op.getPending())
-          .getResults();
+      hopper::WaitOp::create(d.b, ValueRange(accs).getTypes(), accs, op.getPending()).getResults();
   for (Value tile : op.getResults()) {
     size_t count = d.layoutOf(tile).registers().size();
     d[tile].setAll(done.take_front(count));
