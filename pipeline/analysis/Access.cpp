@@ -202,13 +202,15 @@ static Obstacle whyNoTensorMap(AccessOpInterface access) {
   auto isAligned = [&](Value elements) {
     return uint64_t{bytes} << integers.zeroBits(elements) >= maxAccessBytes;
   };
-  if (tile.getRank() != 2 || access.getDims()[0] < 0 || !widestSwizzle(tile.getShape(), bytes))
+  bool isRow = isTensorRow(tile.getShape(), bytes) && !writesMemory(access);
+  if (!isRow &&
+      (tile.getRank() != 2 || access.getDims()[0] < 0 || !widestSwizzle(tile.getShape(), bytes)))
     return obstacle(TmaTileShape,
                     "use a matrix with a multiple of 8 rows, each a multiple of 32 bytes");
   if (rank > maxTensorRank)
     return obstacle(TmaMemrefShape, "the memref has " + Twine(rank) +
                                         " dimensions; collapse it to " + Twine(maxTensorRank));
-  if (access.getDims()[1] != rank - 1 || !isAligned(view.getOffset()) ||
+  if (access.getDims().back() != rank - 1 || !isAligned(view.getOffset()) ||
       !llvm::all_of(view.getStrides().drop_back(), isAligned))
     return obstacle(TmaMemrefShape, "use a memref whose rows all start at multiples of 16 bytes");
   // Where a write ends at run time, threads finish the boxes that cross that end.

@@ -24,8 +24,8 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op, NamedAttribut
     return op->emitError("tile.schedule takes a #tile.schedule<...>");
   auto contradictsAny = [&](auto... keys) { return (contradicts(given, keys) || ...); };
   if (contradictsAny(variantOf, startsEarly, site, target, defines, metadata, threads, roleWarps,
-                     cluster, loops, sharedBytes, declaredBytes, foreignOps, lastStage,
-                     attr::remainder, independent, guard, helper, ringOf, near, checked, cache))
+                     cluster, loops, sharedBytes, declaredBytes, foreignOps, lastStage, independent,
+                     guard, helper, ringOf, near, checked, cache))
     return op->emitError() << given.getName().strref() << " is not a hint, and tilec would not "
                            << "record " << given.getValue() << " in it";
   return success();

@@ -64,8 +64,6 @@ constexpr StringLiteral byteOffset = "tile.byte_offset"; ///< Its place among th
 // On control flow.
 /// On a loop with hand-written stages, whose marks are now in its ops' locations.
 constexpr Key<IntegerAttr> lastStage = "tile.last_stage";
-/// On a loop that makes the trips that a split-off steady state has left.
-constexpr Key<UnitAttr> remainder = "tile.remainder";
 /// On a loop whose trips are iterations of the grid, and so need no order in global memory.
 constexpr Key<UnitAttr> independent = "tile.independent";
 /// On an scf.if that tests whether an early stage's iteration exists.

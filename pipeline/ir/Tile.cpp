@@ -117,6 +117,8 @@ int64_t BufferType::getSlotBytes() const {
 }
 
 int64_t BufferType::getAlignment() const {
+  if (isTensorRow(getTile().getShape(), storageBytes(getTile())))
+    return bankLineBytes;
   return std::max(maxAccessBytes, swizzleRows * getSwizzle().value_or(0));
 }
 

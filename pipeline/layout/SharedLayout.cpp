@@ -14,6 +14,11 @@ unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes) {
   return 0;
 }
 
+bool isTensorRow(const TileShape &shape, unsigned elementBytes) {
+  return shape.rank() == 1 && shape.size(0) <= maxBoxSize &&
+         shape.size(0) * elementBytes % bankLineBytes == 0;
+}
+
 LinearMap swizzledLayout(const TileShape &shape, unsigned elementBytes, unsigned swizzleBytes,
                          ArrayRef<int64_t> flips) {
   if (!swizzleBytes)

@@ -15,6 +15,13 @@ constexpr unsigned swizzleRows = 8;
 /// The widest of 128, 64 and 32 bytes that divides a row, or 0.
 unsigned widestSwizzle(const TileShape &shape, unsigned elementBytes);
 
+/// The most elements along a side of one box of TMA.
+constexpr int64_t maxBoxSize = 256;
+
+/// Whether TMA can bring a tile of one dimension. It is one box, of whole lines and with no
+/// swizzle.
+bool isTensorRow(const TileShape &shape, unsigned elementBytes);
+
 /// The layout that TMA writes and wgmma reads, and on which `ldmatrix` has no bank conflict. The
 /// tile is cut into panels `swizzleBytes` wide, each stored row by row; within one, the 16-byte
 /// chunks of a row are permuted by the row's number. With no swizzle, the offset is the index.

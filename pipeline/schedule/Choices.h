@@ -32,6 +32,9 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints);
 /// Gives whether a producer now starts any read. Multicast and persistence come with it.
 bool chooseProducer(Plan &plan, const Constraints &constraints);
 
+/// Gives whether the producer now also brings any row that a loop would otherwise wait for.
+bool chooseDeliveredRows(Plan &plan, const Constraints &constraints);
+
 // Teams.cpp
 
 /// Gives whether two teams of consumers now take alternate iterations.

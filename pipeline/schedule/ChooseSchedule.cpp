@@ -54,6 +54,7 @@ static void forEachPlan(const Sites &sites, const Constraints &constraints,
     SharedMemoryModel shared(plans[0]);
     RegisterModel registers(plans[0]);
     fork(plans, constraints, chooseProducer);
+    fork(plans, constraints, chooseDeliveredRows);
     fork(plans, constraints, chooseTeams);
     fork(plans, constraints, chooseTensorStores);
     for (const Plan &shallow : llvm::reverse(plans))

@@ -50,6 +50,10 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
     const Chip &chip = sites.chip();
     if (!chip.registerTrade)
       return roles.emitError() << chip.name << " has no roles; write one body for all warps";
+    auto hasTeams = [](RoleAttr role) { return role.countTeams() > 1; };
+    if (llvm::any_of(roles.getRoles().getAsRange<RoleAttr>(), hasTeams))
+      return roles.emitError("teams need a persistent grid, which only a schedule can give; leave "
+                             "the roles to tile.schedule");
     unsigned most = chip.maxThreads / chip.warpSize, warps = roles.countWarps();
     if (warps > most || found.warps.value_or(warps) != warps)
       return roles.emitError() << "these roles have " << warps << " warps, and the block has "

@@ -1,7 +1,6 @@
 #include "pipeline/schedule/CostModel.h"
 
 #include "pipeline/analysis/Operands.h"
-
 #include "pipeline/analysis/Rearrangement.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -31,7 +30,7 @@ constexpr double sharedFewRows = 1.5;
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
 constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
-constexpr double withTeams = 0.98, withLargeTeams = 0.83;
+constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
 constexpr double consumersCopy = 1.2;
 /// Spilling this many registers doubles the time.
@@ -53,16 +52,19 @@ static double stallOf(const ReadSite &site, const ReadPlan &read) {
 }
 
 static double timeOfReads(const Plan &plan) {
-  double bytes = 0, stalled = 0, others = 1;
+  double bytes = 0, stalled = 0, blocked = 1, others = 1;
   for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads)) {
     VectorType tile = site.op.getTileType();
     double own = site.loop ? double(tile.getNumElements() * storageBytes(tile)) : 0;
     bytes += own;
     stalled += own * stallOf(site, read);
+    // Products wait as long for a small tile as for a large one.
+    if (site.loopProducts && !read.isAsync())
+      blocked = std::max(blocked, stallOf(site, read));
     if (!site.loop && read.byProducer && read.stages == 1)
       others = oneOtherBuffer;
   }
-  return others * (bytes > 0 ? stalled / bytes : 1);
+  return others * std::max(blocked, bytes > 0 ? stalled / bytes : 1);
 }
 
 static double timeOfProducts(const Plan &plan) {
@@ -99,12 +101,27 @@ int64_t arithmeticOf(Operation *op) {
   return shapeOf(op->getResult(0)).elements() * (isExact ? exactFunction : 1);
 }
 
+/// How many blocks the grid has for each SM, if its size is a constant.
+static std::optional<int64_t> wavesOf(const Sites &sites) {
+  constexpr int64_t many = 1 << 20;
+  int64_t points = 1;
+  for (Value count : sites.grid ? sites.grid.getCounts() : ValueRange()) {
+    std::optional<int64_t> known = getConstantIntValue(count);
+    if (!known)
+      return std::nullopt;
+    points = std::min(many, points * std::clamp<int64_t>(*known, 1, many));
+  }
+  return llvm::divideCeil(points, sites.chip().processors);
+}
+
 /// A warp that is alone on its scheduler is slow at a long epilogue, so larger teams then win.
 static double timeOfTeams(const Plan &plan) {
   constexpr int64_t longEpilogue = 8;
   if (plan.teams == 1)
     return 1;
   const Sites &sites = *plan.sites;
+  if (wavesOf(sites) == 1)
+    return idleTeam;
   int64_t arithmetic =
       llvm::sum_of(llvm::map_range(llvm::make_pointer_range(sites.grid.getOps()), arithmeticOf));
   bool isLong = arithmetic >= longEpilogue * shapeOf(sites.products[0]->getResult(0)).elements();
@@ -123,19 +140,6 @@ static double sumsPerThread(const Plan &plan, unsigned warps) {
   for (Operation *product : plan.sites->products)
     sums = std::max(sums, shapeOf(product->getResult(0)).elements());
   return double(sums) / (warps * plan.sites->chip().warpSize);
-}
-
-/// How many blocks the grid has for each SM, if its size is a constant.
-static std::optional<int64_t> wavesOf(const Sites &sites) {
-  constexpr int64_t many = 1 << 20;
-  int64_t points = 1;
-  for (Value count : sites.grid ? sites.grid.getCounts() : ValueRange()) {
-    std::optional<int64_t> known = getConstantIntValue(count);
-    if (!known)
-      return std::nullopt;
-    points = std::min(many, points * std::clamp<int64_t>(*known, 1, many));
-  }
-  return llvm::divideCeil(points, sites.chip().processors);
 }
 
 /// The registers that a thread which computes can have.

@@ -191,7 +191,9 @@ private:
     bool isWhole = shapeOf(use.get()).elements() == shape.elements();
     int64_t size =
         isWhole ? swizzledBytes(shape, bytes, swizzle) : int64_t{bytes} << shape.indexBits();
-    tile.size = {std::max(tile.size.bytes, size), std::max(maxAccessBytes, swizzleRows * swizzle)};
+    tile.size = {std::max(tile.size.bytes, size),
+                 isTensorRow(shape, bytes) ? bankLineBytes
+                                           : std::max(maxAccessBytes, swizzleRows * swizzle)};
     Operation *user = stored.getParentBlock()->findAncestorOpInBlock(*reader);
     if (!tile.lastUse || tile.lastUse->isBeforeInBlock(user))
       tile.lastUse = user;

@@ -24,9 +24,8 @@ static bool holdsOnlyItsRead(const ReadSite &site, const AccessOrder &order) {
 /// With one slot in a loop, the producer and the consumers could wait for each other for ever.
 static bool suitsProducer(const ReadSite &site, ReadAttr wanted, const Plan &plan) {
   bool hasOneSlot = site.loop && (site.orderedStages == 1 || wanted.getStages() == 1);
-  return plan.bufferOf(site) && plan.sites->grid->isAncestor(site.op) && !hasOneSlot &&
-         !site.markedStages && wanted.getRole() != 0 &&
-         (!site.ownBuffer || holdsOnlyItsRead(site, plan.sites->order));
+  return plan.sites->grid->isAncestor(site.op) && !hasOneSlot && !site.markedStages &&
+         wanted.getRole() != 0 && (!site.ownBuffer || holdsOnlyItsRead(site, plan.sites->order));
 }
 
 /// Threads' copies are a producer's only if wgmma reads them, and their addresses need nothing that
@@ -81,6 +80,7 @@ static void chooseMulticast(Plan &plan, const Constraints &constraints) {
   std::array<SmallVector<size_t>, 2> shared;
   for (auto [number, site] : llvm::enumerate(plan.sites->reads))
     if (plan.reads[number].byProducer && plan.reads[number].route == Route::Tensor &&
+        site.op.getTileType().getRank() == 2 &&
         site.op.getTileType().getDimSize(0) % (pairedBlocks * swizzleRows) == 0)
       if (std::optional<unsigned> axis = axisThatShares(site.op, grid))
         shared[*axis].push_back(number);
@@ -113,7 +113,8 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
   // It pays where a loop's copies feed wgmma.
   SmallVector<size_t> reads;
   for (auto [number, site] : llvm::enumerate(sites.reads))
-    if (plan.reads[number].isAsync() && suitsProducer(site, constraints.read(number), plan) &&
+    if (plan.reads[number].isAsync() && plan.bufferOf(site) &&
+        suitsProducer(site, constraints.read(number), plan) &&
         (plan.reads[number].route == Route::Tensor || suitsCopiers(site, plan)))
       reads.push_back(number);
   auto pays = [&](size_t number) {
@@ -151,6 +152,26 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
       (wanted ? isOn(wanted) : !isRagged) &&
       constraints.allows("persist-blocks", plan, sites.grid, "blocks do not persist");
   return true;
+}
+
+bool chooseDeliveredRows(Plan &plan, const Constraints &constraints) {
+  DenseSet<Operation *> served;
+  for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads))
+    if (site.loop && read.byProducer)
+      served.insert(site.loop);
+  bool any = false;
+  ProducerSlice slice;
+  for (auto [number, site] : llvm::enumerate(plan.sites->reads)) {
+    ReadAttr wanted = constraints.read(number);
+    if (served.contains(site.op->getParentOp()) && site.op.getTileType().getRank() == 1 &&
+        !plan.bufferOf(site) && !site.whyNotCopiedBy(Engine::Tensor) &&
+        wanted.getRoute().value_or(Route::Tensor) == Route::Tensor &&
+        suitsProducer(site, wanted, plan) && !slice.add(site.op, Engine::Tensor)) {
+      plan.reads[number] = {.route = Route::Tensor, .byProducer = true};
+      any = true;
+    }
+  }
+  return any;
 }
 
 } // namespace mlir::tile

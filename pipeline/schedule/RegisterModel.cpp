@@ -16,6 +16,8 @@ namespace mlir::tile {
 constexpr int64_t scalarRegisters = 16;
 /// A persistent block keeps its place in the grid. A split loop keeps its remainder's bounds.
 constexpr int64_t persistentRegisters = 8, splitRegisters = 16;
+/// A row that the producer brings is read as it is needed, 16 bytes at a time.
+constexpr int64_t deliveredRowRegisters = 4;
 
 static int64_t registersOf(Value tile, BlockShape block) {
   return llvm::divideCeil(shapeOf(tile).elements() * storageBytes(tile.getType()),
@@ -118,6 +120,8 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
   for (auto [site, read] : llvm::zip(sites.reads, plan.reads))
     if (site.loop && read.route != Route::Tensor && !read.byProducer)
       addRead(site, read, plan.blockAt(site.op), loops[site.loop]);
+    else if (read.byProducer && !plan.bufferOf(site))
+      loops[site.loop].held += deliveredRowRegisters;
 
   int64_t most = largestTile;
   for (auto [number, product] : llvm::enumerate(plan.products)) {

@@ -100,6 +100,13 @@ void SharedMemoryModel::estimate(Plan &plan) const {
       plan.hasCopiers() ? int64_t{sizeof(int64_t)} * (sites.chip().warpSize << warpgroupBits) : 0;
   for (auto [site, read] : llvm::zip(sites.reads, plan.reads)) {
     const StagedTile *buffer = plan.bufferOf(site);
+    if (read.route == Route::Tensor || read.byProducer)
+      commonBytes += mbarrierBytes * (2 * read.slots() + (plan.teams > 1));
+    if (VectorType row = site.op.getTileType(); !buffer && read.byProducer)
+      all.push_back({nullptr,
+                     {read.slots() * row.getNumElements() * storageBytes(row), bankLineBytes},
+                     0,
+                     timeline.length()});
     if (!buffer)
       continue;
     Tenant &tenant = all[tenantOf.at(buffer)];
@@ -109,8 +116,6 @@ void SharedMemoryModel::estimate(Plan &plan) const {
     else if (read.slots() > 1)
       tenant.from = std::min(tenant.from, timeline.start(site.loop)),
       tenant.until = std::max(tenant.until, timeline.end(site.loop));
-    if (read.route == Route::Tensor || read.byProducer)
-      commonBytes += mbarrierBytes * (2 * read.slots() + (plan.teams > 1));
   }
   for (const WritePlan &write : plan.writes)
     if (BufferType boxes = write.boxes)

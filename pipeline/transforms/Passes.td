@@ -122,7 +122,7 @@ def CopyAsync : TileKernelPass<"copy-async"> {
   let summary = "Turns each read whose route is `threads` or `tensor` into an asynchronous copy";
   let description = [{
     `threads` is `cp.async`, and `tensor` is TMA. The copy is awaited at once; `pipeline-loops` moves it
-    earlier.
+    earlier. A row that the producer is to bring gets a buffer here, which threads read at its first use.
 
     ```mlir
     // Before
@@ -138,9 +138,11 @@ def CopyAsync : TileKernelPass<"copy-async"> {
 }
 
 def SpecializeWarps : TileKernelPass<"specialize-warps"> {
-  let summary = "Moves the TMA copies that the schedule gives to role 1 into a producer warp";
+  let summary = "Moves the copies that the schedule gives to role 1 into a producer";
   let description = [{
     The producer gets its own copy of the loops, branches and address arithmetic around those reads.
+    One thread starts TMA copies, and a whole warpgroup makes those of `cp.async`. If the consumers have `teams`,
+    each takes the turn before its first `tile.receive` of an iteration, and passes it after its last.
 
     ```mlir
     // Before
@@ -189,7 +191,7 @@ def SplitLoops : TileKernelPass<"split-loops"> {
 
     // After
     scf.for %i = 0 to %whole { tile.load ... in_bounds [true] }
-    scf.for %i = %whole to %n { tile.load ... in_bounds [false] } {tile.remainder}
+    scf.for %i = %whole to %n { tile.load ... in_bounds [false] }
     ```
   }];
 }

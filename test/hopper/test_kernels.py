@@ -49,7 +49,8 @@ class HopperTest(WorkspaceTest):
         said = self.explain(kernel, flags).stdout
         if self.has_small_tiles:
             # These multicast only on demand, and the demand is refused unless that is legal.
-            routes = re.findall(r"route = (\w+), stages", said)
+            own = re.search("schedule: .*", said)[0]
+            routes = re.findall(r"route = (\w+), stages", own)
             reads = ["<>"] * len(routes)
             reads[routes.index("tensor")] = "<multicast = true>"
             demand = f"-DSCHEDULE=reads = [{', '.join(reads)}]"

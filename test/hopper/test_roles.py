@@ -91,6 +91,9 @@ class Mistakes(WorkspaceTest):
     def test_registers_for_part_of_a_warpgroup(self):
         self.refuse("must be a multiple of 4", KEPT=", registers = 24")
 
+    def test_teams(self):
+        self.refuse("teams", ("#tile.role<warps = ", "#tile.role<teams = 2, warps = "), **TRADE)
+
     def test_a_ring_that_is_not_the_channels(self):
         ring = "!rhs_ring = !tile.buffer<!rhs, slots = "
         self.refuse("needs a ring of 2 slots", (ring + "${SLOTS}", ring + "3"))

@@ -8,7 +8,6 @@ from workspace import WorkspaceTest
 
 WIDE = "read: 16 bytes at a time"
 TENSOR = "route = tensor"
-THREADS = "route = threads"
 
 
 @dataclasses.dataclass
@@ -148,7 +147,7 @@ CASES = {
         product(CONSTANT, "memref<64x32xf16>", prefix=TABLE), {"%table[": "%x["}, TENSOR
     ),
     "masked-copy": Case(product(MASKED), {"cmpi ne": "cmpi slt"}, TENSOR),
-    "gathered-copy": Case(product(ROWS), {"broadcast %read": "broadcast %down"}, THREADS, "sm_80"),
+    "gathered-copy": Case(product(ROWS), {"broadcast %read": "broadcast %down"}, TENSOR),
     "tma-tile-shape": Case(product(READ, depth=8), {"64x8x": "64x16x"}, TENSOR),
     "tma-memref-shape": Case(
         product(RANK_SIX, "memref<?x?x?x?x?x?xf16>"),

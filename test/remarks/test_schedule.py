@@ -240,7 +240,7 @@ CASES = {
         MULTICAST,
     ),
     "early-write": Case(
-        edited(matmul(128, 128, edits={"// before": WRITE_D}), NOALIAS_D),
+        edited(matmul(128, 256, edits={"// before": WRITE_D}), NOALIAS_D),
         {WRITE_D: "", WRITE: f"{WRITE}\n{WRITE_D}"},
         MULTICAST,
     ),
@@ -268,7 +268,7 @@ CASES = {
     "register-pressure": Case(
         matmul(128, 256, attributes="tile.warps = 4"), {"tile.warps = 4": ""}, None
     ),
-    "disabled-pass": Case(matmul(128, 128), {}, MULTICAST, flags=("--disable-pass=multicast",)),
+    "disabled-pass": Case(matmul(128, 256), {}, MULTICAST, flags=("--disable-pass=multicast",)),
     "long-kernel": Case(stream(CHAIN_OF_SUMS, 4096), {"<4096x": "<256x"}, None, "sm_80"),
 }
 

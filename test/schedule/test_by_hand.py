@@ -49,7 +49,7 @@ class ByHand(WorkspaceTest):
             np.testing.assert_array_equal(np.load(self.folder / "out.npy"), a.astype("f4") @ b)
 
     def test_an_empty_schedule_leaves_all_to_the_compiler(self):
-        self.check("", has=["wgmma", "multicast", "setmaxnreg"], cluster=[2, 1, 1])
+        self.check("", has=["wgmma", "setmaxnreg", "bar.arrive"], block=[384, 1, 1])
 
     def test_roles(self):
         self.check("roles = [<warps = 8>]", has=["wgmma"], lacks=["setmaxnreg"], block=[256, 1, 1])
@@ -70,8 +70,16 @@ class ByHand(WorkspaceTest):
         self.check(both("route = threads"), has=["cp.async.cg"], lacks=["shared::cluster.global"])
         self.check(both("route = shared"), lacks=["cp.async.cg", "shared::cluster.global"])
         self.check("writes = [<route = registers>]", has=["st.global"], lacks=["bulk_group"])
-        mixed = "reads = [<route = threads, stages = 2>, <stages = 5, role = 1>]"
+        mixed = "reads = [<route = threads, stages = 2, role = 0>, <stages = 5, role = 1>]"
         self.check(mixed, has=["cp.async.cg", "shared::cluster.global"], buffers=[5])
+        by_producer = both("route = threads, stages = 3, role = 1")
+        self.check(by_producer, has=["cp.async.mbarrier.arrive"], buffers=[3])
+
+    def test_teams(self):
+        self.check("roles = [<warps = 4, teams = 1>, <>]", lacks=["bar.arrive"], block=[256, 1, 1])
+        self.check("roles = [<warps = 8, teams = 2>, <>]", has=["bar.arrive"], block=[640, 1, 1])
+        paired = f"roles = [<teams = 2>, <>], {both('multicast = true')}"
+        self.check(paired, has=["bar.arrive", "multicast"], cluster=[2, 1, 1])
 
     def test_depths(self):
         for target in "sm_90a", "sm_80", "gfx942":
@@ -81,7 +89,8 @@ class ByHand(WorkspaceTest):
 
     def test_the_grid(self):
         self.check(both("multicast = false"), lacks=["multicast"], cluster=[1, 1, 1])
-        self.check("reads = [<multicast = false>, <>]", has=["multicast"], cluster=[2, 1, 1])
+        one = "roles = [<teams = 1>, <>], reads = [<multicast = false>, <>]"
+        self.check(one, has=["multicast"], cluster=[2, 1, 1])
         self.check("grid = <band_rows = 2, persistent = false>", lacks=["%nctaid"])
 
     def refuse(self, fields, message, target="sm_90a", *flags):
@@ -104,6 +113,8 @@ class ByHand(WorkspaceTest):
             'products = [<instruction = "wgmma.m64k16.f16">]', "instruction = wgmma", "sm_80"
         )
         self.refuse("products = [<overlap = true>]", "overlap = true")
+        self.refuse("roles = [<teams = 2>, <>], grid = <persistent = false>", "teams = 2")
+        self.refuse("roles = [<teams = 2>]", "teams = 2", "sm_80")
         self.refuse("roles = [<>, <>, <>]", "count of roles = 3")
         self.refuse("roles = [<>, <warps = 3>], blocks_per_sm = 3", "asks for warps = 3")
         self.refuse("roles = [<warps = 33>]", "33 warps, and sm_90a has 1 to 32")

@@ -19,6 +19,8 @@ GLOBAL_SPACE, SHARED_SPACE = 1, 3
 
 NO_ROLES = "--disable-pass=specialize-warps"
 NO_PAIRS = "--disable-pass=multicast"
+NO_TEAMS = "--disable-pass=take-turns"
+NO_VARIANTS = "--disable-pass=add-variants"
 NO_TENSOR_STORES = "--disable-pass=store-async"
 
 
@@ -175,7 +177,7 @@ class RaceTest(PlantedFaultTest):
 
     def test_no_proxy_fence(self):
         # TMA cannot take unaligned operands, so threads write them.
-        text = self.report("sm_90a", drop("nvvm.fence.proxy"), "-DALIGN=2")
+        text = self.report("sm_90a", drop("nvvm.fence.proxy"), "-DALIGN=2", NO_VARIANTS)
         self.assertRace(
             text, (PRODUCT, "asynchronous read"), "there is no proxy fence", (READ_A, "write")
         )
@@ -285,13 +287,13 @@ class RolesTest(PlantedFaultTest):
     RACE = rf"race on {SHARED}: this %s by thread (\d+) of block (\d+) may overtake .*"
 
     def test_no_release(self):
-        text = self.report("sm_90a", drop("nvvm.mbarrier.arrive", count=1), NO_PAIRS)
+        text = self.report("sm_90a", drop("nvvm.mbarrier.arrive", count=1), NO_PAIRS, NO_TEAMS)
         self.assertError(text, READ_A, "deadlock: threads 0 to 127 of block 0 can never go on .*")
         self.assertNote(text, READ_A, "thread 128 of block 0 stopped here")
 
     def test_a_producer_that_does_not_wait_for_the_release(self):
         edit = drop("nvvm.mbarrier.try_wait.parity", count=1)  # The producer's code comes first.
-        text = self.report("sm_90a", edit, NO_PAIRS)
+        text = self.report("sm_90a", edit, NO_PAIRS, NO_TEAMS)
         _, thread, _ = self.assertError(text, READ_A, self.RACE % "asynchronous write")
         self.assertEqual(thread, 128)
 
@@ -328,14 +330,14 @@ class RolesTest(PlantedFaultTest):
         own = replace(r"nvvm.cluster.wait {aligned}", "gpu.barrier")
         # Only tiles this large are multicast.
         edit = drop("nvvm.cluster.arrive")
-        text = self.report("sm_90a", lambda ir: own(edit(ir)), columns=256)
+        text = self.report("sm_90a", lambda ir: own(edit(ir)), NO_TEAMS, columns=256)
         self.assertError(text, READ_B, "(?:race on|uninitialised:) .*")
 
 
 class ModelTest(PlantedFaultTest):
     def test_an_op_with_no_model(self):
-        text = self.report("sm_90a", at_the_start("nvvm.griddepcontrol wait"))
-        self.assertError(text, KERNEL, "tilec-sim has no model of nvvm.griddepcontrol; .*")
+        text = self.report("sm_90a", at_the_start("nvvm.pmevent id = 1"))
+        self.assertError(text, KERNEL, "tilec-sim has no model of nvvm.pmevent; .*")
 
     def test_a_form_with_no_model(self):
         planted = at_the_start(

@@ -192,7 +192,10 @@ class ArithmeticTest(WorkspaceTest):
             with self.subTest(text):
                 module = self.compile(self.kernelOf(F32, [Op(text, [F32], F32, None)]))
                 ops = re.findall(r"(%\d+) = (OpFAdd|OpFSub|OpFMul|OpExtInst.* Fma)", module)
-                self.assertEqual([op for n, op in ops if f"{n} NoContraction" not in module], free)
+                # A thread takes several iterations of the grid, and has the ops of each.
+                self.assertTrue(ops)
+                unmarked = [op for n, op in ops if f"{n} NoContraction" not in module]
+                self.assertEqual(unmarked, free * (len(ops) // 2))
                 self.assertEqual(" Fma " in module, "fma" in text and not free)
 
     def flushSubnormals(self, module):

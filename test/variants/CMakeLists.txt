@@ -1,5 +1,5 @@
 add_python_test(variants.results.sm_90a results.py sim -t sm_90a --flag=--processors=132)
-add_python_test(variants.results.sm_80 results.py sim -t sm_80 -k align)
+add_python_test(variants.results.sm_80 results.py sim -t sm_80 -k ^align)
 add_python_test(variants.results.gpu results.py run -t sm_90a --skip-without-device)
 add_python_test(variants.choice test_choice.py)
 add_python_test(variants.compiling test_compiling.py)

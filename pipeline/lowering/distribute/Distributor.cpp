@@ -21,7 +21,7 @@ namespace mlir::tile {
 
 Distributor::Distributor(func::FuncOp kernel, BlockShape block, const Target &target)
     : b(kernel.getLoc(), OpBuilder::atBlockBegin(&kernel.front())), block(block), target(target),
-      order(kernel), kernel(kernel) {
+      order(kernel), kernel(kernel), ramps(kernel) {
   auto isByThreads = [](Operation *op) {
     return usesBuffer(op, [](const SharedUse &use) { return use.agent == SharedUse::Threads; });
   };
@@ -102,7 +102,18 @@ static bool needsRule(Operation *op) {
          llvm::any_of(op->getResultTypes(), isBlockWide);
 }
 
+Value Distributor::threadWithin(Block &body) {
+  if (!role || isOneThread() ||
+      !(body.getParentOp()->hasAttr(attr::independent) || hasManyProducts(body)))
+    return threadNumber;
+  b.setInsertionPointToStart(&body);
+  // No back end moves a shuffle, even one by which each lane gets its own value.
+  return b.bitAnd(shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::XOR),
+                  (1U << block.threadBits()) - 1);
+}
+
 LogicalResult Distributor::distribute(Block &body) {
+  llvm::SaveAndRestore inBody(threadNumber, threadWithin(body));
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(body))) {
     if (needsRule(op) || (isForeign(op, target.chip) &&
                           llvm::any_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))) {
@@ -113,7 +124,7 @@ LogicalResult Distributor::distribute(Block &body) {
     }
     for (Region &region : op->getRegions())
       for (Block &nested : region)
-        if (failed(op->hasAttr(attr::independent) ? distributeRound(nested) : distribute(nested)))
+        if (failed(distribute(nested)))
           return failure();
   }
   return success();
@@ -140,17 +151,6 @@ LogicalResult Distributor::distributeRole(Region &body) {
   LogicalResult status = distribute(body.front());
   end->getBlock()->getOperations().splice(end->getIterator(), body.front().getOperations());
   return status;
-}
-
-LogicalResult Distributor::distributeRound(Block &body) {
-  if (!role || isOneThread())
-    return distribute(body);
-  b.setInsertionPointToStart(&body);
-  // No back end moves a shuffle, even one by which each lane gets its own value.
-  Value own = b.bitAnd(shuffle(threadNumber, b.i32(0), gpu::ShuffleMode::XOR),
-                       (1U << block.threadBits()) - 1);
-  llvm::SaveAndRestore inRound(threadNumber, own);
-  return distribute(body);
 }
 
 LogicalResult Distributor::run() {
@@ -200,6 +200,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
     return distributeForeignOp(op, *this), success();
   if (auto take = dyn_cast<TakeOp>(op); take && isThreadKernel(kernel))
     return distributeOp(take, *this), success();
+  if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && ramps.distribute(compare, *this))
+    return success();
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();
   if (std::optional<LinearMap> source = sourceIndexOf(op))

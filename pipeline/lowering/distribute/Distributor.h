@@ -9,6 +9,7 @@
 #include "pipeline/ir/Registers.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/ir/Tile.h"
+#include "pipeline/lowering/distribute/Comparisons.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -77,14 +78,16 @@ public:
 
 private:
   LogicalResult distribute(Operation *op);
-  /// Distributes the body of a loop over the grid. What its threads compute from their numbers is
-  /// kept inside it: out of the loop it would hold registers all through the products.
-  LogicalResult distributeRound(Block &body);
+  /// The thread's number. A loop over the grid, and a body with many products, get their own copy,
+  /// so that what is computed from it stays inside. Outside it would hold registers all through the
+  /// products.
+  Value threadWithin(Block &body);
   LogicalResult applyGeneralRule(Operation *op);
   LogicalResult declareTiles(Operation *op);
   LogicalResult checkOperands(Operation *op);
 
   func::FuncOp kernel;
+  const Ramps ramps;
   Region *role = nullptr;
   llvm::SetVector<Operation *> replaced;
   DenseMap<Value, Registers> tiles;
@@ -92,6 +95,11 @@ private:
   Value threadNumber, firstThread, teamNumber, sharedMemory;
   int64_t teamStride = 0;
 };
+
+/// Whether `body` has so many wgmmas that no register is left for what could be computed before it.
+inline bool hasManyProducts(Block &body) {
+  return llvm::hasNItemsOrMore(body.getOps<MmaAsyncOp>(), 3);
+}
 
 // The general rules. Values.cpp:
 void distributeElementwise(Operation *op, Distributor &d);

@@ -65,8 +65,9 @@ static bool needsPanels(Value buffer) {
   auto isByEngine = [&](const SharedUse &use) {
     return use.object == buffer && use.beginsHere() && use.agent != SharedUse::Threads;
   };
-  return llvm::any_of(buffer.getUsers(),
-                      [&](Operation *user) { return usesBuffer(user, isByEngine); });
+  return tileTypeOf(buffer).getRank() > 1 && llvm::any_of(buffer.getUsers(), [&](Operation *user) {
+           return usesBuffer(user, isByEngine);
+         });
 }
 
 /// The widest swizzle with which `buffer` can serve its own users.

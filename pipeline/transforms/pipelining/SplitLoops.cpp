@@ -48,7 +48,6 @@ public:
     auto steady = cast<scf::ForOp>(b.clone(*loop, copies));
     steady.setUpperBound(trips);
     loop.setLowerBound(trips);
-    loop->setAttr(attr::remainder, b.getUnitAttr());
     loop.getInitArgsMutable().assign(steady.getResults());
     for (const auto &[access, inBounds] : inside)
       copies.lookup(access)->setAttr("in_bounds", b.getDenseBoolArrayAttr(inBounds));

@@ -85,13 +85,29 @@ private:
     unsigned slots = plannedRead(copy).getStages().value_or(2);
     auto follows = [&](Delivery &last) {
       Operation *op = last.fetches.back().await->getNextNode();
-      while (op && (isPure(op) || isa<AllocOp>(op)))
+      while (op && (isPure(op) || isa<AllocOp, CheckIndicesOp>(op)))
         op = op->getNextNode();
       return op == copy && last.lastUse == lastUse && last.slots == slots;
     };
+    if (Delivery *carrier = carrierOf(copy, lastUse, slots))
+      return carrier->fetches.push_back(fetch);
     if (deliveries.empty() || !follows(deliveries.back()))
       deliveries.push_back({{}, lastUse, slots});
     deliveries.back().fetches.push_back(fetch);
+  }
+
+  /// A row travels with a tile that comes before it and outlives it, which saves a channel. That
+  /// cannot be the tile of an overlapped product, which is received a trip late.
+  Delivery *carrierOf(CopyAsyncOp copy, Operation *lastUse, unsigned slots) {
+    auto overlaps = [](MmaAsyncOp op) { return isOn(plannedProduct(op).getOverlap()); };
+    Block *block = copy->getBlock();
+    if (copy.getTileType().getRank() != 1 || llvm::any_of(block->getOps<MmaAsyncOp>(), overlaps))
+      return nullptr;
+    auto *found = llvm::find_if(deliveries, [&](const Delivery &one) {
+      return one.lastUse->getBlock() == block && lastUse->isBeforeInBlock(one.lastUse) &&
+             one.slots == slots;
+    });
+    return found == deliveries.end() ? nullptr : found;
   }
 
   void allocate() {
@@ -149,9 +165,10 @@ private:
     for (Operation &op : kernel.front())
       if (!llvm::is_contained(own, &op))
         values.map(op.getResults(), op.getResults());
-    Value slot;
+    DenseMap<Delivery *, Value> slots;
     cloneSlice(slice, kernel.front(), b, values, [&](OpBuilder &at, CopyAsyncOp copy) {
       auto [delivery, ring] = deliveryOf[copy];
+      Value &slot = slots[delivery];
       if (copy == delivery->fetches.front().copy)
         slot = AcquireOp::create(at, copy.getLoc(), delivery->channel);
       values.map(copy.getBuffer(), SlotOp::create(at, copy.getLoc(), ring, slot));

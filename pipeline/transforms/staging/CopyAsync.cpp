@@ -19,8 +19,25 @@ static StoreSharedOp storeOf(LoadOp load) {
   return first;
 }
 
+/// Passes a row through a buffer, from which threads read it no earlier than they need it.
+static StoreSharedOp stageRow(LoadOp load) {
+  Operation *firstUse = load->getBlock()->getTerminator();
+  for (Operation *user : load->getUsers())
+    if (Operation *op = load->getBlock()->findAncestorOpInBlock(*user);
+        op->isBeforeInBlock(firstUse))
+      firstUse = op;
+  ArithBuilder b(load);
+  Value buffer = AllocOp::create(b, BufferType::get(load.getType()));
+  b.setInsertionPoint(firstUse);
+  load.replaceAllUsesWith(LoadSharedOp::create(b, buffer).getResult());
+  b.setInsertionPointAfter(load);
+  return StoreSharedOp::create(b, load, buffer);
+}
+
 static void copyAsync(LoadOp load, Engine engine) {
   StoreSharedOp store = storeOf(load);
+  if (!store && plannedRead(load).getRole() == producerRole && load.getType().getRank() == 1)
+    store = stageRow(load);
   if (!store)
     return warnOfUnmetSchedule(load, "an asynchronous copy");
 

@@ -21,7 +21,8 @@ LogicalResult checkCopy(CopyAsyncOp op) {
     return refuse(found->text);
   if (buffer.getTransposed())
     return refuse("give it a buffer that is not transposed");
-  if (op.getEngine() == Engine::Tensor && !buffer.getSwizzle().value_or(0))
+  if (op.getEngine() == Engine::Tensor && buffer.getTile().getRank() > 1 &&
+      !buffer.getSwizzle().value_or(0))
     return refuse("give it a swizzled buffer");
   return success();
 }

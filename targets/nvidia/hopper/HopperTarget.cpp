@@ -18,7 +18,7 @@ SmallVector<PassStep> HopperTarget::pipeline() const {
       {"longest-first", "specialize-warps", "multicast", "persist-blocks", "map-grid"});
   list.phase("pipeline");
   list.tileKernels(
-      {"pipeline-loops", "split-loops", "overlap-products", "sink-waits", "settle-products"});
+      {"pipeline-loops", "overlap-products", "split-loops", "sink-waits", "settle-products"});
   list.layoutsAndAllocation().tileKernels({"take-turns", "start-early"});
   return list.backEnd("lower-to-nvvm").steps;
 }

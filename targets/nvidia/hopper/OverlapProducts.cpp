@@ -194,7 +194,7 @@ private:
 struct OverlapProductsPass : impl::OverlapProductsBase<OverlapProductsPass> {
   void runOnTileKernel() override {
     getOperation().walk([](scf::ForOp loop) {
-      if (Rotator rotator(loop); !loop->hasAttr(attr::remainder) && rotator.match())
+      if (Rotator rotator(loop); rotator.match())
         rotator.rotate();
     });
   }

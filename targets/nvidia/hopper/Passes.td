@@ -55,8 +55,11 @@ def OverlapProducts : TileKernelPass<"overlap-products"> {
 def SinkWaits : TileKernelPass<"sink-waits"> {
   let summary = "Waits for a product only where its result is needed";
   let description = [{
-    Products that do not depend on one another then run back to back, and arithmetic runs under them. It
-    applies to products that read only slots of channels, whose releases move with the waits.
+    Products that do not depend on one another then run back to back, and arithmetic runs under them. A
+    channel's release moves with the wait for its slot. A wait for any other buffer passes only products.
+
+    If the loop then writes to global memory, the products that only the next iteration needs start last, and run
+    under those writes.
 
     ```mlir
     // Before

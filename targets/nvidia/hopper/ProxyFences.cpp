@@ -32,19 +32,30 @@ static bool anyAccess(ValueRange buffers, function_ref<bool(Operation *)> holds)
   });
 }
 
+static bool feedsWgmma(ValueRange buffers) {
+  return anyAccess(buffers, [](Operation *op) { return isBy(SharedUse::MatrixUnit, op); });
+}
+
 void publishToWgmma(ValueRange buffers, Distributor &d) {
-  if (anyAccess(buffers, [](Operation *op) { return isBy(SharedUse::MatrixUnit, op); }))
+  if (feedsWgmma(buffers))
     fenceSharedProxies(d);
 }
 
-/// Whether threads touch, at some time, the shared memory that a copy fills.
+/// Whether a buffer's whole life comes after `op`.
+static bool isBornAfter(AllocOp alloc, Operation *op) {
+  Operation *earlier = alloc->getBlock()->findAncestorOpInBlock(*op);
+  return earlier && earlier->isBeforeInBlock(alloc) &&
+         !alloc->getParentOfType<LoopLikeOpInterface>();
+}
+
+/// Whether threads may have touched the shared memory that a copy fills.
 static bool sharesWithThreads(CopyAsyncOp copy, const Distributor &d) {
   SmallVector<AllocOp> filled = allocationsOf(copy.getBuffer());
   auto overlaps = [&](AllocOp other) {
     return llvm::any_of(filled, [&](AllocOp own) {
       int64_t begin = *byteOffsetOf(own), otherBegin = *byteOffsetOf(other);
       // The receivers of a channel fence their own reads.
-      if (own == other && isa<ChannelType>(copy.getQueue().getType()))
+      if ((own == other && isa<ChannelType>(copy.getQueue().getType())) || isBornAfter(other, copy))
         return false;
       return begin < otherBegin + bytesOf(other) && otherBegin < begin + bytesOf(own);
     });
@@ -59,6 +70,17 @@ void fenceBeforeCopy(CopyAsyncOp copy, Distributor &d) {
     fenceGlobalProxies(d);
 }
 
+/// Whether the threads' last access to shared memory before `op` was followed by a fence. Another
+/// would be slow, since it waits for their atomics in global memory too.
+static bool isFencedAt(Operation *op) {
+  auto check = [](Operation *nested) { return WalkResult(failure(isByThreads(nested))); };
+  do
+    op = op->getPrevNode();
+  while (op && !op->walk(check).wasInterrupted());
+  auto store = dyn_cast_if_present<StoreSharedOp>(op);
+  return store && feedsWgmma(store.getBuffer());
+}
+
 /// The fence is on this side of the release because the refill may come from another block.
 void fenceBeforeRelease(ReleaseOp release, Distributor &d) {
   auto isTensorCopy = [](Operation *op) { return isa<CopyAsyncOp>(op) && !isByThreads(op); };
@@ -68,7 +90,7 @@ void fenceBeforeRelease(ReleaseOp release, Distributor &d) {
              return anyAccess(ring, isByThreads) && anyAccess(ring, isTensorCopy);
            });
   };
-  if (llvm::any_of(release.getChannel().getUsers(), isReadByThreads))
+  if (llvm::any_of(release.getChannel().getUsers(), isReadByThreads) && !isFencedAt(release))
     fenceSharedProxies(d);
 }
 

@@ -1,3 +1,4 @@
+#include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/LayoutRules.h"
 #include "targets/nvidia/hopper/Passes.h"
@@ -11,15 +12,53 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_SINKWAITS
 #include "targets/nvidia/hopper/Passes.h.inc"
 
-/// Whether `wait` is for the product just before it. A later wait must lengthen no buffer's life.
+/// Whether `wait` is for the product just before it.
 static bool canSink(MmaWaitOp wait) {
-  auto isDelivered = [](Value buffer) {
+  auto product = dyn_cast_if_present<MmaAsyncOp>(wait->getPrevNode());
+  return product && llvm::equal(wait.getAccs(), product->getResults());
+}
+
+/// Whether the buffers that `wait` holds are slots of channels, which stay allocated anyway.
+static bool holdsOnlySlots(MmaWaitOp wait) {
+  return llvm::all_of(wait.getBuffers(), [](Value buffer) {
     auto slot = wholeOf(buffer).getDefiningOp<SlotOp>();
     return slot && slot.getSlot().getDefiningOp<ReceiveOp>();
+  });
+}
+
+/// Whether no wait, and no release, may sink past `op`. A wait for a slot that came before a
+/// release could last for ever.
+static bool stopsAll(Operation *op) {
+  auto fillsSlot = [](const SharedUse &use) {
+    return use.writes() && use.object.getDefiningOp<SlotOp>();
   };
-  auto product = dyn_cast_if_present<MmaAsyncOp>(wait->getPrevNode());
-  return product && llvm::equal(wait.getAccs(), product->getResults()) &&
-         llvm::all_of(wait.getBuffers(), isDelivered);
+  return op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() ||
+         (!isa<ReleaseOp>(op) && llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ChannelType>)) ||
+         usesBuffer(op, fillsSlot);
+}
+
+/// Writes to global memory hold up the warps that make them. So the products that only the next
+/// trip needs start after the last one, whose result is written, and run under those writes.
+static void startCarriedProductsLast(scf::ForOp loop) {
+  auto waits = llvm::to_vector(loop.getOps<MmaWaitOp>());
+  auto isCarried = [](MmaWaitOp wait) {
+    return canSink(wait) && llvm::all_of(wait->getUsers(), llvm::IsaPred<scf::YieldOp>);
+  };
+  auto writesLater = [&](AccessOpInterface access) {
+    return writesMemory(access) && waits.back()->isBeforeInBlock(access);
+  };
+  if (waits.empty() || isCarried(waits.back()) ||
+      llvm::none_of(loop.getOps<AccessOpInterface>(), writesLater))
+    return;
+  SmallVector<Operation *> moved;
+  for (Operation *op = waits.back()->getPrevNode(); op && !stopsAll(op); op = op->getPrevNode())
+    if (auto wait = dyn_cast<MmaWaitOp>(op); wait && isCarried(wait) && holdsOnlySlots(wait))
+      moved.append({wait, wait->getPrevNode()});
+    else if (isa<ReleaseOp>(op))
+      moved.push_back(op);
+  if (llvm::any_of(moved, llvm::IsaPred<MmaWaitOp>))
+    for (Operation *op : moved)
+      op->moveAfter(waits.back());
 }
 
 namespace {
@@ -32,15 +71,11 @@ public:
       return carried.push_back({wait, started});
     if (isa<ReleaseOp>(op) && !carried.empty())
       return carried.back().releases.push_back(op);
-    // A wait for a slot that came before a release could last for ever.
-    bool needsAll = op->getNumRegions() || op->hasTrait<OpTrait::IsTerminator>() ||
-                    isa<MmaWaitOp>(op) ||
-                    llvm::any_of(op->getOperandTypes(), llvm::IsaPred<ChannelType>) ||
-                    usesBuffer(op, [](const SharedUse &use) {
-                      return use.writes() && use.object.getDefiningOp<SlotOp>();
-                    });
+    bool needsAll = stopsAll(op) || isa<MmaWaitOp>(op);
+    // Any other buffer's memory may go to whatever comes next, unless that is a product.
     auto isNeeded = [&](Carried &one) {
-      return needsAll || llvm::is_contained(one.wait->getUsers(), op);
+      return needsAll || llvm::is_contained(one.wait->getUsers(), op) ||
+             !(holdsOnlySlots(one.wait) || isa<MmaAsyncOp>(op) || isBufferView(op));
     };
     for (; llvm::any_of(carried, isNeeded); carried.pop_front()) {
       auto &[wait, number, releases] = carried.front();
@@ -75,6 +110,7 @@ struct SinkWaitsPass : impl::SinkWaitsBase<SinkWaitsPass> {
           llvm::any_of(loop.getOps<MmaAsyncOp>(), hasPartialSums) ||
           llvm::any_of(loop.getOps<MmaWaitOp>(), std::mem_fn(&MmaWaitOp::getPending)))
         return;
+      startCarriedProductsLast(loop);
       Sinker sinker;
       for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*loop.getBody())))
         sinker.visit(op);

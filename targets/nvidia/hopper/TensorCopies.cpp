@@ -15,7 +15,6 @@
 
 namespace mlir::tile::nvidia {
 
-constexpr int64_t maxBoxSize = 256;
 /// How long one try of a wait may sleep, in nanoseconds.
 constexpr int64_t waitLimit = 10'000'000;
 
@@ -116,10 +115,12 @@ SmallVector<Value> TensorWindow::at(Term row, Term column) {
 static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   BufferType buffer = op.getBuffer().getType();
-  TileShape shape = buffer.getTile().getShape();
+  bool isRow = buffer.getTile().getRank() == 1;
+  TileShape shape =
+      isRow ? TileShape({1, buffer.getTile().getNumElements()}) : buffer.getTile().getShape();
   unsigned bytes = storageBytes(buffer.getTile()), swizzle = *buffer.getSwizzle();
   int64_t blocks = op.getMulticast() ? cast<ChannelType>(op.getQueue().getType()).getBlocks() : 1;
-  int64_t boxColumns = swizzle / bytes,
+  int64_t boxColumns = isRow ? shape.size(1) : swizzle / bytes,
           rows = shape.size(0) / (shape.size(1) / boxColumns % blocks ? blocks : 1);
   int64_t boxRows = rows <= maxBoxSize ? rows : std::min(maxBoxSize, rows & -rows);
   TensorWindow window(d, op, TileShape({boxRows, boxColumns}), swizzle);

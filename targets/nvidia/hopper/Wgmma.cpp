@@ -40,6 +40,10 @@ public:
     low = b.bitOr(b.shiftRightUnsigned(b.bitAnd(address, 0x3FFFF), 4),
                   (runsDownRows ? panelBytes >> 4 : 1) << 16);
     high = groupBytes >> 4 | mode << 30;
+    // The back ends compute what descriptors they can before a loop. Those of many products do not
+    // fit in the uniform registers, and would spill. No back end moves a shuffle.
+    if (hasManyProducts(*b.getInsertionBlock()))
+      low = d.shuffle(low, b.i32(0), gpu::ShuffleMode::IDX);
   }
 
   /// For the part that starts at `index`, in this thread's warpgroup.
