@@ -6,6 +6,7 @@ import re
 import unittest
 
 import bounds
+import gathers
 import numpy as np
 import scalar_grids
 import spellings
@@ -56,6 +57,30 @@ class Spellings(PathTest):
                 said, _ = self.compile(bounds.SOURCE, kernel, "sm_90a")
                 self.assertEqual(said.count("route = tensor"), 3, said)
                 self.assertNotIn("slower", said)
+
+
+class Gathers(PathTest):
+    def test_a_producer_copies_gathered_operands(self):
+        for kernel in "listed", "windows", "pages":
+            with self.subTest(kernel):
+                said, instructions = self.compile(gathers.SOURCE, kernel, "sm_90a")
+                self.assertIn("<route = threads, stages = 8, role = 1", said)
+                self.assertIn("cp.async.cg.shared.global", instructions)
+
+    def test_a_window_moves_by_one_scalar(self):
+        flags = ["-t", "sm_90a", "--kernel", "windows", "--stop-after", "normalize"]
+        loop = self.call("tilec", gathers.SOURCE, *flags).stdout.partition("scf.for")[2]
+        self.assertNotRegex(loop, r"arith.muli .* : vector")
+
+
+class Atomics(PathTest):
+    def test_only_an_aligned_tile_needs_a_newer_driver_for_wide_adds(self):
+        source = gathers.SOURCE.parents[1] / "chips" / "kernels" / "atomic_add.mlir"
+        for align, is_wide, version in (16, True, "8.1"), (4, False, "8.0"):
+            self.compile(source, "by_tiles", "sm_90a", f"ALIGN={align}")
+            ptx = (self.folder / "kernel.ptx").read_text()
+            self.assertEqual(".add.v4.f32" in ptx, is_wide)
+            self.assertIn(f".version {version}", ptx)
 
 
 class ScalarGrids(PathTest):

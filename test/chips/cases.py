@@ -156,6 +156,15 @@ def atomic_tiles(rng):
     return dict(x=args["x"][order], y=args["y"][order]), dict(y=wanted["y"][order])
 
 
+def atomic_runs(rng):
+    """Most runs have only ordinary terms, for which Hopper has one instruction. The last is cut."""
+    args, _ = atomic_pairs(rng)
+    x, y = (whole(rng, 40 * args["x"].size + 3, np.float32) + np.float32(0.5) for _ in range(2))
+    places = rng.choice(x.size, args["x"].size, replace=False)
+    x[places], y[places] = args["x"], args["y"]
+    return dict(x=x, y=y), dict(y=x + y)
+
+
 def atomic_crowd(rng):
     """Many add to each element at once. The terms are subnormal or zero, so any order is exact."""
     x = (rng.integers(0, 3, 300, np.int32) * 1000).view(np.float32)
@@ -206,6 +215,7 @@ CASES = [
     case("narrowed_zero", "narrowed_zero", narrowed_zero),
     case("atomic_subnormals", "atomic_add", atomic_pairs),
     case("atomic_tiles", "atomic_add.by_tiles", atomic_tiles),
+    case("atomic_runs", "atomic_add.by_tiles", atomic_runs, ALIGN=16),
     case("atomic_crowd", "atomic_add", atomic_crowd),
     case("far_read", "far_read", far_read),
     *shuffles(32),

@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Which of Hopper's passes apply to each kernel, and its results in tilec-sim against NumPy's."""
 
+import itertools
 import pathlib
 import re
 import unittest
@@ -47,24 +48,27 @@ class HopperTest(WorkspaceTest):
         flags += ["--disable-pass", off] if off else []
         flags += [self.source, "-t", "sm_90a"]
         said = self.explain(kernel, flags).stdout
+        ways = [flags]
         if self.has_small_tiles:
             # These multicast only on demand, and the demand is refused unless that is legal.
-            own = re.search("schedule: .*", said)[0]
-            routes = re.findall(r"route = (\w+), stages", own)
+            routes = re.findall(r"route = (\w+), stages", re.search("schedule: .*", said)[0])
             reads = ["<>"] * len(routes)
             reads[routes.index("tensor")] = "<multicast = true>"
-            demand = f"-DSCHEDULE=reads = [{', '.join(reads)}]"
-            demanded = self.explain(kernel, [*flags, demand], status=int(MULTICAST not in passes))
+            demand = f"reads = [{', '.join(reads)}]"
+            paired = [*flags, f"-DSCHEDULE={demand}"]
+            demanded = self.explain(kernel, paired, status=int(MULTICAST not in passes))
             if MULTICAST in passes:
-                flags, said = [*flags, demand], demanded.stdout
+                ways, said = [flags, paired], demanded.stdout
+            if "teams = 2" in said:
+                ways.append([*ways[-1], f"--disable-pass={TURNS}"])
         case = harness.Case(kernel, self.source, kernel, None)
-        for number, (arguments, wanted) in enumerate(launches):
-            for count in processors:
-                with self.subTest(kernel, launch=number, processors=count, off=off, **defines):
-                    words = ["tilec-sim", *flags, "--processors", count]
-                    got = harness.launch(words, case, arguments, self.folder)
-                    for name, want in wanted.items():
-                        harness.compare(name, got[name], want, self.tolerance)
+        for way, number, count in itertools.product(ways, range(len(launches)), processors):
+            with self.subTest(kernel, launch=number, processors=count, flags=way):
+                arguments, wanted = launches[number]
+                words = ["tilec-sim", *way, "--processors", count]
+                got = harness.launch(words, case, arguments, self.folder)
+                for name, want in wanted.items():
+                    harness.compare(name, got[name], want, self.tolerance)
         with self.subTest(kernel, off=off, **defines):
             self.assertEqual({name for name, sign in SIGNS.items() if sign in said}, passes)
 

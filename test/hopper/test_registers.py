@@ -33,6 +33,9 @@ class Registers(WorkspaceTest):
     def test_atomic_sums(self):
         self.check("splitk.mlir", BM=128, BN=128, BK=64)
 
+    def test_the_backward_pass(self):
+        self.check("../bench/kernels/attention_backward.mlir", BN=128)
+
     def test_attention(self):
         for causal in "false", "true":
             self.check("attention_tuned.mlir", BM=128, BN=128, CAUSAL=causal)

@@ -7,6 +7,11 @@ add_python_test(random.any-warps fuzz.py --seed 100 --count 12 --warps 3 12 6 5
 add_python_test(random.split-sums fuzz.py --long-sums --count 16 --targets sm_90a
   --flags=--processors=132 --keep ${CMAKE_CURRENT_BINARY_DIR}/split-failures
 )
+add_python_test(random.layers.reach layers.py reach)
+foreach(chip sm_80 sm_90a gfx942 gfx1100)
+  add_python_test(random.layers.${chip} layers.py sim -t ${chip} --no-object --flag=--processors=2)
+endforeach()
+add_python_test(random.layers.gpu layers.py run -t sm_90a --scale 150 --skip-without-device)
 # This one has a loop in the condition of another.
 add_python_test(random.nested-loops fuzz.py --seed 337 --count 1 --schedules apart)
 # This one asks whether numbers are ordered, for which Vulkan has no instruction.

@@ -1,5 +1,6 @@
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Remarks.h"
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/transforms/Passes.h"
 
@@ -26,6 +27,7 @@ static StoreSharedOp stageRow(LoadOp load) {
     if (Operation *op = load->getBlock()->findAncestorOpInBlock(*user);
         op->isBeforeInBlock(firstUse))
       firstUse = op;
+  explain(load) << "read: the producer brings this row, and threads read it from shared memory";
   ArithBuilder b(load);
   Value buffer = AllocOp::create(b, BufferType::get(load.getType()));
   b.setInsertionPoint(firstUse);

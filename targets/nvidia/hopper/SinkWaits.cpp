@@ -1,6 +1,7 @@
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/ir/Remarks.h"
 #include "targets/nvidia/hopper/Passes.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -56,9 +57,11 @@ static void startCarriedProductsLast(scf::ForOp loop) {
       moved.append({wait, wait->getPrevNode()});
     else if (isa<ReleaseOp>(op))
       moved.push_back(op);
-  if (llvm::any_of(moved, llvm::IsaPred<MmaWaitOp>))
-    for (Operation *op : moved)
-      op->moveAfter(waits.back());
+  if (llvm::none_of(moved, llvm::IsaPred<MmaWaitOp>))
+    return;
+  for (Operation *op : moved)
+    op->moveAfter(waits.back());
+  explain(loop) << "loop: the products that it carries start last, and run under its writes";
 }
 
 namespace {

@@ -15,7 +15,8 @@ func.func @atomic_add(%x: !array, %y: !array, %old: !array) attributes {${HINTS:
 }
 
 // The same by tiles, where the arrays have one length, so that each thread makes several updates.
-func.func @by_tiles(%x: !array, %y: !array) attributes {tile.warps = 1} {
+func.func @by_tiles(%x: !array {tile.align = ${ALIGN:=4}}, %y: !array {tile.align = ${ALIGN}})
+    attributes {tile.warps = 1} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %size = arith.constant 512 : index
