@@ -231,8 +231,7 @@ Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
     return obstacle(NotGlobal,
                     "only global memory is copied asynchronously; pass it as an argument");
   if (access.getOffsets() && (engine == Engine::Tensor || access->hasAttr(attr::near)))
-    return obstacle(GatheredCopy, "use a transfer, or indices that are affine in the tile's "
-                                  "coordinates, with an aligned stride");
+    return obstacle(GatheredCopy, "if these elements form a box, read it with a transfer");
   if (access.getMask() && engine == Engine::Tensor)
     return obstacle(MaskedCopy, "use a transfer with no mask, or with one from vector.create_mask");
   VectorType tile = access.getTileType();

@@ -57,15 +57,23 @@ static Obstacle whyNotPaired(const Plan &plan) {
       if (Operation *user = grid.getBody()->findAncestorOpInBlock(*plan.bufferOf(site)->lastUse);
           lastUse->isBeforeInBlock(user))
         lastUse = user;
-  auto check = [](Operation *op) {
+  // Even its reads of a memref would race with its partner's writes to it.
+  DenseSet<Value> written;
+  grid.walk([&](AccessOpInterface access) {
+    if (writesMemory(access))
+      written.insert(viewOf(access).getArgument());
+  });
+  auto check = [&](Operation *op) {
     auto access = dyn_cast<AccessOpInterface>(op);
-    return WalkResult(failure(access ? writesMemory(access) : isa<gpu::PrintfOp>(op)));
+    return WalkResult(
+        failure(access ? written.contains(viewOf(access).getArgument()) : isa<gpu::PrintfOp>(op)));
   };
   bool writesEarly = !lastUse->getNextNode();
   for (Operation *op = lastUse; op; op = op->getPrevNode())
     writesEarly |= op->walk(check).wasInterrupted();
   if (writesEarly)
-    return obstacle(RemarkId::EarlyWrite, "put all writes after the last read");
+    return obstacle(RemarkId::EarlyWrite,
+                    "put all writes, and all reads of what is written, after the last product");
   llvm::SetVector<Value> sources = sourcesOfControl(plan);
   if (llvm::any_of(grid.getBody()->getArguments().take_back(2),
                    [&](Value point) { return sources.contains(point); }))

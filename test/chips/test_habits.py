@@ -115,7 +115,8 @@ class TensorEngine(HabitTest):
         arrays = dict(
             a=self.OPERAND, few=self.OPERAND[:16], b=self.OPERAND, c=self.SUMS, d=self.SUMS
         )
-        said = self.report(*["refill_by_producer"] * 2, ".*fence.proxy.*", "", **arrays)
+        by_warps = '-DSCHEDULE=products = [<>, <instruction = "mma.m16n8k16.f16">]'
+        said = self.report(*["refill_by_producer"] * 2, ".*fence.proxy.*", "", by_warps, **arrays)
         self.assertUnfenced(said, "shared memory")
 
     def test_a_store_needs_a_fence_for_global_memory_after_reads(self):

@@ -90,6 +90,19 @@ func.func @accumulate(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
   return
 }
 
+func.func @add_afterwards(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
+                          %c: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
+  %pad = arith.constant ${PAD_SUM} : !s
+  %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
+  scf.forall (%i, %j) = (0, 0) to (%m, %n) step (${BM}, ${BN}) {
+    %product = func.call @product(%a, %b, %i, %j, %k) : (!in, !in, index, index, index) -> !acc
+    %old = vector.transfer_read %c[%i, %j], %pad : !out, !acc
+    %sum = arith.${ADD:=addf} %old, %product : !acc
+    vector.transfer_write %sum, %c[%i, %j] : !acc, !out
+  }
+  return
+}
+
 // c gets the sum of the first `steps`, between the loops, and d the whole sum.
 func.func @two_loops(%a: !in {tile.align = 16, llvm.noalias}, %b: !in {tile.align = 16, llvm.noalias},
                      %c: !out {tile.align = 16, llvm.noalias}, %d: !out {tile.align = 16}, %steps: index)
@@ -227,7 +240,7 @@ func.func @epilogue(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
       %exists = arith.cmpi slt, %row, %m : index
       scf.if %exists {
         %one = vector.extract %rows[%r] : !s from vector<${BM}x!s>
-        %old = memref.atomic_rmw ${ADD:=addf} %one, %totals[%row] : (!s, memref<?x!s>) -> !s
+        %old = memref.atomic_rmw ${ADD} %one, %totals[%row] : (!s, memref<?x!s>) -> !s
       }
     }
   }

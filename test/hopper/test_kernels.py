@@ -136,7 +136,10 @@ class Products(HopperTest):
     def test_a_block_with_no_tile_does_not_add_again(self):
         arguments, wanted = self.product()
         old = self.random.integers(-99, 99, wanted["c"].shape).astype("f4")
-        self.check("accumulate", PAIRED, (arguments | dict(c=old), dict(c=wanted["c"] + old)))
+        launch = arguments | dict(c=old), dict(c=wanted["c"] + old)
+        self.check("add_afterwards", PAIRED, launch)
+        # Nor does it read the sums that its partner writes.
+        self.check("accumulate", UNPAIRED, launch)
 
     def test_two_loops_and_two_outputs(self):
         def launch(steps):

@@ -37,7 +37,7 @@ def ramps(kind, start, slope=1):
         bounds = np.array([limits.min, limits.max, *inside], kind)[:, None]
         as_unsigned = (x.view(f"u{x.itemsize}") for x in (bounds, ramp))
         tests = [ramp < bounds, bounds <= ramp, ramp > bounds, bounds >= ramp, ramp == bounds]
-        out = np.int8([*tests, np.less(*as_unsigned)])
+        out = np.int8([*tests, np.less(*as_unsigned), tests[3] & (ramp < 77)])
         arguments = dict(bounds=bounds.ravel(), start=start, out=harness.poison(out.shape, np.int8))
         return arguments, dict(out=out)
 

@@ -240,7 +240,9 @@ class Layer:
             %end = arith.index_cast %narrow_end : i32 to index
             %wanted = vector.create_mask %end, %bn : vector<{self.bm}x{self.bn}xi1>""")
         rows = np.arange(self.m)[:, None]
-        self.stored(np.where(rows % self.bm < ends[rows // self.bm], total, np.nan), mask=", %wanted")
+        self.stored(
+            np.where(rows % self.bm < ends[rows // self.bm], total, np.nan), mask=", %wanted"
+        )
 
     def added(self, total):
         self.add_atomically("%sum", "c", total)
@@ -303,7 +305,9 @@ def case_of(seed, scale, folder):
     name = "_".join([str(seed), *(step.__name__ for step in layer.steps)])
     source = folder / f"{name}.mlir"
     source.write_text(layer.text())
-    return harness.Case(name, source, "layer", lambda _: (layer.arguments, layer.wanted), tolerance=0)
+    return harness.Case(
+        name, source, "layer", lambda _: (layer.arguments, layer.wanted), tolerance=0
+    )
 
 
 def reach(cases):

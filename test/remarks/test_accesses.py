@@ -147,7 +147,7 @@ CASES = {
         product(CONSTANT, "memref<64x32xf16>", prefix=TABLE), {"%table[": "%x["}, TENSOR
     ),
     "masked-copy": Case(product(MASKED), {"cmpi ne": "cmpi slt"}, TENSOR),
-    "gathered-copy": Case(product(ROWS), {"broadcast %read": "broadcast %down"}, TENSOR),
+    "gathered-copy": Case(product(ROWS), {ROWS: READ}, TENSOR),
     "tma-tile-shape": Case(product(READ, depth=8), {"64x8x": "64x16x"}, TENSOR),
     "tma-memref-shape": Case(
         product(RANK_SIX, "memref<?x?x?x?x?x?xf16>"),

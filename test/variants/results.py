@@ -89,7 +89,9 @@ CASES = [
     pair("fixed_pair", 200, 60, -70, **fixed(5)),
     *(
         update(f"align_{name}_{k}", 70, 75, k, skews=skews, ALIGN=2)
-        for name, skews in dict(all=(0, 0, 0), operands=(0, 0, 1), left=(0, 1, 0)).items()
+        for name, skews in dict(
+            all=(0, 0, 0), operands=(0, 0, 1), left=(0, 1, 0), right=(1, 0, 0), none=(1, 1, 0)
+        ).items()
         for k in (100, 650)
     ),
 ]

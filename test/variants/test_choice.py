@@ -60,8 +60,10 @@ class Choice(WorkspaceTest):
             (8, 8, 616): "matmul_split",
             (8, 8, 616, (0, 1)): "matmul_split",
             (8, 8, 608, (0, 1)): "matmul_aligned_operands",
-            (8, 8, 616, (4, 0)): "matmul",
-            (8, 8, 618): "matmul",
+            (8, 8, 616, (4, 0)): "matmul_aligned_second",
+            (8, 8, 618): "matmul_aligned_second",
+            (8, 9, 616): "matmul_aligned_first",
+            (8, 9, 618): "matmul",
             (1, 8, 618): "matmul_split",  # The stride of a single row does not matter.
         }.items():
             with self.subTest(problem):
@@ -102,6 +104,7 @@ class Choice(WorkspaceTest):
             for variant in kernel["variants"]
         }
         wanted = dict(split=[16, 16, 2], aligned=[16, 16, 16], aligned_operands=[16, 16, 2])
+        wanted |= dict(aligned_first=[16, 2, 2], aligned_second=[2, 16, 2])
         self.assertEqual(list(alignments.items()), [(f"matmul_{x}", wanted[x]) for x in wanted])
 
         kernel["variants"][1]["arguments"][0]["type"] = "f32"

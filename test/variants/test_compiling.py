@@ -8,7 +8,7 @@ import unittest
 from workspace import EXAMPLES, MATMUL, SMALL_TILES, WorkspaceTest
 
 SUMS = pathlib.Path(__file__).resolve().parent / "sums.mlir"
-ALL = ["split", "aligned", "aligned_operands"]
+ALL = ["split", "aligned", "aligned_operands", "aligned_first", "aligned_second"]
 
 
 class Compiling(WorkspaceTest):

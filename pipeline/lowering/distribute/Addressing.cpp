@@ -116,7 +116,7 @@ GlobalAddressing::GlobalAddressing(Distributor &d, AccessOpInterface access, con
   strides = view.getStrides();
   // Each row's multiple of a stride would be computed before the loop over the grid, and kept in
   // registers all through the products. No back end moves a shuffle.
-  if (isa<AtomicOp>(access) && d.currentRole() && !d.isOneThread())
+  if (writesMemory(access) && d.currentRole() && !d.isOneThread())
     for (Value &stride : strides)
       if (!matchPattern(stride, m_Constant()))
         stride = d.shuffle(stride, b.i32(0), gpu::ShuffleMode::IDX);

@@ -24,4 +24,8 @@ private:
   DenseMap<Value, SmallVector<int64_t>> weights;
 };
 
+/// Distributes `op` as one comparison for each element, if both its operands are upper bounds on
+/// the same ramp. Gives whether they are.
+bool mergeUpperBounds(arith::AndIOp op, Distributor &d);
+
 } // namespace mlir::tile

@@ -202,6 +202,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
     return distributeOp(take, *this), success();
   if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && ramps.distribute(compare, *this))
     return success();
+  if (auto both = dyn_cast<arith::AndIOp>(op); both && mergeUpperBounds(both, *this))
+    return success();
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();
   if (std::optional<LinearMap> source = sourceIndexOf(op))

@@ -53,6 +53,13 @@ public:
       add("aligned", gains.all);
     if (gains.operands.size() < gains.all.size())
       add("aligned_operands", gains.operands);
+    if (gains.operands.size() == 2)
+      for (auto [suffix, operand] :
+           llvm::zip(std::array{"aligned_first", "aligned_second"}, gains.operands)) {
+        ArgumentSet one;
+        one.insert(operand);
+        add(suffix, one);
+      }
     // So the schedule that is printed for the kernel gives the same object, if it is pasted in.
     if (ScheduleAttr given = scheduleOf(kernel); last != kernel && !(given && given.getVariants()))
       attr::schedule.set(kernel, scheduleWith(context, {}, BoolAttr::get(context, true)));

@@ -1,5 +1,6 @@
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
@@ -70,6 +71,16 @@ static void prefetchTensorMaps(func::FuncOp kernel) {
     NVVM::PrefetchOp::create(b, nullptr, nullptr, map, Value(), /*tensormap=*/true);
 }
 
+/// Registers can move between roles only if ptxas knows how many each thread starts with. Untold,
+/// it may also spill in a loop of products, to fit more blocks than that needs. Small blocks serve
+/// kernels that wait for memory, where more of them do pay.
+static bool fixesResidentBlocks(func::FuncOp kernel) {
+  constexpr int64_t leastThreads = 128;
+  ScheduleAttr schedule = scheduleOf(kernel);
+  return kernel->hasAttr(attr::roleWarps) ||
+         (schedule && !schedule.getProducts().empty() && threadsOf(kernel) >= leastThreads);
+}
+
 namespace {
 /// The driver prints the message, and fails the launch. It gets no file or line, so that moving a
 /// source changes no code.
@@ -136,8 +147,7 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
       };
       if (threadsOf(kernel))
         kernel->setAttr(NVVM::NVVMDialect::getReqntidAttrName(), extents(launchedBlockOf(kernel)));
-      // Registers can move between roles only if ptxas knows how many each thread starts with.
-      if (kernel->hasAttr(attr::roleWarps))
+      if (fixesResidentBlocks(kernel))
         kernel->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
                         b.getI32IntegerAttr(int32_t(residentBlocksOf(kernel))));
       if (kernel->hasAttr(attr::cluster))
