@@ -1,5 +1,6 @@
 // The rules for global memory. An access moves aligned runs of elements. Where an end or a mask may
 // cut through a run, one branch chooses between runs and single elements for the whole tile.
+#include "pipeline/analysis/Access.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Words.h"
@@ -66,11 +67,50 @@ void distributeOp(LoadOp op, Distributor &d) {
     tile.scatter(first, run, fromWords(b, ArrayRef(words).slice(number * perRun, perRun), element));
 }
 
+/// Whether only the memref's end can cut a run, and there are enough for a loop over their elements
+/// to pay. Each guarded store is a branch, and those take most of a back end's time.
+static bool storesCutRunsInLoop(StoreOp op, Distributor &d, const LinearMap &run) {
+  constexpr size_t manyElements = 32;
+  const Layout &layout = d.layoutOf(op.getValue());
+  auto isMaskedWhole = [&](Bits first) {
+    return !op.getMask() || llvm::all_equal(d[op.getMask()].gather(first, run));
+  };
+  return !op.getOffsets() && !d.target.chip.nearImmediates &&
+         layout.registers().size() >= manyElements &&
+         layout.registers().size() == layout.registers(run.reach()).size() << run.inputBits() &&
+         llvm::all_of(layout.registers(run.reach()), isMaskedWhole);
+}
+
+/// Trip n stores element n of every run.
+static void storeCutRuns(StoreOp op, Distributor &d, GlobalAddressing &addressing, Value owner) {
+  ArithBuilder &b = d.b;
+  const Registers &tile = d[op.getValue()];
+  const LinearMap &run = addressing.run;
+  OpBuilder::InsertionGuard restore(b);
+  auto loop = scf::ForOp::create(b, b.i32(0), b.i32(1 << run.inputBits()), b.i32(1));
+  b.setInsertionPointToStart(loop.getBody());
+  Value number = loop.getInductionVar();
+  SmallVector<Value> isTrip = llvm::map_to_vector(llvm::seq(1 << run.inputBits()),
+                                                  [&](int one) { return b.eq(number, one); });
+  for (Bits first : tile.layout.registers(run.reach())) {
+    Value element = tile.at(first);
+    for (auto [isOwn, other] : llvm::zip(isTrip, tile.gather(first, run)))
+      element = b.select(isOwn, other, element);
+    Value exists = b.lt(number, addressing.bounds.roomAlong(first, *contiguousDim(op)));
+    Value guard = b.both(b.both(owner, addressing.guard(first)), exists);
+    Value address =
+        movedBy(b, addressing.address(first), b.mul(number, storageBytes(op.getTileType())));
+    passOnPolicy(op, simt::StoreOp::create(b, address, guard, toWords(b, element)));
+  }
+}
+
 void distributeOp(StoreOp op, Distributor &d) {
   const Registers &tile = d[op.getValue()];
   GlobalAddressing addressing(d, op, tile.layout);
   Value owner = d.isOwner(tile.layout);
   inRunsIfWhole(d.b, addressing, [&](bool inRuns) {
+    if (!inRuns && storesCutRunsInLoop(op, d, addressing.run))
+      return storeCutRuns(op, d, addressing, owner), SmallVector<Value>();
     LinearMap group = inRuns ? addressing.run : LinearMap();
     for (Bits first : tile.layout.registers(group.reach())) {
       Value guard = d.b.both(owner, addressing.guard(first)), address = addressing.address(first);
