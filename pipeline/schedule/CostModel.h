@@ -41,8 +41,8 @@ public:
 
 private:
   SmallVector<int64_t>
-      liveAcross; ///< For each product, the registers of the tiles that outlive it.
-  int64_t largestTile = 0;
+      liveAcross;        ///< For each product, the registers of the tiles that outlive it.
+  int64_t elsewhere = 0; ///< The most that are needed at any other op.
 };
 
 /// About how many instructions on f32 an op takes, over all its elements. A mask counts for none,

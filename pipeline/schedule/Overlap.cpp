@@ -85,7 +85,8 @@ bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
              missed.str(),
              {RemarkId::UnchainedProducts,
               "let the second take a tile of its own from the producer, and add to a carried tile "
-              "that nothing else uses; keep writes and branches out of the loop"}});
+              "that nothing else uses; keep writes, branches and the threads' own prefetches out "
+              "of the loop"}});
       continue;
     }
     ProductPlan &product = plan.products[number];

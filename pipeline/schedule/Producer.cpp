@@ -162,22 +162,44 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
   return true;
 }
 
+/// What any read needs in order to start: its place, and the conditions and bounds around it.
+static llvm::SetVector<Value> sourcesOfReads(const Sites &sites) {
+  SmallVector<Value> roots;
+  for (const ReadSite &site : sites.reads) {
+    llvm::append_range(roots, placeOf(site.op));
+    for (Operation *op = site.op->getParentOp(); op != sites.kernel; op = op->getParentOp())
+      llvm::append_range(roots, op->getOperands().take_front(3));
+  }
+  return sourcesOf(roots);
+}
+
 bool chooseDeliveredRows(Plan &plan, const Constraints &constraints) {
   DenseSet<Operation *> served;
   for (auto [site, read] : llvm::zip(plan.sites->reads, plan.reads))
     if (site.loop && read.byProducer)
       served.insert(site.loop);
+  if (served.empty())
+    return false;
+  // A row that is delivered reaches only the consumers, and only in its own trip.
+  llvm::SetVector<Value> neededEarly = sourcesOfReads(*plan.sites);
   bool any = false;
   ProducerSlice slice;
   for (auto [number, site] : llvm::enumerate(plan.sites->reads)) {
     ReadAttr wanted = constraints.read(number);
-    if (served.contains(site.op->getParentOp()) && site.op.getTileType().getRank() == 1 &&
-        !plan.bufferOf(site) && !site.whyNotCopiedBy(Engine::Tensor) &&
-        wanted.getRoute().value_or(Route::Tensor) == Route::Tensor &&
-        suitsProducer(site, wanted, plan) && !slice.add(site.op, Engine::Tensor)) {
-      plan.reads[number] = {.route = Route::Tensor, .byProducer = true};
-      any = true;
+    VectorType tile = site.op.getTileType();
+    if (!served.contains(site.op->getParentOp()) ||
+        !isTensorRow(tile.getShape(), storageBytes(tile)) || !isa<LoadOp>(site.op) ||
+        plan.bufferOf(site) || neededEarly.contains(site.op->getResult(0)) ||
+        wanted.getRoute().value_or(Route::Tensor) != Route::Tensor ||
+        !suitsProducer(site, wanted, plan))
+      continue;
+    Obstacle found = site.whyNotCopiedBy(Engine::Tensor);
+    if (found || (found = slice.add(site.op, Engine::Tensor))) {
+      plan.misses.push_back({site.op, "the producer does not bring this row", *found});
+      continue;
     }
+    plan.reads[number] = {.route = Route::Tensor, .byProducer = true};
+    any = true;
   }
   return any;
 }

@@ -1,5 +1,5 @@
-// The registers that a thread will need. They peak at a product, or in a kernel that has none, at
-// its largest tile.
+// The registers that a thread will need. They peak at a product, at a read that follows one, or at
+// the largest tile.
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Operands.h"
 #include "pipeline/analysis/Rearrangement.h"
@@ -48,7 +48,7 @@ RegisterModel::RegisterModel(const Plan &plan) {
     int64_t registers =
         registersOf(tile, plan.blockAt(op ? op : tile.getParentBlock()->getParentOp()));
     live[birth] += registers, live[death] -= registers;
-    largestTile = std::max(largestTile, registers);
+    elsewhere = std::max(elsewhere, registers);
   };
   sites.kernel.walk<WalkOrder::PreOrder>([&](Operation *op) {
     llvm::for_each(op->getResults(), note);
@@ -58,6 +58,15 @@ RegisterModel::RegisterModel(const Plan &plan) {
   std::partial_sum(live.begin(), live.end(), live.begin());
   for (Operation *product : sites.products)
     liveAcross.push_back(live[timeline.end(product)]);
+  // A matrix that an epilogue reads arrives beside the sums, and is then converted to their layout.
+  for (const ReadSite &site : sites.reads)
+    if (!sites.products.empty() && !site.loop && isa<LoadOp>(site.op) && !plan.bufferOf(site) &&
+        site.op.getTileType().getRank() > 1 &&
+        timeline.start(site.op) > timeline.end(sites.products[0])) {
+      Value tile = site.op->getResult(0);
+      elsewhere = std::max(elsewhere,
+                           live[timeline.birthOf(tile)] + registersOf(tile, plan.blockAt(site.op)));
+    }
 }
 
 /// What a product needs for its operands, and for partial sums.
@@ -123,7 +132,7 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
     else if (read.byProducer && !plan.bufferOf(site))
       loops[site.loop].held += deliveredRowRegisters;
 
-  int64_t most = largestTile;
+  int64_t most = elsewhere;
   for (auto [number, product] : llvm::enumerate(plan.products)) {
     Operation *op = sites.products[number];
     BlockShape block = plan.blockAt(op);

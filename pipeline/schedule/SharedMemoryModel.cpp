@@ -33,8 +33,12 @@ SharedMemoryModel::SharedMemoryModel(const Plan &plan) {
     }
   if (plan.sumBlocks > 1) {
     scf::ForOp sum = findSum(plan.sites->grid);
-    unsigned moment = timeline.birthOf(sum.getResult(0));
-    tenants.push_back({nullptr, footprintOfParts(sum), moment, moment});
+    // The parts meet where the total is first needed. If one block finishes alone, it keeps them.
+    bool isByRows = !storesByRows(sum).empty();
+    unsigned moment =
+        isByRows ? timeline.start(firstUseOf(sum)) : timeline.birthOf(sum.getResult(0));
+    tenants.push_back(
+        {nullptr, footprintOfParts(sum), moment, isByRows ? moment : timeline.length()});
   }
   findScratch(plan);
 }

@@ -328,3 +328,33 @@ func.func @afterwards(%a: !in {tile.align = 16}, %b: !in {tile.align = 16},
   }
   return
 }
+
+// The outer loop's tile of a outlives an inner loop, and a row that is read after that.
+func.func @row_after_loop(%a: !in {tile.align = 16}, %b: !in {tile.align = 16}, %c: !out {tile.align = 16, llvm.noalias},
+                          %rows: !out {tile.align = 16}) attributes {tile.warps = ${WARPS}, tile.schedule = #schedule} {
+  %c0 = arith.constant 0 : index
+  %bn = arith.constant ${BN} : index
+  %bk = arith.constant ${BK} : index
+  %pad = arith.constant ${PAD} : !t
+  %nothing = arith.constant ${PAD_SUM} : !s
+  %zero = arith.constant dense<${PAD_SUM}> : !acc
+  %m, %n, %k = func.call @sizes(%a, %b) : (!in, !in) -> (index, index, index)
+  scf.forall (%i) = (0) to (%m) step (${BM}) {
+    %sum = scf.for %l = %c0 to %k step %bk iter_args(%acc = %zero) -> !acc {
+      %x = vector.transfer_read %a[%i, %l], %pad : !in, !lhs
+      %inner = scf.for %j = %c0 to %n step %bn iter_args(%part = %acc) -> !acc {
+        %y = vector.transfer_read %b[%j, %l], %pad : !in, !rhs
+        %more = vector.contract #product %x, %y, %part : !lhs, !rhs into !acc
+        scf.yield %more : !acc
+      }
+      %row = vector.transfer_read %rows[%l, %c0], %nothing : !out, vector<${BN}x!s>
+      %spread = vector.broadcast %row : vector<${BN}x!s> to !acc
+      %shifted = arith.${ADD} %inner, %spread : !acc
+      %first = vector.transfer_read %b[%c0, %l], %pad : !in, !rhs
+      %next = vector.contract #product %x, %first, %shifted : !lhs, !rhs into !acc
+      scf.yield %next : !acc
+    }
+    vector.transfer_write %sum, %c[%i, %c0] : !acc, !out
+  }
+  return
+}

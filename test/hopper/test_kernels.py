@@ -166,6 +166,13 @@ class Products(HopperTest):
         launch = arguments | dict(c=poison(c.shape, "f4")), dict(c=c)
         self.check("held", UNPAIRED, launch, processors=(1,), STAGES=2)
 
+    def test_a_row_after_an_inner_loop(self):
+        arguments, wanted = self.product(n=7 * TILE)
+        rows = self.random.integers(-9, 9, (168, TILE)).astype("f4")
+        c = wanted["c"].reshape(-1, 7, TILE).sum(1) + wanted["c"][:, :TILE] + rows[::STEP].sum(0)
+        launch = arguments | dict(c=poison(c.shape, "f4"), rows=rows), dict(c=c)
+        self.check("row_after_loop", UNPAIRED, launch, processors=(1,))
+
     def test_reads_after_the_loop(self):
         launch = self.product(weights=1 + (np.arange(168) < STEP))
         self.check("afterwards", PAIRED, launch, processors=(2,))

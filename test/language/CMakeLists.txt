@@ -14,9 +14,11 @@ add_python_test(language.opencl.upstream upstream.py run -t opencl --skip-withou
 add_python_test(language.choices test_choices.py)
 
 foreach(target sm_80 gfx942)
+  add_python_test(language.${target}.ramps ramps.py sim -t ${target} --no-object)
   add_python_test(language.${target}.edges edges.py sim -t ${target} --no-object)
   add_python_test(language.${target}.elementwise elementwise.py memory -t ${target})
 endforeach()
+add_python_test(language.vulkan1.2.ramps ramps.py run)
 add_python_test(language.folds.constants elementwise.py constants)
 add_python_test(language.folds.identities elementwise.py both)
 add_python_test(language.preconditions preconditions.py)

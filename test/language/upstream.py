@@ -27,23 +27,6 @@ def extended(rng):
     return dict(x=x, y=harness.poison(8, np.int32)), dict(y=x < 3)
 
 
-def ramps(kind, start, slope=1):
-    """Bounds within the ramp, at its ends, and at those of the type."""
-
-    def make(rng):
-        limits = np.iinfo(kind)
-        ramp = np.array(start, kind) + np.arange(256, dtype=kind) * slope
-        inside = ramp[[rng.integers(256), rng.choice([0, 255])]]
-        bounds = np.array([limits.min, limits.max, *inside], kind)[:, None]
-        as_unsigned = (x.view(f"u{x.itemsize}") for x in (bounds, ramp))
-        tests = [ramp < bounds, bounds <= ramp, ramp > bounds, bounds >= ramp, ramp == bounds]
-        out = np.int8([*tests, np.less(*as_unsigned), tests[3] & (ramp < 77)])
-        arguments = dict(bounds=bounds.ravel(), start=start, out=harness.poison(out.shape, np.int8))
-        return arguments, dict(out=out)
-
-    return make
-
-
 # Each takes its operands as unsigned numbers, then as signed ones.
 INTEGER_OPS = dict(
     addi=lambda u, v, s, t: u + v,
@@ -144,9 +127,6 @@ CASES = [
     case("parallel", "control.parallel", rows(lambda x: x.sum(axis=0, keepdims=True))),
     case("switch", "control.switch", rows(switched)),
     case("affine", "control.affine", rows(lambda x: x + 1)),
-    case("ramp_up", "ramps", ramps(np.int64, -100)),
-    case("ramp_down", "ramps", ramps(np.int32, 30000, -7), T="i32", SLOPE=-7),
-    case("ramp_that_wraps", "ramps", ramps(np.int64, 2**63 - 99), START="i64", WIDEN="bitcast"),
     case("extended", "extended", extended),
     *(case(f"i4_{op}", "arithmetic.nibbles", nibbles(op), OP=op) for op in INTEGER_OPS),
     *(case(f"i1_{op}", "arithmetic.bits", bits(op), OP=op) for op in list(INTEGER_OPS)[:6]),

@@ -131,12 +131,16 @@ class Layer:
 
     def listed(self):
         a = self.array("a", 50, self.k)
-        rows = self.arguments["table"] = self.numbers.integers(-5, 50, self.m, "i4")
+        changes = self.random.random() < 0.5  # whether each trip has its own list
+        table = self.numbers.integers(-5, 50, (self.trips, -(-self.m // 4) * 4), "i4")
+        self.arguments["table"], columns = table, np.arange(self.k)
+        rows = table[columns // self.bk * changes, : self.m].T
         self.add(f"""%nobody = arith.constant -1 : i32
-            %ids = vector.transfer_read %table[%i], %nobody : memref<?xi32>, vector<{self.bm}xi32>
+            %ids = vector.transfer_read %table[{"%trip" if changes else "%c0"}, %i], %nobody
+                : memref<?x?xi32>, vector<{self.bm}xi32>
             %listed = arith.index_cast %ids : vector<{self.bm}xi32> to vector<{self.bm}xindex>""")
         self.gather("%listed")
-        return np.where(rows[:, None] < 0, 0, a[rows])
+        return np.where(rows < 0, 0, a[rows, columns])
 
     def sliding(self):
         """Each trip reads one row further down, from the one above the tile's own."""
@@ -244,6 +248,11 @@ class Layer:
             np.where(rows % self.bm < ends[rows // self.bm], total, np.nan), mask=", %wanted"
         )
 
+    def residual(self, total):
+        self.add("""%skip = vector.transfer_read %skips[%i, %j], %nothing : !floats, !acc
+            %whole = arith.addf %sum, %skip : !acc""")
+        self.stored(total + self.array("skips", self.m, self.n, dtype="f4", most=9), "%whole")
+
     def added(self, total):
         self.add_atomically("%sum", "c", total)
 
@@ -270,7 +279,7 @@ class Layer:
 
 LEFTS = [Layer.plain, Layer.plain, Layer.turned, Layer.listed, Layer.sliding, Layer.paged]
 BODIES = [*[Layer.summed] * 4, Layer.scaled, Layer.chained, *[Layer.shared_out] * 2]
-EPILOGUES = [Layer.stored, Layer.worked, Layer.cropped, Layer.added]
+EPILOGUES = [Layer.stored, Layer.worked, Layer.cropped, Layer.residual, Layer.added]
 FRAME = """!halves = memref<?x?xf16>
 !stack = memref<?x?x?xf16>
 !floats = memref<?x?xf32>

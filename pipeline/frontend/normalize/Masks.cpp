@@ -2,6 +2,8 @@
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/normalize/Rules.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 namespace mlir::tile {
 
 /// The bounds of a mask that is a box at the origin, or nothing.
@@ -135,6 +137,21 @@ static Value unmask(vector::MaskOp op, ArithBuilder &b) {
   return {};
 }
 
+/// A band, |x| <= y, is two bounds, each of which later passes understand. Even where it wraps, the
+/// absolute value is the greater of x and -x.
+static Value splitBand(arith::CmpIOp op, ArithBuilder &b) {
+  using enum arith::CmpIPredicate;
+  auto size = op.getLhs().getDefiningOp<math::AbsIOp>();
+  bool isUpper = llvm::is_contained({slt, sle}, op.getPredicate());
+  if (!size || !isTile(size) || !(isUpper || llvm::is_contained({sgt, sge}, op.getPredicate())))
+    return {};
+  auto test = [&](Value x) {
+    return arith::CmpIOp::create(b, op.getPredicate(), x, op.getRhs()).getResult();
+  };
+  Value right = test(size.getOperand()), left = test(b.sub(0, size.getOperand()));
+  return isUpper ? b.both(right, left) : b.bitOr(right, left);
+}
+
 void populateMaskedAccessRules(RewritePatternSet &patterns) {
   patterns.add(emptyMask)
       .add(maskedAccess<vector::TransferReadOp>)
@@ -142,6 +159,6 @@ void populateMaskedAccessRules(RewritePatternSet &patterns) {
       .add(maskedAccess<vector::GatherOp>);
 }
 
-void populateMaskRules(RewritePatternSet &patterns) { addRule(patterns, unmask); }
+void populateMaskRules(RewritePatternSet &patterns) { addRules(patterns, unmask, splitBand); }
 
 } // namespace mlir::tile

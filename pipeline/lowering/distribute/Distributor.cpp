@@ -200,9 +200,7 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
     return distributeForeignOp(op, *this), success();
   if (auto take = dyn_cast<TakeOp>(op); take && isThreadKernel(kernel))
     return distributeOp(take, *this), success();
-  if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && ramps.distribute(compare, *this))
-    return success();
-  if (auto both = dyn_cast<arith::AndIOp>(op); both && mergeUpperBounds(both, *this))
+  if (ramps.distribute(op, *this))
     return success();
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();

@@ -9,7 +9,7 @@
 #include "pipeline/ir/Registers.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/ir/Tile.h"
-#include "pipeline/lowering/distribute/Comparisons.h"
+#include "pipeline/lowering/distribute/Ramps.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"

@@ -30,6 +30,16 @@ static size_t fastestEngine(AccessOpInterface access, const Chip &chip) {
   return llvm::find_if(chip.copyEngines, serves) - chip.copyEngines.begin();
 }
 
+/// Whether the strides in its type leave a launch any chance to be aligned.
+static bool mayBeAligned(Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  SmallVector<int64_t> strides = type.getStridesAndOffset().first;
+  return llvm::all_of(llvm::seq(std::max<int64_t>(type.getRank() - 1, 0)), [&](int64_t dim) {
+    return ShapedType::isDynamic(strides[dim]) || type.getDimSize(dim) == 1 ||
+           strides[dim] * storageBytes(type) % maxAccessBytes == 0;
+  });
+}
+
 AlignmentGains findAlignmentGains(func::FuncOp kernel, const Chip &chip) {
   SmallVector<LooseAccess> accesses;
   ArgumentSet loose;
@@ -42,7 +52,7 @@ AlignmentGains findAlignmentGains(func::FuncOp kernel, const Chip &chip) {
       return;
     auto access = cast<AccessOpInterface>(op);
     auto argument = dyn_cast<BlockArgument>(viewOf(access).getArgument());
-    if (!argument || alignmentOf(argument) >= maxAccessBytes)
+    if (!argument || alignmentOf(argument) >= maxAccessBytes || !mayBeAligned(argument))
       return;
     loose.insert(argument.getArgNumber());
     accesses.push_back(

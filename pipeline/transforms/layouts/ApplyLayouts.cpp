@@ -70,7 +70,7 @@ static void settle(Value tile, const Layout &layout, const Assignment &assignmen
     if (request.layout == layout)
       continue;
     OpBuilder b = placeFor(tile, request);
-    if (planExchange(layout, request.layout, /*hasShuffle=*/true) &&
+    if (planExchange(layout, request.layout, /*canShuffle=*/true) &&
         request.layout.registers().size() > layout.registers().size())
       delayPastProducts(b, request);
     Value converted = ConvertLayoutOp::create(b, tile.getLoc(), tile.getType(), tile, Value());

@@ -97,15 +97,19 @@ private:
   }
 
   /// A row travels with a tile that comes before it and outlives it, which saves a channel. That
-  /// cannot be the tile of an overlapped product, which is received a trip late.
+  /// cannot be the tile of an overlapped product, which is received a trip late. Nor can a loop lie
+  /// between the two, whose slots the producer would wait for before it has sent the tile.
   Delivery *carrierOf(CopyAsyncOp copy, Operation *lastUse, unsigned slots) {
     auto overlaps = [](MmaAsyncOp op) { return isOn(plannedProduct(op).getOverlap()); };
     Block *block = copy->getBlock();
     if (copy.getTileType().getRank() != 1 || llvm::any_of(block->getOps<MmaAsyncOp>(), overlaps))
       return nullptr;
-    auto *found = llvm::find_if(deliveries, [&](const Delivery &one) {
+    Operation *earliest = copy;
+    while (earliest->getPrevNode() && !earliest->getPrevNode()->getNumRegions())
+      earliest = earliest->getPrevNode();
+    auto *found = llvm::find_if(deliveries, [&](Delivery &one) {
       return one.lastUse->getBlock() == block && lastUse->isBeforeInBlock(one.lastUse) &&
-             one.slots == slots;
+             one.slots == slots && !one.fetches[0].copy->isBeforeInBlock(earliest);
     });
     return found == deliveries.end() ? nullptr : found;
   }
