@@ -29,6 +29,8 @@ bool chooseTensorStores(Plan &plan, const Constraints &constraints);
 
 // Producer.cpp
 
+constexpr StringLiteral noMulticast = "neighbouring blocks do not multicast their reads";
+
 /// Gives whether a producer now starts any read. Multicast and persistence come with it.
 bool chooseProducer(Plan &plan, const Constraints &constraints);
 

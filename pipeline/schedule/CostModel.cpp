@@ -30,7 +30,8 @@ constexpr double sharedFewRows = 1.5;
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
 constexpr double noTensorStore = 1.03, oneOtherBuffer = 1.01, crampedScratch = 1.05;
-constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1;
+constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1, starvedTeams = 1.3;
+constexpr unsigned leastStagesOfTeams = 4;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
 constexpr double consumersCopy = 1.2;
 /// Spilling this many registers doubles the time.
@@ -122,6 +123,10 @@ static double timeOfTeams(const Plan &plan) {
   const Sites &sites = *plan.sites;
   if (wavesOf(sites) == 1)
     return idleTeam;
+  // One team uses up the slots as fast as two blocks would, and has half as many.
+  for (auto [site, read] : llvm::zip(sites.reads, plan.reads))
+    if (site.loop && read.byProducer && read.stages < leastStagesOfTeams)
+      return starvedTeams;
   int64_t arithmetic =
       llvm::sum_of(llvm::map_range(llvm::make_pointer_range(sites.grid.getOps()), arithmeticOf));
   bool isLong = arithmetic >= longEpilogue * shapeOf(sites.products[0]->getResult(0)).elements();

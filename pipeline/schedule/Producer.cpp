@@ -83,7 +83,6 @@ static Obstacle whyNotPaired(const Plan &plan) {
 
 /// The launch decides along which axis blocks pair, so each axis must have a read that it shares.
 static void chooseMulticast(Plan &plan, const Constraints &constraints) {
-  constexpr StringLiteral missed = "neighbouring blocks do not multicast their reads";
   GridOp grid = plan.sites->grid;
   std::array<SmallVector<size_t>, 2> shared;
   for (auto [number, site] : llvm::enumerate(plan.sites->reads))
@@ -94,8 +93,6 @@ static void chooseMulticast(Plan &plan, const Constraints &constraints) {
         shared[*axis].push_back(number);
   if (shared[0].empty() || shared[1].empty())
     return;
-  if (Obstacle found = whyNotPaired(plan))
-    return plan.misses.push_back({grid, missed.str(), *found});
   // Small tiles serve small problems, where starting clusters costs 3% and saves less.
   constexpr int64_t leastSums = int64_t{128} * 128;
   int64_t sums = 0;
@@ -103,8 +100,11 @@ static void chooseMulticast(Plan &plan, const Constraints &constraints) {
     sums += shapeOf(product->getResult(0)).elements();
   auto reads = llvm::to_vector(llvm::concat<size_t>(shared[0], shared[1]));
   auto isDemanded = [&](size_t number) { return isOn(constraints.read(number).getMulticast()); };
-  if ((sums >= leastSums || llvm::any_of(reads, isDemanded)) &&
-      constraints.allows("multicast", plan, grid, missed))
+  if (sums < leastSums && llvm::none_of(reads, isDemanded))
+    return;
+  if (Obstacle found = whyNotPaired(plan))
+    return plan.misses.push_back({grid, noMulticast.str(), *found});
+  if (constraints.allows("multicast", plan, grid, noMulticast))
     for (size_t number : reads)
       plan.reads[number].multicasts = !isOff(constraints.read(number).getMulticast());
 }

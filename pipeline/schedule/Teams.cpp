@@ -47,8 +47,14 @@ bool chooseTeams(Plan &plan, const Constraints &constraints) {
   plan.teams = pairedTeams;
   // A team empties a slot twice as fast, and then waits for the other block to release it too.
   // That costs 6 to 15%.
-  for (auto [number, read] : llvm::enumerate(plan.reads))
-    read.multicasts &= isOn(constraints.read(number).getMulticast());
+  bool anyIsDemanded = false;
+  for (auto [number, read] : llvm::enumerate(plan.reads)) {
+    bool isDemanded = isOn(constraints.read(number).getMulticast());
+    read.multicasts &= isDemanded;
+    anyIsDemanded |= isDemanded;
+  }
+  if (!anyIsDemanded)
+    llvm::erase_if(plan.misses, [](const Miss &miss) { return miss.what == noMulticast; });
   return true;
 }
 

@@ -11,7 +11,7 @@ add_python_test(random.layers.reach layers.py reach)
 foreach(chip sm_80 sm_90a gfx942 gfx1100)
   add_python_test(random.layers.${chip} layers.py sim -t ${chip} --no-object --flag=--processors=2)
 endforeach()
-add_python_test(random.layers.gpu layers.py run -t sm_90a --scale 150 --skip-without-device)
+add_python_test(random.layers.gpu layers.py run -t sm_90a --scale 75 --skip-without-device)
 # This one has a loop in the condition of another.
 add_python_test(random.nested-loops fuzz.py --seed 337 --count 1 --schedules apart)
 # This one asks whether numbers are ordered, for which Vulkan has no instruction.

@@ -180,6 +180,11 @@ class Choices(WorkspaceTest):
         fixed = MATMUL.read_text().replace("to (%m, %n)", "to (512, 512)")
         self.assertNotIn("role = 1", self.schedule_of(fixed, "-t", "sm_90a", *TILES))
 
+    def test_teams_need_a_deep_ring(self):
+        for stages, teams in (3, False), (4, True):
+            flags = ["-t", "sm_90a", f"-DSTAGES={stages}"]
+            self.assertEqual("teams = 2" in self.schedule_of(MATMUL.read_text(), *flags), teams)
+
     def test_accumulators_that_would_spill_get_more_warps(self):
         doubles = MATMUL.read_text().replace("xf32>", "xf64>")
         doubles = doubles.replace("truncf %sum : !acc to !out", "negf %sum : !acc")

@@ -39,7 +39,10 @@ Ramps::Ramps(Operation *kernel) {
     }
   };
   kernel->walk([&](Operation *op) {
-    if (isa<arith::CmpIOp>(op) && isTile(op->getResult(0)))
+    // A row's few tests are not worth a bound's registers, unless they mask a matrix.
+    if (isa<arith::CmpIOp>(op) && isTile(op->getResult(0)) &&
+        (shapeOf(op->getResult(0)).rank() > 1 ||
+         llvm::any_of(op->getUsers(), llvm::IsaPred<vector::BroadcastOp, vector::ShapeCastOp>)))
       llvm::for_each(op->getOperands(), survey);
   });
 }

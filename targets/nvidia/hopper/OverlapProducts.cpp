@@ -1,11 +1,11 @@
 // A loop whose *head* makes a product and works on it, and whose *tail* adds a second product to an
 // accumulator that the head never sees, is rotated:
 //
-//   head(0)
+//   head(0); scale the accumulator for 0
 //   for i = 1 ..:   start the first product of i
 //                   start the second product of i - 1
 //                   wait for the first; the rest of head(i), under the second
-//                   wait for the second
+//                   wait for the second; scale the accumulator for i
 //   tail(last)
 
 #include "pipeline/analysis/Buffers.h"
@@ -61,6 +61,7 @@ public:
     b.setInsertionPointToStart(runs.thenBlock());
     IRMapping head = headAt(b.index(0), loop.getInitArgs());
     copy(Part::Head, head, nullptr, nullptr);
+    copy(Part::Scaling, head, nullptr, nullptr);
     auto steps = scf::ForOp::create(b, b.index(1), loop.getUpperBound(), b.index(1),
                                     stateAfter(head, head.lookup(acc)), [](auto &&...) {});
     b.setInsertionPointToStart(steps.getBody());
@@ -78,7 +79,7 @@ public:
   }
 
 private:
-  enum class Part : uint8_t { Head, Tail };
+  enum class Part : uint8_t { Head, Scaling, Tail };
 
   Operation *inBody(Operation *op) { return loop.getBody()->findAncestorOpInBlock(*op); }
 
@@ -113,6 +114,13 @@ private:
         if (!isa<scf::YieldOp>(user) && tail.insert(user))
           llvm::append_range(pending, user->getResults());
       }
+    // Between the starts of the two products, arithmetic would leave the tensor cores idle.
+    for (Operation &op : llvm::make_range(loop.getBody()->begin(), second->getIterator()))
+      if (isElementwise(&op) &&
+          llvm::none_of(op.getOperands(),
+                        [&](Value x) { return tail.contains(x.getDefiningOp()); }) &&
+          tail.remove(&op))
+        scaling.insert(&op);
     // A broadcast is handed on before it spreads.
     for (Operation &op : llvm::reverse(loop.getBody()->without_terminator()))
       if (isa<vector::BroadcastOp, vector::ShapeCastOp>(op) &&
@@ -125,7 +133,9 @@ private:
   void copy(Part part, IRMapping &values, Operation *after, Operation *last) {
     for (Operation *op = after ? after->getNextNode() : &loop.getBody()->front(); op->getNextNode();
          op = op->getNextNode()) {
-      if (tail.contains(op) == (part == Part::Tail))
+      if (part == (tail.contains(op)      ? Part::Tail
+                   : scaling.contains(op) ? Part::Scaling
+                                          : Part::Head))
         b.clone(*op, values);
       if (op == last)
         break;
@@ -178,7 +188,9 @@ private:
     cast<MmaWaitOp>(head.lookup(firstWait.getOperation())).setPending(1);
     copy(Part::Tail, last, second, nullptr);
     finishHeadBefore(cast<MmaWaitOp>(last.lookup(secondWait.getOperation())), head, last);
-    scf::YieldOp::create(b, stateAfter(head, last.lookup(secondWait.getResult(0))));
+    head.map(acc, last.lookup(secondWait.getResult(0)));
+    copy(Part::Scaling, head, nullptr, nullptr);
+    scf::YieldOp::create(b, stateAfter(head, head.lookup(acc)));
   }
 
   scf::ForOp loop;
@@ -187,7 +199,7 @@ private:
   MmaWaitOp firstWait, secondWait;
   Value acc;
   unsigned accNumber = 0;
-  llvm::SetVector<Operation *> tail;
+  llvm::SetVector<Operation *> tail, scaling;
   llvm::SetVector<Value> handed;
 };
 
