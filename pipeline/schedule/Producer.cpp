@@ -193,8 +193,8 @@ bool chooseDeliveredRows(Plan &plan, const Constraints &constraints) {
         wanted.getRoute().value_or(Route::Tensor) != Route::Tensor ||
         !suitsProducer(site, wanted, plan))
       continue;
-    Obstacle found = site.whyNotCopiedBy(Engine::Tensor);
-    if (found || (found = slice.add(site.op, Engine::Tensor))) {
+    const Obstacle &uncopied = site.whyNotCopiedBy(Engine::Tensor);
+    if (Obstacle found = uncopied ? uncopied : slice.add(site.op, Engine::Tensor)) {
       plan.misses.push_back({site.op, "the producer does not bring this row", *found});
       continue;
     }
