@@ -77,6 +77,14 @@ def remainder(dtype):
     return make
 
 
+def remainder_by(divisor):
+    def make(rng):
+        x = np.float16([2048, -4096, *rng.integers(-30000, 30000, 6)])
+        return dict(x=x, z=np.ones_like(x)), dict(z=np.fmod(x, divisor))
+
+    return make
+
+
 def matmul(m, n, k, dtype):
     def make(rng):
         a, b = (rng.integers(-9, 10, shape).astype(dtype) for shape in ((m, k), (k, n)))
@@ -131,6 +139,10 @@ CASES = [
     *(case(f"i4_{op}", "arithmetic.nibbles", nibbles(op), OP=op) for op in INTEGER_OPS),
     *(case(f"i1_{op}", "arithmetic.bits", bits(op), OP=op) for op in list(INTEGER_OPS)[:6]),
     *(case(f"remf_f{8 * n}", "remainder", remainder(f"f{n}"), T=f"f{8 * n}") for n in (2, 4, 8)),
+    *(
+        case(f"remf_by_{n}", "remainder.by_constant", remainder_by(n), T="f16", DIVISOR=n)
+        for n in (2048.0, 2000.0)
+    ),
 ]
 
 if __name__ == "__main__":

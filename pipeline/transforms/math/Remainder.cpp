@@ -31,7 +31,9 @@ Value FunctionBuilder::remainder(Value x, Value y) {
   Value rise = min(sub(math::CountLeadingZerosOp::create(*this, rest), step), sub(low, 1));
   Value bits = add(shiftLeft(rest, rise), shiftLeft(sub(sub(low, 1), rise), fractionBits));
   bits = convert(select(eq(rest, 0), 0, bits), getIntegerType(type.getWidth()));
-  Value result = select(lt(high, low), x, withSign(bitcast(bits, type), x));
+  // The bits have no sign to clear. Lavapipe miscompiles clearing it after that select.
+  bits = bitOr(bits, bitAnd(bitsOf(x), llvm::minIntN(type.getWidth())));
+  Value result = select(lt(high, low), x, bitcast(bits, type));
   Value defined = both(lt(high, exponents - 1), both(eq(y, y), ne(divisor, 0)));
   return select(defined, result, nan);
 }
