@@ -116,6 +116,8 @@ def create(function: str, *arguments: object) -> Pointer:
 
 def launch(path: Path, arrays: Arrays) -> None:
     metadata = json.loads(path.read_text())
+    if metadata["schema"] != 1:
+        sys.exit(f"{path} has a schema that this host does not know")
     (kernel,), code = metadata["kernels"], (path.parent / metadata["object"]).read_bytes()
     if hashlib.sha256(code).hexdigest() != metadata["object_sha256"]:
         sys.exit(f"{path} describes another object")

@@ -12,7 +12,7 @@ PassList &PassList::frontEnd(const Chip &chip) {
   phase("import").module({"check-source", "import-schedules", "inline-helpers", "import-state"});
   tileKernels({"import-grid"});
   phase("normalize").threadKernels({"expand-collectives"}).allKernels({"normalize", "cse"});
-  phase("schedule");
+  phase("schedule").tileKernels({"split-rows", "share-histograms"});
   if (!chip.copyEngines.empty())
     module({"add-variants"});
   return tileKernels({"choose-warps"});
@@ -33,9 +33,10 @@ PassList &PassList::backEnd(StringRef lowering) {
 SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering) {
   PassList list;
   list.frontEnd(chip);
-  list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
+  list.phase("stage").tileKernels({"stage-operands"});
   if (!chip.copyEngines.empty())
     list.tileKernels({"copy-async"});
+  list.allKernels({"expand-math"});
   list.phase("map the grid").tileKernels({"longest-first", "map-grid"});
   list.phase("pipeline").tileKernels({"pipeline-loops", "split-loops"});
   return list.layoutsAndAllocation().backEnd(lowering).steps;

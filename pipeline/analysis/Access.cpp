@@ -58,7 +58,8 @@ std::optional<unsigned> contiguousDim(AccessOpInterface access) {
 }
 
 static bool mayBeWide(AtomicOp op) {
-  return op.getKind() == arith::AtomicRMWKind::addf && op.getType().getElementType().isF32() &&
+  return op.getKind() == arith::AtomicRMWKind::addf &&
+         isa<Float32Type, Float16Type, BFloat16Type>(op.getType().getElementType()) &&
          op->use_empty() && !op.getOffsets() && !isThreadKernel(op) &&
          spaceOf(viewOf(op).getArgument()) == Space::Global && targetOf(op)->chip.hasWideAtomics;
 }

@@ -1,5 +1,6 @@
 #include "pipeline/analysis/Combining.h"
 
+#include "pipeline/ir/FloatFormat.h"
 #include "pipeline/ir/Tile.h"
 
 #include <limits>
@@ -12,8 +13,11 @@ Value identityOf(ArithBuilder &b, vector::CombiningKind kind, Type type) {
   using Limits = std::numeric_limits<double>;
   Type element = getElementTypeOrSelf(type);
   unsigned width = bitWidthOf(element);
-  // f8E4M3FN has no infinity.
-  double largest = isa<Float8E4M3FNType>(element) ? 448 : Limits::infinity();
+  double largest = Limits::infinity(), least = -largest;
+  bool hasNaN = true;
+  if (isNarrowFloat(element))
+    if (FloatFormat format(element); !format.hasInfinity)
+      largest = format.largest, least = format.signBit ? -largest : 0, hasNaN = format.hasNaN;
   switch (kind) {
   case ADD:
     return isa<FloatType>(element) ? b.constant(type, -0.0) : b.constant(type, 0);
@@ -33,10 +37,11 @@ Value identityOf(ArithBuilder &b, vector::CombiningKind kind, Type type) {
   case MINIMUMF:
     return b.constant(type, largest);
   case MAXIMUMF:
-    return b.constant(type, -largest);
+    return b.constant(type, least);
   case MINNUMF:
+    return b.constant(type, hasNaN ? Limits::quiet_NaN() : largest);
   case MAXNUMF:
-    return b.constant(type, Limits::quiet_NaN());
+    return b.constant(type, hasNaN ? Limits::quiet_NaN() : least);
   }
   llvm_unreachable("every kind has an identity");
 }

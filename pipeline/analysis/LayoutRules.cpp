@@ -26,6 +26,10 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
   unsigned number = operand.getOperandNumber();
   if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
     return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
+  // A thread needs the scales of its own rows and columns, for all of k.
+  if (isa<MmaOp>(op) && number > 2)
+    return layout.mapped(operandMap(number == 3 ? Side::Left : Side::Right, layout.shape(), shape),
+                         shape);
   return layout;
 }
 
@@ -40,6 +44,10 @@ Bits combinedThreads(ReduceOp op, const Layout &source) {
 Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip) {
   Bits combined = combinedThreads(op, source);
   return chip.hasShuffle ? combined & ~(chip.warpSize - 1) : combined;
+}
+
+Bits warpsAlongScan(ScanOp op, const Layout &layout) {
+  return LinearMap(layout.warps()).reach() & layout.shape().mask(op.getDim());
 }
 
 Layout reducedLayout(ReduceOp op, const Layout &source, const Chip &chip) {

@@ -28,4 +28,7 @@ Bits combinedThreads(ReduceOp op, const Layout &source);
 /// Those of them along which it would need shared memory.
 Bits distantThreads(ReduceOp op, const Layout &source, const Chip &chip);
 
+/// The index bits of a scan's dimension that lead to another warp.
+Bits warpsAlongScan(ScanOp op, const Layout &layout);
+
 } // namespace mlir::tile

@@ -15,18 +15,64 @@ bool isViewOfTile(Operation *op) {
 }
 
 Operand::Operand(MmaOp product, Side side)
-    : side(side), value(side == Side::Left ? product.getA() : product.getB()), stored(value) {
+    : product(product), side(side), value(side == Side::Left ? product.getA() : product.getB()),
+      stored(value) {
   for (; isViewOfTile(stored.getDefiningOp()); stored = stored.getDefiningOp()->getOperand(0))
     isTransposed ^= isa<vector::TransposeOp>(stored.getDefiningOp());
 }
 
+ToTf32Op roundingOf(LoadOp load) {
+  auto rounding = load->hasOneUse() ? dyn_cast<ToTf32Op>(*load->user_begin()) : nullptr;
+  return rounding && rounding->getBlock() == load->getBlock() &&
+                 rounding.getType() == load.getType() &&
+                 rounding.getMode() == arith::RoundingMode::to_nearest_even
+             ? rounding
+             : nullptr;
+}
+
+LoadOp Operand::roundedRead() const {
+  auto rounding = stored.getDefiningOp<ToTf32Op>();
+  auto load = rounding ? rounding.getSource().getDefiningOp<LoadOp>() : nullptr;
+  return load && roundingOf(load) ? load : nullptr;
+}
+
+SmallVector<LoadOp> Operand::ingredients() const {
+  SmallVector<LoadOp> found;
+  llvm::SetVector<Value> sources;
+  sources.insert(stored);
+  for (size_t next = 0; !isLoaded() && next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    auto load = dyn_cast_if_present<LoadOp>(op);
+    // Scales and zero points have less than the half byte for each element that weights have.
+    if (load && load->getBlock() == product->getBlock() && load.getType().getRank() == 2 &&
+        2 * load.getType().getNumElements() * storageBytes(load.getType()) >=
+            shapeOf(stored).elements())
+      found.push_back(load);
+    else if (op && (isElementwise(op) ||
+                    isa<vector::BroadcastOp, vector::TransposeOp, vector::ShapeCastOp>(op)))
+      sources.insert_range(llvm::make_filter_range(op->getOperands(), isTile));
+    else if (!isa_and_present<LoadOp, arith::ConstantOp, vector::StepOp>(op))
+      return {};
+  }
+  return found;
+}
+
 bool Operand::isStagedFor(const MatrixInstruction &instruction) const {
-  // To transpose it in registers would take a trip through shared memory anyway.
-  if (instruction.issuer == Issuer::Warpgroup && isTransposed && storageBytes(value.getType()) == 2)
+  if (instruction.issuer != Issuer::Warpgroup)
+    return isLoaded() || instruction.issuer == Issuer::Thread;
+  if (isLoaded() || side != instruction.leadingSide())
     return true;
-  return isLoaded() || instruction.issuer == Issuer::Thread ||
-         (instruction.issuer == Issuer::Warpgroup &&
-          (side == Side::Right || instruction.isSwapped));
+  if (roundedRead() && !runsDownColumns())
+    return true;
+  // What is made from reads can be made in any layout. To transpose anything else in registers
+  // would take a trip through shared memory anyway.
+  return ingredients().empty() &&
+         (instruction.isSwapped || (isTransposed && storageBytes(value.getType()) == 2));
+}
+
+bool Operand::isReadByWarpgroups(const MatrixInstruction &instruction) const {
+  return instruction.issuer == Issuer::Warpgroup && isStagedFor(instruction) &&
+         !(instruction.isInterleaved && side == instruction.leadingSide());
 }
 
 bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chip &chip) const {
@@ -35,6 +81,12 @@ bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chi
                     (chip.sharedReads == SharedReads::Transposing && bytes == 2);
   return instruction.issuer == Issuer::Warp && !transposes && runsDownColumns() &&
          shapeOf(stored).rank() == 2 && bytes < 4;
+}
+
+bool takesTypesOf(MmaOp product, const MatrixInstruction &instruction, int64_t depth) {
+  return instruction.takes(product.getA().getType(), product.getB().getType(), product.getType(),
+                           depth,
+                           isRoundedToTf32(product.getA()) && isRoundedToTf32(product.getB()));
 }
 
 bool feedsOperandOf(Operation *first, Operation *second) {

@@ -15,9 +15,19 @@ struct Operand {
 
   bool isLoaded() const { return stored.getDefiningOp<LoadOp>(); }
 
+  /// The read that `stored` only rounds to tf32, as TMA can on the way. Null if there is none.
+  LoadOp roundedRead() const;
+
+  /// The matrices that are read beside the product, and from which each element of a computed
+  /// operand is made by unpacking and arithmetic. None, if anything but reads goes into it.
+  SmallVector<LoadOp> ingredients() const;
+
   /// Whether it goes through shared memory. An operand that is computed stays in registers where
   /// the instruction allows, since it may have the right layout already.
   bool isStagedFor(const MatrixInstruction &instruction) const;
+
+  /// Whether wgmma reads it from there. Otherwise threads do.
+  bool isReadByWarpgroups(const MatrixInstruction &instruction) const;
 
   /// Whether k runs down the columns of what is stored.
   bool runsDownColumns() const { return isTransposed == (side == Side::Left); }
@@ -26,10 +36,17 @@ struct Operand {
   /// last.
   bool isStoredTransposed(const MatrixInstruction &instruction, const Chip &chip) const;
 
+  MmaOp product;
   Side side;
   Value value, stored;
   bool isTransposed = false;
 };
+
+/// Whether `instruction` takes the product's types, and steps that divide `depth`.
+bool takesTypesOf(MmaOp product, const MatrixInstruction &instruction, int64_t depth);
+
+/// The op that rounds all of what `load` reads to the nearest tf32, if that is its only user.
+ToTf32Op roundingOf(LoadOp load);
 
 /// Whether an operand of the product `second` is computed from the product `first`.
 bool feedsOperandOf(Operation *first, Operation *second);

@@ -36,9 +36,16 @@ std::optional<LinearMap> sourceIndexOf(Operation *op) {
   return LinearMap::identity(result.indexBits());
 }
 
+bool isRoundedToTf32(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (op && (isa<SliceOp>(op) || (op->getNumOperands() == 1 && sourceIndexOf(op))))
+    return isRoundedToTf32(op->getOperand(0));
+  return isa_and_present<ToTf32Op>(op);
+}
+
 bool isElementwise(Operation *op) {
   return op->hasTrait<OpTrait::Elementwise>() &&
-         llvm::is_contained({"arith", "math"}, op->getName().getDialectNamespace());
+         llvm::is_contained({"arith", "math", "tile"}, op->getName().getDialectNamespace());
 }
 
 } // namespace mlir::tile

@@ -17,4 +17,7 @@ bool keepsPadding(const TileShape &from, const TileShape &to);
 /// Whether `op` computes each element of its results from the same element of its operands.
 bool isElementwise(Operation *op);
 
+/// Whether `value` is the result of a `tile.to_tf32`, or is made only of its elements.
+bool isRoundedToTf32(Value value);
+
 } // namespace mlir::tile

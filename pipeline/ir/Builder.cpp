@@ -1,5 +1,6 @@
 #include "pipeline/ir/Builder.h"
 
+#include "pipeline/ir/FloatFormat.h"
 #include "pipeline/ir/Tile.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -71,6 +72,9 @@ Value ArithBuilder::convert(Value x, Type element) {
                                : createOrFold<arith::TruncIOp>(to, x);
   if (fromWidth == toWidth)
     return convert(convert(x, getF32Type()), element);
+  if (!isFoldable(element))
+    return fromWidth < toWidth ? Value(arith::ExtFOp::create(*this, to, x))
+                               : arith::TruncFOp::create(*this, to, x);
   return fromWidth < toWidth ? createOrFold<arith::ExtFOp>(to, x)
                              : createOrFold<arith::TruncFOp>(to, x);
 }

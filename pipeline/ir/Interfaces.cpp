@@ -41,6 +41,9 @@ Uses GatherSharedOp::getSharedUses() { return {{getBuffer(), Read}}; }
 Uses ClusterSumOp::getSharedUses() { return ofEachBuffer(getBuffers(), {{}, Write}); }
 bool ClusterSumOp::synchronizes() { return true; }
 
+Uses ClusterLoadOp::getSharedUses() { return {{getBuffer(), Read}}; }
+bool ClusterLoadOp::synchronizes() { return true; }
+
 Uses BarrierOp::getSharedUses() { return {}; }
 bool BarrierOp::synchronizes() { return true; }
 

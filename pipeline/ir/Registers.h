@@ -32,8 +32,14 @@ private:
   std::map<Bits, Value> values;
 };
 
+/// The f32 by which each stretch of k is multiplied, for each operand.
+struct ProductScales {
+  const Registers &lhs, &rhs;
+};
+
 /// Adds lhs x rhs to `sums`, with one instruction for each fragment and each step of k.
 void accumulateProduct(ArithBuilder &b, const Target &target, const MatrixInstruction &instruction,
-                       const Registers &lhs, const Registers &rhs, Registers &sums);
+                       const Registers &lhs, const Registers &rhs, Registers &sums,
+                       std::optional<ProductScales> scales = std::nullopt);
 
 } // namespace mlir::tile

@@ -1,6 +1,7 @@
 // Every fold that the passes make: those of upstream that are trusted, then tilec's own.
 #include "pipeline/ir/RuleSet.h"
 
+#include "pipeline/ir/FloatFormat.h"
 #include "pipeline/ir/Rule.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Tile.h"
@@ -22,6 +23,14 @@ static bool hasTrustedFolder(Operation *op) {
   using namespace arith;
   using namespace math;
   using namespace vector;
+  if (op->hasTrait<OpTrait::Elementwise>() && !isa<SelectOp, arith::BitcastOp>(op) &&
+      !isFoldable(op->getResult(0).getType()))
+    return false;
+  // `expand-math` takes a conversion between narrow floats through f32, which this one would undo.
+  if (auto extension = isa<TruncFOp>(op) ? op->getOperand(0).getDefiningOp<ExtFOp>() : nullptr;
+      extension && bitWidthOf(op->getResult(0).getType()) <
+                       std::min(16U, bitWidthOf(extension.getIn().getType())))
+    return false;
   return isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, CeilDivSIOp, CeilDivUIOp, FloorDivSIOp,
              RemSIOp, RemUIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRSIOp, ShRUIOp, MinSIOp, MaxSIOp,
              MinUIOp, MaxUIOp, AddUIExtendedOp, MulSIExtendedOp, MulUIExtendedOp>(op) ||

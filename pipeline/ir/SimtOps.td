@@ -148,10 +148,29 @@ def Simt_UnpackOp : Simt_Op<"unpack", [Pure]> {
   let hasFolder = 1;
 }
 
+def Simt_ConvertPairOp : Simt_Op<"convert_pair", [
+    Pure, AllTypesMatch<["first", "second"]>, AllTypesMatch<["low", "high"]>]> {
+  let summary = "Converts two scalars to floats at once, as `arith`'s casts do";
+  let description = [{
+    Integers are signed unless it says `unsigned`. If it `may_saturate`, the result of an overflow does not matter.
+
+    ```mlir
+    %low, %high = simt.convert_pair %x, %y : i8 -> f16
+    ```
+  }];
+  let arguments = (ins AnyType:$first, AnyType:$second, UnitAttr:$is_unsigned, UnitAttr:$may_saturate);
+  let results = (outs AnyFloat:$low, AnyFloat:$high);
+  let assemblyFormat = [{
+    (`unsigned` $is_unsigned^)? (`may_saturate` $may_saturate^)? $first `,` $second attr-dict
+    `:` type($first) `->` type($low)
+  }];
+}
+
 def Simt_AtomicOp : Simt_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
   let summary = "A relaxed, device-wide read-modify-write that gives the old value";
   let description = [{
-    It adds, assigns, or takes a bitwise result or an integer's extreme, on 32 or 64 bits.
+    It adds, assigns, or takes a bitwise result or an integer's extreme, on 32 or 64 bits. On some
+    chips it adds floats of 16 bits too.
 
     ```mlir
     %old = simt.atomic addi %p, %x : !llvm.ptr<1>, i32

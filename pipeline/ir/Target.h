@@ -33,6 +33,14 @@ enum class FloatAtomics : uint8_t {
   FlushF32, ///< In global memory, it takes subnormal operands and sums of f32 for zero.
 };
 
+/// The most that a chip does to two narrow numbers in one word.
+enum class PairedMath : uint8_t {
+  None,
+  F16,  ///< Arithmetic on f16.
+  Bf16, ///< That, and on bf16.
+  F8,   ///< Those, and conversions of f8E4M3FN and f8E5M2.
+};
+
 /// Who says how much shared memory a block has.
 enum class SharedSizing : uint8_t { Launch, Object, Either };
 
@@ -60,6 +68,8 @@ struct Chip {
   unsigned warpSize = 32;
   unsigned maxThreads = 1024;
   unsigned maxClusterBlocks = 1;
+  /// The most that can share a tile: as many, if the target has the ops for that.
+  unsigned tileClusterBlocks = 1;
   int64_t sharedBytes = 0;
   /// What the driver takes for each block. `sharedBytes` already allows for one.
   int64_t sharedReserve = 0;
@@ -86,10 +96,13 @@ struct Chip {
   bool readsFirstLane = false;
   SharedReads sharedReads = SharedReads::Plain;
   FloatAtomics floatAtomics = FloatAtomics::Exact;
-  /// Whether one instruction adds 16 bytes of f32 to global memory.
+  /// Whether it adds f16 to global memory atomically.
+  bool hasHalfAtomics = false;
+  /// Whether it adds bf16 too, and one instruction adds 16 bytes of those or of f32.
   bool hasWideAtomics = false;
   /// Whether the back end converts between bf16 and f32.
   bool convertsBf16 = true;
+  PairedMath pairedMath = PairedMath::None;
   /// What can copy to shared memory in the background. Those that are faster come first.
   std::vector<Engine> copyEngines;
   std::optional<RegisterTrade> registerTrade;
@@ -153,7 +166,8 @@ public:
   virtual Value swapLanes(ImplicitLocOpBuilder &b, Value word, unsigned bit) const { return {}; }
   /// Waits for the other warps of the current role. Only a target that has roles is asked to.
   virtual void synchronizeRole(Distributor &distributor) const {}
-  /// For a chip with wide atomics: adds two or four f32 to those at an aligned global address.
+  /// For a chip with wide atomics: adds up to 16 bytes of floats to those at an aligned global
+  /// address.
   virtual void addWide(ImplicitLocOpBuilder &, Value /*address*/, ValueRange /*terms*/) const {}
 
   /// Whether its lowering is to see `llvm.noalias`. LLVM would take that to mean that a barrier, at

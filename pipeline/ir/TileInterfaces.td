@@ -49,7 +49,7 @@ def Tile_SharedOwner : OpInterface<"SharedOwnerOpInterface"> {
 def Tile_Product : OpInterface<"ProductOpInterface"> {
   let cppNamespace = "::mlir::tile";
   let description = [{
-    An op that computes acc + a x b. Its operands are a, b and acc, in that order.
+    An op that computes acc + a x b. Its operands are a, b and acc, in that order, and then any scales.
   }];
   let methods = [
     InterfaceMethod<"The name of a row in the chip's table, or null until one is chosen.",

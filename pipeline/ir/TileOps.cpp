@@ -165,7 +165,24 @@ static LogicalResult verifyProduct(Operation *op, ArrayRef<int64_t> a, ArrayRef<
   return success();
 }
 
+int64_t MmaOp::getStretch() {
+  int64_t depth = getA().getType().getShape().back();
+  return getScales().empty() ? depth : depth / shapeOf(getScales()[0]).getSizes().back();
+}
+
+static bool scalesFit(MmaOp op) {
+  if (op.getScales().size() != 2 || op.getType().getRank() != 2 ||
+      !op.getType().getElementType().isF32() || op.getA().getType().getRank() != 2)
+    return false;
+  TileShape left = shapeOf(op.getScales()[0]), right = shapeOf(op.getScales()[1]);
+  return left.rank() == 2 && left.size(0) == op.getType().getDimSize(0) &&
+         right == TileShape({left.size(1), op.getType().getDimSize(1)}) &&
+         op.getA().getType().getDimSize(1) % left.size(1) == 0;
+}
+
 LogicalResult MmaOp::verify() {
+  if (!getScales().empty() && !scalesFit(*this))
+    return emitOpError("takes scales of [m, g] and [g, n], where g divides k, for sums of f32");
   return verifyProduct(*this, getA().getType().getShape(), getB().getType().getShape(),
                        getType().getShape());
 }
@@ -190,6 +207,19 @@ LogicalResult ReduceOp::verify() {
       int64_t(kept.size() + getPartial()) != getType().getRank() ||
       !llvm::equal(kept, getType().getShape().take_front(kept.size())))
     return emitOpError("needs a result with the dimensions that it does not reduce");
+  return success();
+}
+
+LogicalResult ScanOp::verify() {
+  if (getDim() >= getType().getRank())
+    return emitOpError("needs one of its tile's dimensions");
+  return success();
+}
+
+LogicalResult ClusterLoadOp::verify() {
+  VectorType own = getBuffer().getType().getTile();
+  if (!getType().getRank() || VectorType(VectorType::Builder(getType()).dropDim(0)) != own)
+    return emitOpError("needs a result with a dimension for the blocks, and then the buffer's");
   return success();
 }
 

@@ -207,13 +207,15 @@ def Tile_CheckIndicesOp : Tile_Op<"check_indices", [FollowsOperand, SameTypeOper
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure]> {
   let summary = "A TMA descriptor of a view, which the launcher encodes";
   let description = [{
-    `box` is the shape that one TMA instruction moves, and `swizzle` is in bytes.
+    `box` is the shape that one TMA instruction moves, and `swizzle` is in bytes. Reads through a map that is
+    marked `to_tf32` round as `tile.to_tf32` does.
 
     ```mlir
     %map = tile.tensor_map %v box [64, 64] swizzle 128 : memref<?x?xf16>
     ```
   }];
-  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle, UnitAttr:$written);
+  let arguments = (ins AnyMemRef:$view, DenseI64ArrayAttr:$box, I64Attr:$swizzle, UnitAttr:$written,
+                       UnitAttr:$to_tf32);
   let results = (outs LLVM_PointerInAddressSpace<0>:$result);
   let assemblyFormat = "$view `box` $box `swizzle` $swizzle attr-dict `:` type($view)";
 }
@@ -436,14 +438,33 @@ def Tile_ClusterSumOp : Tile_Op<"cluster_sum", [SynchronizingUser]> {
   let assemblyFormat = "(`by_rows` $by_rows^)? $buffers attr-dict `:` qualified(type($buffers))";
 }
 
+def Tile_ClusterLoadOp : Tile_Op<"cluster_load", [SynchronizingUser]> {
+  let summary = "Reads each of the cluster's copies of a buffer";
+  let description = [{
+    Every thread of the cluster must reach it. The result has one more dimension, first, which counts the
+    blocks. Once a block is past it, no other touches that block's buffer.
+
+    ```mlir
+    %parts = tile.cluster_load %partial : !tile.buffer<vector<16xf32>> to vector<8x16xf32>
+    ```
+  }];
+  let arguments = (ins Arg<OneBuffer, "", [MemRead, MemWrite]>:$buffer);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "$buffer attr-dict `:` qualified(type($buffer)) `to` type($result)";
+  let hasVerifier = 1;
+}
+
 def Tile_BarrierOp : Tile_Op<"barrier", [SynchronizingUser]> {
   let summary = "Waits for all threads of the block, and orders their accesses to memory";
   let description = [{
+    With `cluster`, it does so for all blocks of the cluster.
+
     ```mlir
     tile.barrier
     ```
   }];
-  let assemblyFormat = "attr-dict";
+  let arguments = (ins UnitAttr:$cluster);
+  let assemblyFormat = "(`cluster` $cluster^)? attr-dict";
 }
 
 //===----------------------------------------------------------------------===//
@@ -473,7 +494,8 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, 
   let description = [{
     The copy belongs to a slot of a queue or of a channel. On a channel it is made by TMA, unless it is marked
     `by_threads`. Only threads can follow `offsets` and a `mask`. Where the `multicast` operand is true,
-    all blocks of the cluster make this same copy and share the work.
+    all blocks of the cluster make this same copy and share the work. Only TMA makes a copy that is marked
+    `to_tf32`, which rounds its f32 elements as `tile.to_tf32` does.
 
     ```mlir
     tile.copy_async %v[%i, %j] dims [0, 1] in_bounds [false, false] to %buffer on %queue[%slot]
@@ -485,7 +507,7 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [SharedUser, Tile_AccessInterface, 
                        Arg<OneBuffer, "", [MemWrite]>:$buffer,
                        AnyTypeOf<[Tile_QueueType, Tile_ChannelType]>:$queue, I32:$slot,
                        Optional<I1>:$multicast, Optional<Tile>:$offsets, Optional<Tile>:$mask,
-                       UnitAttr:$by_threads);
+                       UnitAttr:$by_threads, UnitAttr:$to_tf32);
   let assemblyFormat = [{
     $memref `[` $indices `]` `dims` $dims `in_bounds` $in_bounds
     (`offsets` $offsets^ `:` type($offsets))? (`mask` $mask^ `:` type($mask))? `to` $buffer `on` $queue `[` $slot `]`
@@ -704,37 +726,46 @@ def Tile_MmaOp : Tile_Op<"mma", [Tile_Product, Pure, AllTypesMatch<["acc", "resu
   let summary = "acc + a x b, for matrices or batches of them";
   let description = [{
     Operands narrower than the accumulator are extended, integers by their sign. With no
-    instruction, the schedule names one.
+    instruction, the schedule names one. An instruction for tf32 takes f32, and ignores its low 13 bits.
+
+    Operands of 8 bits or fewer may have `scales`: a tile of f32 for each, of its shape but with fewer
+    elements along k. Each of those multiplies a *stretch* of the operand's elements.
 
     ```mlir
     %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
     ```
   }];
-  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, OptionalAttr<StrAttr>:$instruction);
+  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, Variadic<VectorOfAnyRankOf<[F32]>>:$scales,
+                       OptionalAttr<StrAttr>:$instruction);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
-    ($instruction^)? $a `,` $b `,` $acc attr-dict `:` type($a) `,` type($b) `,` type($acc)
+    ($instruction^)? $a `,` $b `,` $acc (`scales` `(` $scales^ `:` type($scales) `)`)? attr-dict
+    `:` type($a) `,` type($b) `,` type($acc)
   }];
   let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// How much of k shares its scales, or all of it if there are none.
+    int64_t getStretch();
+  }];
 }
 
 def Tile_MmaAsyncOp : Tile_Op<"mma_async", [Tile_Product, SharedUser,
     AllTypesMatch<["acc", "result"]>, MemoryEffects<[MemRead, MemWrite]>]> {
-  let summary = "Starts a product whose right operand, and perhaps its left, is in shared memory";
+  let summary = "Starts a product that has one operand, or both, in shared memory";
   let description = [{
     Until a `tile.mma_wait` has covered it, the result may only be another `tile.mma_async`'s
-    accumulator.
+    accumulator. The left operand may be a tile, or with a swapped instruction the right one.
 
     ```mlir
     %started = tile.mma_async "wgmma.m64k16.f16" %a, %b, %acc
         : vector<64x64xf16>, !tile.buffer<vector<64x64xf16>>, vector<64x64xf32>
     ```
   }];
-  let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, OneBuffer:$b, Tile:$acc,
+  let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, AnyTypeOf<[Tile, OneBuffer]>:$b, Tile:$acc,
                        StrAttr:$instruction);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
-    $instruction $a `,` $b `,` $acc attr-dict `:` type($a) `,` qualified(type($b)) `,` type($acc)
+    $instruction $a `,` $b `,` $acc attr-dict `:` type($a) `,` type($b) `,` type($acc)
   }];
   let hasVerifier = 1;
 }
@@ -780,6 +811,37 @@ def Tile_ReduceOp : Tile_Op<"reduce", [FollowsOperand, Pure, AllElementTypesMatc
     /// Takes an index of the source to that of the result which it goes into.
     LinearMap getResultMap();
   }];
+}
+
+def Tile_ScanOp : Tile_Op<"scan", [Pure, AllTypesMatch<["source", "result"]>]> {
+  let summary = "Combines each of a tile's elements with those before it along one dimension";
+  let description = [{
+    An `exclusive` scan leaves out the element itself, and so starts with the kind's identity.
+
+    ```mlir
+    %sums = tile.scan <add> %terms dim 1 : vector<8x1024xf32>
+    ```
+  }];
+  let arguments = (ins Vector_CombiningKindAttr:$kind, Tile:$source, I32Attr:$dim, UnitAttr:$exclusive);
+  let results = (outs Tile:$result);
+  let assemblyFormat = "(`exclusive` $exclusive^)? $kind $source `dim` $dim attr-dict `:` type($source)";
+  let hasVerifier = 1;
+}
+
+def Tile_ToTf32Op : Tile_Op<"to_tf32", [Pure, Elementwise, Scalarizable, Vectorizable, Tensorizable]> {
+  let summary = "Rounds floats to tf32, and holds them as f32";
+  let description = [{
+    It stands for an `arith.truncf` to tf32. A product of two such tiles may use an instruction for tf32.
+
+    ```mlir
+    %rounded = tile.to_tf32 %x : vector<64x32xf32> to vector<64x32xf32>
+    ```
+  }];
+  let arguments = (ins TypeOrValueSemanticsContainer<AnyTypeOf<[F32, F64]>, "f32 or f64">:$source,
+                       DefaultValuedAttr<Arith_RoundingModeAttr,
+                                         "::mlir::arith::RoundingMode::to_nearest_even">:$mode);
+  let results = (outs TypeOrValueSemanticsContainer<F32, "f32">:$result);
+  let assemblyFormat = "$source ($mode^)? attr-dict `:` type($source) `to` type($result)";
 }
 
 def Tile_TakeOp : Tile_Op<"take", [

@@ -45,9 +45,21 @@ SmallVector<Type> wordTypes(Type element, unsigned count) {
 
 /// The type in which an element is packed: itself, unless it is an index or narrower than a byte.
 static Type storedType(Type element) {
-  return isa<FloatType>(element)
+  return isa<FloatType>(element) && bitWidthOf(element) >= 8
              ? element
              : IntegerType::get(element.getContext(), 8 * storageBytes(element));
+}
+
+static Value toStored(ArithBuilder &b, Value x) {
+  Type stored = storedType(x.getType());
+  bool isNibble = isa<FloatType>(x.getType()) && stored != x.getType();
+  return b.convertUnsigned(isNibble ? b.bitsOf(x) : x, stored);
+}
+
+static Value fromStored(ArithBuilder &b, Value x, Type element) {
+  if (isa<FloatType>(element) && x.getType() != element)
+    return b.bitcast(b.convert(x, b.getIntegerType(bitWidthOf(element))), element);
+  return b.convert(x, element);
 }
 
 static SmallVector<Value> regroup(ArithBuilder &b, ValueRange values, Type to) {
@@ -74,14 +86,13 @@ static SmallVector<Value> regroup(ArithBuilder &b, ValueRange values, Type to) {
 
 SmallVector<Value> toWords(ArithBuilder &b, ValueRange elements) {
   Type element = elements[0].getType();
-  auto stored = llvm::map_to_vector(
-      elements, [&](Value x) { return b.convertUnsigned(x, storedType(element)); });
+  auto stored = llvm::map_to_vector(elements, [&](Value x) { return toStored(b, x); });
   return regroup(b, stored, wordTypes(element, elements.size())[0]);
 }
 
 SmallVector<Value> fromWords(ArithBuilder &b, ValueRange words, Type element) {
   return llvm::map_to_vector(regroup(b, words, storedType(element)),
-                             [&](Value x) { return b.convert(x, element); });
+                             [&](Value x) { return fromStored(b, x, element); });
 }
 
 } // namespace mlir::tile

@@ -35,12 +35,14 @@ MatrixInstruction MatrixInstruction::swapped() const {
   return other;
 }
 
-bool MatrixInstruction::takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const {
+bool MatrixInstruction::takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth,
+                              bool areTf32) const {
   if (lhs.getElementType() != rhs.getElementType() || depth % k)
     return false;
   if (issuer == Issuer::Thread)
     return lhs.getElementType() == acc.getElementType();
-  return llvm::to_string(lhs.getElementType()) == operandType &&
+  return llvm::to_string(lhs.getElementType()) ==
+             (areTf32 && operandType == "tf32" ? "f32" : operandType) &&
          llvm::to_string(acc.getElementType()) == accumulatorType;
 }
 

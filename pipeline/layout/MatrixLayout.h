@@ -51,6 +51,9 @@ struct MatrixInstruction {
   /// Whether the chip computes the transpose, b' x a', so that the result's columns take its rows.
   /// The sizes and fragments above are still those of a x b.
   bool isSwapped = false;
+  /// Whether a lane's two rows of the leading operand are neighbours. Where that operand's k runs
+  /// down the columns of bytes, a read that transposes pairs of them then serves.
+  bool isInterleaved = false;
 
   /// The same instruction with its operands the other way round.
   MatrixInstruction swapped() const;
@@ -58,8 +61,10 @@ struct MatrixInstruction {
   /// The operand that the chip takes as its own left one.
   Side leadingSide() const { return isSwapped ? Side::Right : Side::Left; }
 
-  /// Whether the element types are this instruction's, and `depth` is a multiple of its k.
-  bool takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth) const;
+  /// Whether the element types are this instruction's, and `depth` is a multiple of its k. One for
+  /// tf32 takes operands of f32 that `areTf32`.
+  bool takes(VectorType lhs, VectorType rhs, VectorType acc, int64_t depth,
+             bool areTf32 = false) const;
 };
 
 /// The instruction of last resort, which takes any types and shapes.

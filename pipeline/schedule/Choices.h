@@ -17,8 +17,13 @@ SmallVector<unsigned> candidateWarps(const Sites &sites);
 
 // Instructions.cpp
 
-/// Also finds the tiles that those instructions need in shared memory.
 void chooseInstructions(Plan &plan, const Constraints &constraints);
+
+// Staging.cpp
+
+/// Finds the tiles that those instructions need in shared memory, and any ingredients that the plan
+/// stages.
+void findStaging(Plan &plan, const Constraints &constraints);
 
 // Routes.cpp
 

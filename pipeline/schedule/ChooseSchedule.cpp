@@ -40,6 +40,33 @@ static void weighWithFallbacks(Plan plan, function_ref<void(Plan &)> weigh) {
     weigh(plan);
 }
 
+/// Weighs every way to finish `begun`, whose instructions and buffers are settled.
+static void forEachEnding(Plan begun, unsigned usualWarps, const Constraints &constraints,
+                          function_ref<void(const Plan &)> weigh) {
+  chooseReadRoutes(begun, constraints);
+  SharedMemoryModel shared(begun);
+  RegisterModel registers(begun);
+  SmallVector<Plan, 1> plans{std::move(begun)};
+  fork(plans, constraints, chooseProducer);
+  fork(plans, constraints, chooseDeliveredRows);
+  fork(plans, constraints, chooseTeams);
+  fork(plans, constraints, chooseTensorStores);
+  for (const Plan &shallow : llvm::reverse(plans))
+    for (Depth depth : candidateDepths(shallow)) {
+      Plan plan = shallow;
+      chooseStages(plan, depth, constraints);
+      shared.estimate(plan);
+      SmallVector<Plan, 2> variants{std::move(plan)};
+      fork(variants, constraints, chooseOverlaps);
+      for (Plan &variant : variants)
+        weighWithFallbacks(std::move(variant), [&](Plan &one) {
+          one.estimate.registers = registers.estimate(one);
+          estimateTime(one, usualWarps, constraints);
+          weigh(one);
+        });
+    }
+}
+
 static void forEachPlan(const Sites &sites, const Constraints &constraints,
                         function_ref<void(const Plan &)> weigh) {
   Plan start = constraints.emptyPlan();
@@ -47,30 +74,16 @@ static void forEachPlan(const Sites &sites, const Constraints &constraints,
   SmallVector<unsigned> counts =
       constraints.warps ? SmallVector<unsigned>{*constraints.warps} : candidateWarps(sites);
   for (unsigned warps : counts) {
-    SmallVector<Plan, 1> plans{start};
-    plans[0].warps = warps;
-    chooseInstructions(plans[0], constraints);
-    chooseReadRoutes(plans[0], constraints);
-    SharedMemoryModel shared(plans[0]);
-    RegisterModel registers(plans[0]);
-    fork(plans, constraints, chooseProducer);
-    fork(plans, constraints, chooseDeliveredRows);
-    fork(plans, constraints, chooseTeams);
-    fork(plans, constraints, chooseTensorStores);
-    for (const Plan &shallow : llvm::reverse(plans))
-      for (Depth depth : candidateDepths(shallow)) {
-        Plan plan = shallow;
-        chooseStages(plan, depth, constraints);
-        shared.estimate(plan);
-        SmallVector<Plan, 2> variants{std::move(plan)};
-        fork(variants, constraints, chooseOverlaps);
-        for (Plan &variant : variants)
-          weighWithFallbacks(std::move(variant), [&](Plan &one) {
-            one.estimate.registers = registers.estimate(one);
-            estimateTime(one, counts[0], constraints);
-            weigh(one);
-          });
-      }
+    Plan plan = start;
+    plan.warps = warps;
+    chooseInstructions(plan, constraints);
+    for (bool stagesIngredients : {true, false}) {
+      plan.stagesIngredients = stagesIngredients;
+      findStaging(plan, constraints);
+      forEachEnding(plan, counts[0], constraints, weigh);
+      if (!plan.hasIngredients)
+        break;
+    }
   }
 }
 

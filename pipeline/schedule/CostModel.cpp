@@ -34,6 +34,8 @@ constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1, starve
 constexpr unsigned leastStagesOfTeams = 4;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
 constexpr double consumersCopy = 1.2;
+/// Ingredients that come through registers wait for memory, and then for a change of layout.
+constexpr double unstagedIngredients = 1.2;
 /// Spilling this many registers doubles the time.
 constexpr double spillsThatDouble = 32;
 /// More warps than this on an SM hide no more latency.
@@ -200,6 +202,7 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * roles *
       (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
       (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
+      (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
       timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
       (storesByTensor ? 1 : noTensorStore) * (estimate.crampsScratch ? crampedScratch : 1);
 }

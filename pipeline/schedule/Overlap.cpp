@@ -35,7 +35,8 @@ static bool isStraight(scf::ForOp loop, const Plan &plan) {
     const auto *staged =
         op.getNumResults() ? plan.staging->find(op.getResult(0)) : plan.staging->end();
     if (staged != plan.staging->end())
-      return received.contains(staged->first) && !staged->second.hasOtherUses;
+      return received.contains(staged->first) && !staged->second.hasOtherUses &&
+             !staged->second.isIngredient && !staged->second.isRounded;
     return !op.getNumRegions() && !isa<TakeOp>(op) &&
            (isMemoryEffectFree(&op) || isa<LoadOp, CheckIndicesOp>(op));
   };
@@ -69,7 +70,8 @@ bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
   auto isByGroups = [&](size_t number) {
     ProductOpInterface op = plan.sites->products[number];
     return !op.getInstructionAttr() &&
-           plan.products[number].instruction->issuer == Issuer::Warpgroup;
+           plan.products[number].instruction->issuer == Issuer::Warpgroup &&
+           !plan.products[number].instruction->isInterleaved;
   };
   for (size_t number = 1; number < plan.products.size(); ++number) {
     Operation *first = plan.sites->products[number - 1], *second = plan.sites->products[number];

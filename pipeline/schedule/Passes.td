@@ -19,6 +19,49 @@ def ChooseSchedule : TileKernelPass<"choose-warps"> {
   }];
 }
 
+def SplitRows : TileKernelPass<"split-rows"> {
+  let summary = "Cuts rows that are too long for a block's registers into parts";
+  let description = [{
+    Where the chip has clusters, each block takes a part, and they exchange what each reduction gives them.
+    Elsewhere one block loops over the parts, once for each reduction that depends on the one before, and
+    computes them anew each time.
+
+    ```mlir
+    // Before
+    %row = tile.load ... : vector<131072xf32>
+    %sum = tile.reduce <add> %row dims [0]
+
+    // After
+    %part = tile.load ... : vector<16384xf32>
+    %own = tile.reduce <add> %part dims [0]
+    tile.store_shared %own, %buffer
+    %all = tile.cluster_load %buffer
+    %sum = tile.reduce <add> %all dims [0]
+    ```
+  }];
+  let dependentDialects = ["TileDialect", "gpu::GPUDialect", "scf::SCFDialect"];
+}
+
+def ShareHistograms : TileKernelPass<"share-histograms"> {
+  let summary = "Combines in shared memory the atomics that scatter many integers over a few bins";
+  let description = [{
+    The old values must be unused. The bins stay in shared memory for as long as no other access may overlap them,
+    and those that have changed then go to global memory, in one atomic each.
+
+    ```mlir
+    // Before
+    scf.for ... { tile.atomic addi %ones, %bins[%c0] offsets %bytes }
+
+    // After
+    tile.store %zeros, %own[%c0]
+    scf.for ... { tile.atomic addi %ones, %own[%c0] offsets %bytes }
+    %counts = tile.load %own[%c0]
+    tile.atomic addi %counts, %bins[%c0] offsets %numbers mask %changed
+    ```
+  }];
+  let dependentDialects = ["TileDialect"];
+}
+
 def AddVariants : Pass<"add-variants", "ModuleOp"> {
   let summary = "Copies a kernel for each kind of launch that another schedule would serve better";
   let description = [{

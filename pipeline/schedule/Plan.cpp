@@ -51,8 +51,10 @@ unsigned Plan::producerRegisters(unsigned blocksPerSm) const {
            wanted <= startingRegisters(sites->chip(), launchedThreads(), blocksPerSm) &&
            estimate.registers + margin <= leftForConsumers(*this, wanted, blocksPerSm);
   };
+  // With the least, a producer that finds its tiles in bands spills.
+  unsigned next = bandRows > 1 ? trade.multicastProducer : least;
   while (wanted > least && !canSpare())
-    wanted = hasCopiers() ? wanted - trade.unit : least;
+    wanted = hasCopiers() ? wanted - trade.unit : wanted > next ? next : least;
   return roleRegisters[producerRole].value_or(wanted);
 }
 

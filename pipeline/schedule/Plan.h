@@ -13,6 +13,10 @@ struct ProductPlan {
   bool overlaps = false, takesTurns = false;
 };
 
+inline Route routeOf(Engine engine) {
+  return engine == Engine::Tensor ? Route::Tensor : Route::Threads;
+}
+
 struct ReadPlan {
   Engine engine() const { return route == Route::Tensor ? Engine::Tensor : Engine::Threads; }
   bool isAsync() const { return route == Route::Threads || route == Route::Tensor; }
@@ -35,6 +39,9 @@ struct StagedTile {
   bool feedsWarpgroups = false; ///< Whether wgmma reads it.
   bool isReadByThreads = false;
   bool hasOtherUses = false; ///< Whether it is needed in registers too.
+  /// Whether it is there only to be copied early. Threads read it, and compute an operand.
+  bool isIngredient = false;
+  bool isRounded = false; ///< Whether TMA rounds it to tf32 on the way.
 };
 
 /// By the tile; or, for a buffer that the source allocates, by that.
@@ -93,6 +100,8 @@ struct Plan {
   SmallVector<ReadPlan> reads;
   SmallVector<WritePlan> writes;
   std::shared_ptr<const Staging> staging;
+  /// Whether operands are computed from reads that could be copied early, and whether those are.
+  bool hasIngredients = false, stagesIngredients = false;
   unsigned bandRows = 1, sumBlocks = 1;
   bool longestFirst = false, isPersistent = false, splitsLoops = false;
   /// What the user has fixed, of the resources that otherwise follow from the rest.

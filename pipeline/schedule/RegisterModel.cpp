@@ -71,7 +71,7 @@ RegisterModel::RegisterModel(const Plan &plan) {
 
 /// What a product needs for its operands, and for partial sums.
 static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruction,
-                                BlockShape block) {
+                                BlockShape block, const Staging &staging) {
   constexpr int64_t stepsInFlight = 2, partialColumns = 128;
   TileShape result = shapeOf(op->getResult(0));
   int64_t registers = 0, computed = 0;
@@ -80,9 +80,11 @@ static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruct
       Operand operand(product, side);
       bool isReadOnce =
           instruction.issuer == Issuer::Warp && operand.value.getParentBlock() != op->getBlock();
-      if (isReadOnce || !operand.isStagedFor(instruction))
+      bool byGroups = instruction.issuer == Issuer::Warpgroup;
+      if (isReadOnce || !operand.isStagedFor(instruction) ||
+          (byGroups && !operand.isReadByWarpgroups(instruction)))
         registers += registersOf(operand.value, block);
-      else if (!operand.isLoaded())
+      else if (!operand.isLoaded() && staging.contains(operand.stored))
         computed = std::max(computed, registersOf(operand.stored, block));
     }
   }
@@ -140,11 +142,15 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
     int64_t sums =
         std::lround(double(registersOf(op->getResult(0), block)) *
                     redundancyOf(*product.instruction, shapeOf(op->getResult(0)), block.warps()));
+    // A swapped result changes its layout before it is written, in rounds whose addresses add to
+    // it.
+    if (product.instruction->isSwapped && product.instruction->issuer == Issuer::Warpgroup)
+      most = std::max(most, liveAcross[number] + sums * 8 / 5);
     if (product.overlaps)
       sums += registersOf(sites.products[number - 1]->getResult(0), block);
-    most = std::max(most,
-                    liveAcross[number] + sums + reads.held +
-                        std::max(reads.passing, workingRegisters(op, *product.instruction, block)));
+    most = std::max(most, liveAcross[number] + sums + reads.held +
+                              std::max(reads.passing, workingRegisters(op, *product.instruction,
+                                                                       block, *plan.staging)));
   }
   return most + scalarRegisters + (plan.isPersistent ? persistentRegisters : 0) +
          (plan.splitsLoops && plan.splitsConsumersLoops() ? splitRegisters : 0);

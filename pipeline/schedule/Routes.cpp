@@ -5,10 +5,6 @@
 
 namespace mlir::tile {
 
-static Route routeOf(Engine engine) {
-  return engine == Engine::Tensor ? Route::Tensor : Route::Threads;
-}
-
 /// A block of one warp has small tiles, and needs no barrier after its own copies. With cp.async,
 /// attention that decodes from pages of 4 KiB takes 140 us on an H200, and with TMA 146.
 static bool prefersThreads(const ReadSite &site, const Plan &plan) {
@@ -21,6 +17,8 @@ static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan
     return routeOf(copy.getEngine());
   if (!plan.bufferOf(site))
     return Route::Registers;
+  if (plan.bufferOf(site)->isRounded)
+    return Route::Tensor;
   if (!wanted && prefersThreads(site, plan))
     wanted = Route::Threads;
   for (Engine engine : plan.sites->chip().copyEngines) {

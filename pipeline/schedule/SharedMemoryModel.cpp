@@ -76,7 +76,7 @@ void SharedMemoryModel::findScratch(const Plan &plan) {
     int64_t least = std::min(bytes, element << plan.blockAt(holder).threadBits());
     unsigned moment = sites.timeline.birthOf(tile);
     // Partial results, slices and old values pass through memory while their op runs.
-    if (isa_and_present<ReduceOp>(op))
+    if (isa_and_present<ReduceOp, ScanOp>(op))
       scratches.push_back({moment - 1, element << plan.blockAt(op).threadBits(), 0});
     else if (isa_and_present<SliceOp>(op))
       scratches.push_back({moment - 1, paddedBytes(op->getOperand(0)), 0});

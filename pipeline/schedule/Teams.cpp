@@ -20,7 +20,10 @@ static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product,
   return llvm::all_of(std::array{Side::Left, Side::Right}, [&](Side side) {
     return llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [&](auto pair) {
       auto [site, read] = pair;
-      return read.byProducer && site.op == Operand(mma, side).stored.getDefiningOp();
+      Operand operand(mma, side);
+      return read.byProducer && operand.isReadByWarpgroups(*product.instruction) &&
+             (site.op == operand.stored.getDefiningOp() ||
+              (site.op == operand.roundedRead().getOperation() && plan.bufferOf(site)->isRounded));
     });
   });
 }

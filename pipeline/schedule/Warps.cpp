@@ -30,8 +30,7 @@ static bool chainsFewRows(const Sites &sites) {
     auto op = dyn_cast<MmaOp>(product);
     return op && llvm::any_of(sites.chip().matrixInstructions, [&](const MatrixInstruction &one) {
              return shapeOf(op).elements() / op.getType().getShape().back() < one.m &&
-                    one.takes(op.getA().getType(), op.getB().getType(), op.getType(),
-                              op.getA().getType().getShape().back());
+                    takesTypesOf(op, one, op.getStretch());
            });
   };
   return llvm::all_of(sites.products, hasFewRows) &&

@@ -81,8 +81,8 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
   if (expression.op == Value) {
     const ElementType &type = ElementType::named(scalarArgument(kernel, argument).type);
     if (type.isFloat() && type.bits < 32)
-      return {fmt::format("PREFIX_tilec_widen({}, {}, {}, {:d})", nameOf(argument),
-                          type.exponentBits, type.bits - type.exponentBits - 1, type.hasInfinity),
+      return {fmt::format("PREFIX_tilec_widen({}, {}, {}, {})", nameOf(argument), type.exponentBits,
+                          type.fractionBits(), static_cast<int>(type.form)),
               NumberKind::Float};
     if (type.isFloat())
       return {"(double)" + nameOf(argument), NumberKind::Float};

@@ -105,9 +105,10 @@ private:
     };
     unsigned bytes = ElementType::named(memrefArgument(kernel, parameter.argument).type).bytes();
     line("{{");
-    line("  PREFIX_tilec_tensor tensor = {{{}, {}, {}, {}, {{{}}}, {{{}}}, {{{}}}}};",
+    line("  PREFIX_tilec_tensor tensor = {{{}, {}, {}, {}, {:d}, {{{}}}, {{{}}}, {{{}}}}};",
          scope.integer(valueOf(kernel, parameter)), recipe.box.size(), bytes, recipe.swizzleBytes,
-         listOf(recipe.sizes), listOf(recipe.strides), fmt::join(recipe.box, ", "));
+         recipe.roundsToTf32, listOf(recipe.sizes), listOf(recipe.strides),
+         fmt::join(recipe.box, ", "));
     line(
         "  const PREFIX_status status = PREFIX_tilec_encode(&handle->device, &tensor, launch, {});",
         parameter.byteOffset);

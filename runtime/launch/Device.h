@@ -22,6 +22,7 @@ struct TensorMap {
   std::vector<uint64_t> byteStrides;
   std::vector<unsigned> box;
   unsigned swizzleBytes = 0;
+  bool roundsToTf32 = false;
 };
 
 struct Launch {

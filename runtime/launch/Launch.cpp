@@ -147,7 +147,8 @@ private:
     TensorMap map{.address = static_cast<DeviceAddress>(integer(valueOf(kernel, parameter))),
                   .elementBytes = ElementType::named(tensor.type).bytes(),
                   .box = recipe.box,
-                  .swizzleBytes = recipe.swizzleBytes};
+                  .swizzleBytes = recipe.swizzleBytes,
+                  .roundsToTf32 = recipe.roundsToTf32};
     for (size_t dimension = 0; dimension < recipe.sizes.size(); ++dimension) {
       map.sizes.push_back(integer(recipe.sizes[dimension]));
       map.byteStrides.push_back(integer(recipe.strides[dimension]));

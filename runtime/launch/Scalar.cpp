@@ -63,12 +63,13 @@ double parseRoundingToOdd(const std::string &text) {
 /// A float type's encoding, less its sign. Larger codes are larger numbers.
 struct FloatFormat {
   explicit FloatFormat(const ElementType &type)
-      : fractionBits(static_cast<int>(type.bits - 1 - type.exponentBits)),
-        leastExponent(2 - (1 << (type.exponentBits - 1))),
+      : fractionBits(static_cast<int>(type.fractionBits())),
+        leastExponent(2 - (1 << (type.exponentBits - 1)) - (type.form == FloatForm::UnsignedZero)),
         infinity(lowBits(type.exponentBits) << fractionBits),
-        nan(type.hasInfinity ? infinity | uint64_t{1} << (fractionBits - 1)
-                             : lowBits(type.bits - 1)),
-        largest((type.hasInfinity ? infinity : nan) - 1) {}
+        nan(type.form == FloatForm::Ieee
+                ? infinity | uint64_t{1} << (fractionBits - 1)
+                : lowBits(type.bits - 1) + (type.form == FloatForm::UnsignedZero)),
+        largest((type.form == FloatForm::Ieee ? infinity : nan) - 1) {}
 
   /// Rounds a finite magnitude to nearest even. The code may be past `largest`.
   uint64_t encode(double magnitude) const {
@@ -91,16 +92,31 @@ struct FloatFormat {
   uint64_t largest;
 };
 
+/// The nearest power of two, of which a tie takes the larger.
+Scalar roundToPowerOfTwo(double value, const std::string &text, const ElementType &type) {
+  constexpr int bias = 127;
+  if (std::isnan(value))
+    return {lowBits(type.bits), value};
+  if (value <= 0 || value >= std::ldexp(1.5, bias))
+    fail("{} does not fit in {}, which holds the powers of two from 2^-127 to 2^127", text,
+         type.name);
+  int exponent = std::ilogb(value);
+  exponent = std::max(exponent + (value >= std::ldexp(1.5, exponent)), -bias);
+  return {static_cast<uint64_t>(exponent + bias), std::ldexp(1.0, exponent)};
+}
+
 Scalar parseFloat(const std::string &text, const ElementType &type) {
   double value = 0;
   std::errc status{};
   if (!scan(text, value, status))
     fail("'{}' is not a decimal number, which {} needs", text, type.name);
+  if (type.form == FloatForm::PowerOfTwo)
+    return roundToPowerOfTwo(parseRoundingToOdd(text), text, type);
   FloatFormat format(type);
   uint64_t sign = uint64_t{text.starts_with('-')} << (type.bits - 1);
   if (std::isnan(value))
     return {sign | format.nan, value};
-  if (std::isinf(value) && type.hasInfinity)
+  if (std::isinf(value) && type.form == FloatForm::Ieee)
     return {sign | format.infinity, value};
 
   value = type.bits == 64 ? parseDouble(text, FE_TONEAREST) : parseRoundingToOdd(text);
@@ -108,6 +124,8 @@ Scalar parseFloat(const std::string &text, const ElementType &type) {
   if (code > format.largest)
     fail("{} does not fit in {}, whose largest number is {}", text, type.name,
          format.decode(format.largest));
+  if (!code && type.form == FloatForm::UnsignedZero)
+    return {0, 0.0};
   return {sign | code, std::copysign(format.decode(code), value)};
 }
 

@@ -95,6 +95,18 @@ size_t Kernel::parameterBytes() const {
   return end;
 }
 
+int Metadata::schema() const {
+  auto rounds = [](const Kernel &entry) {
+    return std::ranges::any_of(entry.parameters, [](const Parameter &parameter) {
+      return parameter.tensorMap && parameter.tensorMap->roundsToTf32;
+    });
+  };
+  for (const Kernel &kernel : kernels)
+    if (rounds(kernel) || std::ranges::any_of(kernel.variants, rounds))
+      return 2;
+  return 1;
+}
+
 std::vector<Precondition> impliedPreconditions(const Argument &argument) {
   std::vector<Precondition> checks;
   if (!argument.memref)

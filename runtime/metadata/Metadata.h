@@ -46,6 +46,7 @@ struct TensorMapRecipe {
   std::vector<Expression> strides; ///< In elements. The last is 1.
   std::vector<unsigned> box;
   unsigned swizzleBytes = 0; ///< 0, 32, 64 or 128.
+  bool roundsToTf32 = false;
 
   bool operator==(const TensorMapRecipe &) const = default;
 };
@@ -130,7 +131,9 @@ struct Requirements {
 };
 
 struct Metadata {
-  static constexpr int schema = 1;
+  static constexpr int latestSchema = 2;
+  /// The oldest whose hosts launch all of this rightly.
+  int schema() const;
 
   std::string version; ///< tilec's.
   std::string target;

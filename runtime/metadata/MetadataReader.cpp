@@ -156,7 +156,9 @@ TensorMapRecipe readTensorMap(const Field &field) {
           .sizes = field["sizes"].list(readExpression, box.size()),
           .strides = field["strides"].list(readExpression, box.size()),
           .box = box,
-          .swizzleBytes = swizzle};
+          .swizzleBytes = swizzle,
+          .roundsToTf32 =
+              field.json.contains("rounds_to_tf32") && field["rounds_to_tf32"].boolean()};
 }
 
 Parameter readParameter(const Field &field) {
@@ -273,8 +275,9 @@ Kernel kernelFromJson(const Json &json) { return readKernel({json, "kernel"}); }
 Metadata metadataFromJson(const Json &json) {
   Field root{json, ""};
   int64_t schema = root["schema"].integer();
-  root["schema"].require(schema == Metadata::schema,
-                         std::to_string(Metadata::schema) + ", not " + std::to_string(schema) +
+  root["schema"].require(schema >= 1 && schema <= Metadata::latestSchema,
+                         "from 1 to " + std::to_string(Metadata::latestSchema) + ", not " +
+                             std::to_string(schema) +
                              ": compile and launch with the same version of tilec");
   return {.version = root["version"].string(),
           .target = root["target"].string(),

@@ -54,11 +54,14 @@ Json writeArgument(const Argument &argument) {
 }
 
 Json writeTensorMap(const TensorMapRecipe &recipe) {
-  return {{"element_offset", writeExpression(recipe.elementOffset)},
-          {"sizes", writeEach(recipe.sizes, writeExpression)},
-          {"strides", writeEach(recipe.strides, writeExpression)},
-          {"box", recipe.box},
-          {"swizzle_bytes", recipe.swizzleBytes}};
+  Json json{{"element_offset", writeExpression(recipe.elementOffset)},
+            {"sizes", writeEach(recipe.sizes, writeExpression)},
+            {"strides", writeEach(recipe.strides, writeExpression)},
+            {"box", recipe.box},
+            {"swizzle_bytes", recipe.swizzleBytes}};
+  if (recipe.roundsToTf32)
+    json["rounds_to_tf32"] = true;
+  return json;
 }
 
 Json writeParameter(const Parameter &parameter) {
@@ -116,7 +119,7 @@ Json toJson(const Kernel &kernel) {
 
 Json toJson(const Metadata &metadata) {
   const Requirements &requirements = metadata.requirements;
-  return {{"schema", Metadata::schema},
+  return {{"schema", metadata.schema()},
           {"version", metadata.version},
           {"target", metadata.target},
           {"requirements",

@@ -20,14 +20,16 @@ static const float *valuesOf(Type element) {
 }
 
 ElementReader::ElementReader(Type element)
-    : bytes(sizeOf(element)), isFloat(isa<FloatType>(element)),
+    : bytes(element.isTF32() ? 4 : sizeOf(element)), isFloat(isa<FloatType>(element)),
       leastExponent(
           isFloat ? APFloat::semanticsMinExponent(cast<FloatType>(element).getFloatSemantics())
                   : 0),
-      values(element.isF32() ? nullptr : valuesOf(element)) {}
+      values(bytes >= 4 ? nullptr : valuesOf(element)),
+      keptBits(element.isTF32() ? ~0x1FFFU : ~0U) {}
 
 double ElementReader::operator()(const std::byte *place, unsigned index) const {
-  return !values      ? read<float>(place, index)
+  return bytes == 8   ? read<double>(place, index)
+         : bytes == 4 ? std::bit_cast<float>(read<uint32_t>(place, index) & keptBits)
          : bytes == 2 ? values[read<uint16_t>(place, index)]
                       : values[read<uint8_t>(place, index)];
 }
@@ -94,6 +96,16 @@ uint32_t Product::addTo(uint32_t accumulator, unsigned row, unsigned column) con
   else
     sum = float(addExactly(sum, inLeft, inRight, depth));
   return std::bit_cast<uint32_t>(sum);
+}
+
+void Product::addTo(std::byte *sum, unsigned index, unsigned row, unsigned column) const {
+  if (type.bytes < 8)
+    return write(sum, addTo(read<uint32_t>(sum, index), row, column), index);
+  for (unsigned k = 0; k < depth; ++k)
+    write(sum,
+          std::fma(left.values[row * depth + k], right.values[column * depth + k],
+                   read<double>(sum, index)),
+          index);
 }
 
 } // namespace mlir::tile::sim

@@ -5,7 +5,8 @@
 
 namespace mlir::tile::sim {
 
-/// Reads a matrix instruction's operands: signed bytes, f32, or a narrower float.
+/// Reads a matrix instruction's operands: signed bytes, or floats. A tf32 lies in an f32, whose low
+/// 13 bits do not count.
 class ElementReader {
 public:
   explicit ElementReader(Type element);
@@ -17,7 +18,8 @@ public:
   const int leastExponent; ///< That of a subnormal, as it is stored.
 
 private:
-  const float *values; ///< By their bits. Null for f32.
+  const float *values; ///< By their bits. Null for those of 32 bits or more.
+  uint32_t keptBits;
 };
 
 /// How a matrix unit adds floats. The vendors' documents leave most of this open. The figures that
@@ -43,6 +45,9 @@ public:
 
   /// The bits of an accumulator, an f32 or an i32, with one element of the product added.
   uint32_t addTo(uint32_t accumulator, unsigned row, unsigned column) const;
+  /// Likewise for an accumulator of any type, which is the `index`th from `sum` on. It is an f64 if
+  /// the operands are, and takes each product in a fused multiply-add.
+  void addTo(std::byte *sum, unsigned index, unsigned row, unsigned column) const;
 
 private:
   /// With k innermost.

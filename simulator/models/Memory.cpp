@@ -98,16 +98,27 @@ static Unsigned combine(LLVM::AtomicBinOp kind, Unsigned x, Unsigned y, const Ca
   }
 }
 
+/// NVIDIA's atomic add of f16 or bf16 rounds once, and keeps subnormals.
+static void addHalf(std::byte *place, const std::byte *term, Type type) {
+  auto at = [&](const std::byte *bits) {
+    return APFloat(cast<FloatType>(type).getFloatSemantics(), APInt(16, read<uint16_t>(bits)));
+  };
+  write(place, uint16_t((at(place) + at(term)).bitcastToAPInt().getZExtValue()));
+}
+
 static void atomic(LLVM::AtomicRMWOp op, Call &call) {
   uint32_t size = sizeOf(op.getType());
-  requireModelled(call, op.getType().isIntOrFloat() && size >= 4, "this type");
+  bool addsHalf = size == 2 && op.getBinOp() == LLVM::AtomicBinOp::fadd;
+  requireModelled(call, op.getType().isIntOrFloat() && (size >= 4 || addsHalf), "this type");
   Place target(call, op.getPtr());
   std::byte *place = target.touch(call, atomicAccess(call), size, size);
   const std::byte *value = call.operand(op.getVal());
   std::memcpy(call.result(), place, size);
   bool flushes = op.getBinOp() == LLVM::AtomicBinOp::fadd && size == 4 && !target.isShared &&
                  habitsOf(call.thread.machine().chip).atomicAddFlushes;
-  if (flushes)
+  if (addsHalf)
+    addHalf(place, value, op.getType());
+  else if (flushes)
     write(place, flushed(flushed(read<float>(place)) + flushed(read<float>(value))));
   else if (size == 4)
     write(place, combine<uint32_t, float>(op.getBinOp(), read<uint32_t>(place),
@@ -117,13 +128,17 @@ static void atomic(LLVM::AtomicRMWOp op, Call &call) {
                                            read<uint64_t>(value), call));
 }
 
-/// red.add.v2.f32 and .v4.f32.
+/// red.add, on a vector.
 static void addWide(hopper::AddOp op, Call &call) {
-  uint32_t size = op.getTerms().size() * sizeof(float);
+  Type element = op.getTerms()[0].getType();
+  uint32_t size = op.getTerms().size() * sizeOf(element);
   std::byte *place = Place(call, op.getAddress()).touch(call, atomicAccess(call), size, size);
   for (Value term : op.getTerms()) {
-    write(place, flushed(flushed(read<float>(place)) + flushed(read<float>(call.operand(term)))));
-    place += sizeof(float);
+    if (element.isF32())
+      write(place, flushed(flushed(read<float>(place)) + flushed(read<float>(call.operand(term)))));
+    else
+      addHalf(place, call.operand(term), element);
+    place += sizeOf(element);
   }
 }
 

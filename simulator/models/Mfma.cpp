@@ -9,7 +9,7 @@ namespace {
 constexpr unsigned mfmaLanes = 64;
 
 /// One square product. A lane holds a run of k from one row of A and from one column of B. Of the
-/// result it holds runs of four rows, in one column.
+/// result it holds runs of four rows, or of f64 single rows, in one column.
 struct Mfma {
   void operator()(Call &call) const {
     for (unsigned modifier = 3; modifier < call.op->getNumOperands(); ++modifier)
@@ -27,11 +27,12 @@ struct Mfma {
         product.setB(lane / size * run + i, lane % size, reader(own->operand(1U), i));
       }
     for (auto [lane, own] : llvm::enumerate(lanes))
-      for (unsigned i = 0; i < size / groups; ++i)
-        write(own->result(),
-              product.addTo(read<uint32_t>(own->operand(2U), i),
-                            (i / 4 * groups + lane / size) * 4 + i % 4, lane % size),
-              i);
+      for (unsigned i = 0; i < size / groups; ++i) {
+        unsigned sumBytes = std::max(4U, reader.bytes), rows = reader.bytes == 8 ? 1 : 4;
+        std::copy_n(own->operand(2U) + i * sumBytes, sumBytes, own->result() + i * sumBytes);
+        product.addTo(own->result(), i, (i / rows * groups + lane / size) * rows + i % rows,
+                      lane % size);
+      }
   }
 
   unsigned size, depth;
@@ -41,7 +42,7 @@ struct Mfma {
 
 Model findMfmaModel(Operation *op) {
   static const llvm::Regex form(
-      R"(^rocdl\.mfma\.[fi]32\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|f32|i8|fp8\.fp8|bf8\.bf8)$)");
+      R"(^rocdl\.mfma\.[fi][36][24]\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|x?f32|f64|i8|fp8\.fp8|bf8\.bf8)$)");
   SmallVector<StringRef> parts;
   if (!form.match(op->getName().getStringRef(), &parts))
     return nullptr;
@@ -50,6 +51,8 @@ Model findMfmaModel(Operation *op) {
   Type element = llvm::StringSwitch<Type>(parts[3])
                      .Case("f16", b.getF16Type())
                      .Case("f32", b.getF32Type())
+                     .Case("xf32", b.getTF32Type())
+                     .Case("f64", b.getF64Type())
                      .Case("i8", b.getI8Type())
                      .Case("fp8.fp8", isFnuz ? Type(b.getType<Float8E4M3FNUZType>())
                                              : b.getType<Float8E4M3FNType>())

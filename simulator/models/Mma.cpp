@@ -4,51 +4,92 @@
 #include "simulator/models/Models.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/Regex.h"
 
 namespace mlir::tile::sim {
 
 constexpr unsigned warpSize = 32, rowBytes = 16;
 
-static Type elementType(MLIRContext *context, std::optional<NVVM::MMATypes> type) {
-  using enum NVVM::MMATypes;
+/// Null for a type that has no model.
+static Type elementType(MLIRContext *context, StringRef name) {
   Builder b(context);
-  return type == f16    ? b.getF16Type()
-         : type == bf16 ? b.getBF16Type()
-         : type == s8   ? b.getI8Type()
-                        : Type();
+  return llvm::StringSwitch<Type>(name)
+      .Case("s8", b.getI8Type())
+      .Case("e4m3", b.getType<Float8E4M3FNType>())
+      .Case("e5m2", b.getType<Float8E5M2Type>())
+      .Case("f16", b.getF16Type())
+      .Case("bf16", b.getBF16Type())
+      .Case("tf32", b.getTF32Type())
+      .Case("f64", b.getF64Type())
+      .Default(nullptr);
 }
 
-static void mma(NVVM::MmaOp op, Call &call) {
-  call.thread.together(warpSize, [&](ArrayRef<Call *> lanes) {
-    Type element = elementType(op.getContext(), op.getMultiplicandAPtxType());
-    Type sum = op.getOperandC()[0].getType();
-    requireModelled(call,
-                    element && op.getMultiplicandAPtxType() == op.getMultiplicandBPtxType() &&
-                        op.getShape().getM() == 16 && sum.isIntOrFloat() && !sum.isF64() &&
-                        op.getIntOverflowBehavior() != NVVM::MMAIntOverflow::satfinite,
-                    "these types or this shape");
-    ElementReader reader(element);
-    unsigned perWord = 4 / reader.bytes;
-    unsigned depth = op.getShape().getK();
-    Adder adder = habitsOf(call.thread.machine().chip).narrowAdder;
-    adder.products = std::min(adder.products, depth);
-    Product product(16, 8, depth, reader, adder);
+namespace {
+/// One mma.sync of 8 columns. Its operands are the registers of A, of B and of C. A register holds
+/// one f64, or else a word of elements.
+struct Mma {
+  void operator()(Call &call) const {
+    call.thread.together(warpSize, [&](ArrayRef<Call *> lanes) { multiply(lanes); });
+  }
+
+  Adder adderOf(const Habits &habits) const {
+    Adder adder =
+        reader.bytes == 1 && habits.f8Adder.products ? habits.f8Adder : habits.narrowAdder;
+    // It adds as many bytes of operands at a time, whatever their type.
+    adder.products = std::min(habits.narrowAdder.products * 2 / reader.bytes, depth);
+    return adder;
+  }
+
+  void multiply(ArrayRef<Call *> lanes) const {
+    unsigned each = std::max(1U, 4 / reader.bytes), halves = rows / 8;
+    unsigned ofB = depth / (4 * each), ofA = halves * ofB;
+    Product product(rows, 8, depth, reader, adderOf(habitsOf(lanes[0]->thread.machine().chip)));
     for (auto [lane, own] : llvm::enumerate(lanes))
-      for (unsigned i = 0, group = lane / 4, place = lane % 4; i < perWord; ++i) {
-        for (unsigned word = 0; word < op.getOperandA().size(); ++word)
-          product.setA(group + word % 2 * 8, (place + word / 2 * 4) * perWord + i,
-                       reader(own->operand(op.getOperandA(), word), i));
-        for (unsigned word = 0; word < op.getOperandB().size(); ++word)
-          product.setB((place + word * 4) * perWord + i, group,
-                       reader(own->operand(op.getOperandB(), word), i));
+      for (unsigned i = 0, group = lane / 4, place = lane % 4; i < each; ++i) {
+        for (unsigned number = 0; number < ofA; ++number)
+          product.setA(group + number % halves * 8, (place + number / halves * 4) * each + i,
+                       reader(own->operand(number), i));
+        for (unsigned number = 0; number < ofB; ++number)
+          product.setB((place + number * 4) * each + i, group,
+                       reader(own->operand(ofA + number), i));
       }
+    unsigned sumBytes = std::max(4U, reader.bytes);
     for (auto [lane, own] : llvm::enumerate(lanes))
-      for (unsigned i = 0; i < 4; ++i)
-        write(own->result(),
-              product.addTo(read<uint32_t>(own->operand(op.getOperandC(), i)), lane / 4 + i / 2 * 8,
-                            lane % 4 * 2 + i % 2),
-              i);
-  });
+      for (unsigned i = 0; i < 2 * halves; ++i) {
+        std::copy_n(own->operand(ofA + ofB + i), sumBytes, own->result() + i * sumBytes);
+        product.addTo(own->result(), i, lane / 4 + i / 2 * 8, lane % 4 * 2 + i % 2);
+      }
+  }
+
+  unsigned rows, depth;
+  ElementReader reader;
+};
+} // namespace
+
+static Model modelOf(NVVM::MmaOp op) {
+  Type sum = op.getOperandC()[0].getType();
+  std::optional<NVVM::MMATypes> type = op.getMultiplicandAPtxType();
+  Type element = sum.isF64() ? sum
+                 : type      ? elementType(op.getContext(), stringifyEnum(*type))
+                             : nullptr;
+  if (element && type == op.getMultiplicandBPtxType() && sum.isIntOrFloat() &&
+      op.getShape().getM() == (sum.isF64() ? 8 : 16) &&
+      op.getIntOverflowBehavior() != NVVM::MMAIntOverflow::satfinite)
+    return Mma{unsigned(op.getShape().getM()), unsigned(op.getShape().getK()),
+               ElementReader(element)};
+  return [](Call &call) { requireModelled(call, false, "these types or this shape"); };
+}
+
+static Model modelOf(LLVM::CallIntrinsicOp op) {
+  static const llvm::Regex form(
+      R"(^llvm\.nvvm\.mma\.m16n8k([0-9]+)\.row\.col\.(f64|f32\.(e4m3|e5m2)\.\3\.f32)$)");
+  SmallVector<StringRef> parts;
+  if (!form.match(op.getIntrin(), &parts))
+    return nullptr;
+  return Mma{16, unsigned(std::stoi(parts[1].str())),
+             ElementReader(elementType(op.getContext(), parts[parts[3].empty() ? 2 : 3]))};
 }
 
 /// Each of the first lanes gives the address of one row of an 8x8 matrix of 16-bit elements. A lane
@@ -90,6 +131,10 @@ static void storeMatrices(NVVM::StMatrixOp op, Call &call) {
                });
 }
 
-Model findMmaModel(Operation *op) { return chooseModel(op, mma, loadMatrices, storeMatrices); }
+Model findMmaModel(Operation *op) {
+  return llvm::TypeSwitch<Operation *, Model>(op)
+      .Case<NVVM::MmaOp, LLVM::CallIntrinsicOp>([](auto op) { return modelOf(op); })
+      .Default([](Operation *op) { return chooseModel(op, loadMatrices, storeMatrices); });
+}
 
 } // namespace mlir::tile::sim

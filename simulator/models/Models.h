@@ -15,6 +15,7 @@ Model findIdModel(Operation *op);            // Ids.cpp
 Model findBarrierModel(Operation *op);       // Barriers.cpp
 Model findMemoryModel(Operation *op);        // Memory.cpp
 Model findApproximationModel(Operation *op); // Approximations.cpp
+Model findConversionModel(Operation *op);    // Conversions.cpp
 Model findHostServiceModel(Operation *op);   // HostServices.cpp
 Model findMmaModel(Operation *op);           // Mma.cpp
 Model findWgmmaModel(Operation *op);         // Wgmma.cpp
@@ -27,10 +28,10 @@ Model findLaneModel(Operation *op);          // Lanes.cpp
 Model findBufferModel(Operation *op);        // Buffers.cpp
 
 inline Model findModel(Operation *op) {
-  for (auto find :
-       {findMemoryModel, findBufferModel, findIdModel, findBarrierModel, findApproximationModel,
-        findHostServiceModel, findMmaModel, findWgmmaModel, findThreadCopyModel,
-        findTensorCopyModel, findMbarrierModel, findMfmaModel, findWmmaModel, findLaneModel})
+  for (auto find : {findMemoryModel, findBufferModel, findIdModel, findBarrierModel,
+                    findApproximationModel, findConversionModel, findHostServiceModel, findMmaModel,
+                    findWgmmaModel, findThreadCopyModel, findTensorCopyModel, findMbarrierModel,
+                    findMfmaModel, findWmmaModel, findLaneModel})
     if (Model model = find(op))
       return model;
   return nullptr;

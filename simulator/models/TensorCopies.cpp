@@ -13,7 +13,7 @@ constexpr uint32_t chunkBytes = 16;
 TensorMap::TensorMap(const runtime::TensorMap &map)
     : address(map.address), sizes(), byteStrides(), box(), rank(map.sizes.size()),
       elementBytes(map.elementBytes), swizzleBytes(std::max(map.swizzleBytes, chunkBytes)),
-      unused() {
+      roundsToTf32(map.roundsToTf32), unused() {
   auto require = [](bool holds, const char *rule) {
     if (!holds)
       runtime::fail("the driver would refuse this tensor map: {}", rule);
@@ -91,6 +91,17 @@ std::vector<Piece> piecesOf(Call &call, const Access &inShared, const Access *in
   return pieces;
 }
 
+/// To nearest even. An infinity or a NaN stays as it is.
+void roundChunkToTf32(std::byte *chunk) {
+  for (unsigned i = 0; i < chunkBytes / sizeof(float); ++i) {
+    APFloat number(read<float>(chunk, i));
+    if (bool inexact = false; number.isFinite()) {
+      number.convert(APFloat::FloatTF32(), APFloat::rmNearestTiesToEven, &inexact);
+      write(chunk, number.convertToFloat(), i);
+    }
+  }
+}
+
 void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
   requireModelled(call, op.getMode() == NVVM::TMALoadMode::TILE, "this mode");
   if (op.getPredicate() && !call[op.getPredicate()])
@@ -104,6 +115,8 @@ void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
   if (ranks >> cluster.blocks.size())
     throw Fault(op, "out of bounds: {0} copies to the blocks {1:x} of a cluster of {2}",
                 thread.name(), ranks, cluster.blocks.size());
+  bool rounds =
+      read<TensorMap>(std::bit_cast<const std::byte *>(call[op.getTmaDescriptor()])).roundsToTf32;
   // The source has been read once any copy has landed. The thread's own block is the one to know.
   unsigned witness = ranks >> thread.block.rank & 1 ? thread.block.rank : std::countr_zero(ranks);
   for (ThreadBlock &block : cluster.blocks) {
@@ -116,9 +129,12 @@ void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
     std::vector<Piece> pieces =
         piecesOf(call, writing, block.rank == witness ? &reading : nullptr, op.getTmaDescriptor(),
                  op.getCoordinates(), block.sharedBase() + offset);
-    barrier.addTransfer(call, pieces.size() * chunkBytes, [pieces] {
-      for (auto [shared, global, inside] : pieces)
+    barrier.addTransfer(call, pieces.size() * chunkBytes, [pieces, rounds] {
+      for (auto [shared, global, inside] : pieces) {
         std::fill(std::copy_n(global, inside, shared), shared + chunkBytes, std::byte{0});
+        if (rounds)
+          roundChunkToTf32(shared);
+      }
     });
   }
 }

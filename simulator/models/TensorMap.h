@@ -22,8 +22,7 @@ struct alignas(8) TensorMap {
   uint64_t address;
   std::array<uint64_t, maxRank> sizes, byteStrides;
   std::array<uint32_t, maxRank> box;
-  uint32_t rank, elementBytes, swizzleBytes;
-  std::array<uint32_t, 2> unused;
+  uint32_t rank, elementBytes, swizzleBytes, roundsToTf32, unused;
 };
 static_assert(sizeof(TensorMap) == tilec::runtime::TensorMap::encodedBytes);
 

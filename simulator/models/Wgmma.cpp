@@ -81,7 +81,9 @@ struct Descriptor {
 class Issue {
 public:
   Issue(hopper::WgmmaOp op, ArrayRef<Call *> threads)
-      : op(op), threads(threads), first(threads[0]->thread), reader(op.getOperandType()),
+      : op(op), threads(threads), first(threads[0]->thread),
+        reader(op.getOperandType().isF32() ? FloatTF32Type::get(op.getContext())
+                                           : op.getOperandType()),
         columns(2 * op.getAccs().size()), depth(32 / reader.bytes),
         product(rows, columns, depth, reader,
                 reader.bytes == 1 ? Adder{depth, 13, 13} : Adder{depth, 25}),

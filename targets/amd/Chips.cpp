@@ -41,7 +41,7 @@ struct Instructions {
   /// neighbours in a row, for wide stores, and holds them where the next product's A wants them.
   MatrixInstruction &add(const Entry &entry, const Fragment &a, const Fragment &c) {
     encodings[entry.name] = entry.encoding;
-    StringRef sum = entry.operand == "i8" ? "i32" : "f32";
+    StringRef sum = entry.operand == "i8" ? "i32" : entry.operand == "f64" ? "f64" : "f32";
     all.push_back(
         {entry.name, Issuer::Warp, entry.operand, sum, size, size, entry.k, a, a.transposed(), c});
     return all.back();
@@ -55,6 +55,7 @@ struct Instructions {
 static Instructions cdna(int generation) {
   constexpr StringLiteral f16 = "mfma.f32.16x16x16f16", bf16 = "mfma.f32.16x16x16bf16.1k";
   constexpr StringLiteral deepF16 = "mfma.f32.16x16x32.f16", deepBf16 = "mfma.f32.16x16x32.bf16";
+  constexpr StringLiteral fp8 = "mfma.f32.16x16x32.fp8.fp8", bf8 = "mfma.f32.16x16x32.bf8.bf8";
   std::vector<Entry> entries;
   if (generation >= 4)
     entries = {{deepF16, "f16", 32},
@@ -62,23 +63,26 @@ static Instructions cdna(int generation) {
                {deepBf16, "bf16", 32},
                {"mfma.f32.16x16x32.bf16+chained", "bf16", 32, {deepBf16}, /*isChained=*/true},
                {"mfma.i32.16x16x64.i8", "i8", 64},
-               // gfx942 has these too, for other formats of f8.
-               {"mfma.f32.16x16x32.fp8.fp8", "f8E4M3FN", 32},
-               {"mfma.f32.16x16x32.bf8.bf8", "f8E5M2", 32}};
+               {fp8, "f8E4M3FN", 32},
+               {bf8, "f8E5M2", 32}};
   else
     entries = {{"mfma.f32.16x16x16f16+twice", "f16", 32, {f16, 2}},
                {"mfma.f32.16x16x16bf16.1k+twice", "bf16", 32, {bf16, 2}},
                {"mfma.f32.16x16x16f16+twice.e4m3", "f8E4M3FN", 32, {f16, 2, /*widensToF16=*/true}},
                {"mfma.f32.16x16x16f16+twice.e5m2", "f8E5M2", 32, {f16, 2, /*widensToF16=*/true}}};
+  if (generation == 3)
+    llvm::append_values(entries, Entry{fp8, "f8E4M3FNUZ", 32}, Entry{bf8, "f8E5M2FNUZ", 32},
+                        Entry{"mfma.f32.16x16x8.xf32", "tf32", 8});
   llvm::append_values(entries, Entry{f16, "f16"}, Entry{bf16, "bf16"},
                       generation >= 3 ? Entry{"mfma.i32.16x16x32.i8", "i8", 32}
                                       : Entry{"mfma.i32.16x16x16i8", "i8"},
-                      Entry{mfmaF32, "f32", 4});
+                      Entry{mfmaF32, "f32", 4}, Entry{"mfma.f64.16x16x4f64", "f64", 4});
   Instructions made;
   for (const Entry &entry : entries) {
     Fragment a = fragment(6, entry.k, entry.isChained ? 4 : entry.k / 4);
     bool takesHalves = entry.encoding.op == f16 || entry.encoding.op == bf16;
-    made.add(entry, a, fragment(6, size, 4)).flushesSubnormals = generation == 2 && takesHalves;
+    Fragment c = fragment(6, size, entry.operand == "f64" ? 1 : 4);
+    made.add(entry, a, c).flushesSubnormals = generation == 2 && takesHalves;
   }
   return made;
 }
@@ -163,6 +167,7 @@ static std::vector<Row> makeRows() {
           .chiplets = row.chiplets,
           .readsFirstLane = true,
           .sharedReads = row.transposes ? SharedReads::Transposing : SharedReads::Plain,
+          .pairedMath = PairedMath::F16,
           .dialects = {"amdgpu", "llvm", "rocdl"},
           .matrixInstructions = row.instructions.all},
          {row.isa == Cdna ? cdnaFlags : rdnaFlags, row.cacheBits},

@@ -4,6 +4,7 @@
 #include "targets/amd/Chips.h"
 #include "targets/amd/Waits.h"
 #include "targets/llvm/Lowering.h"
+#include "targets/llvm/Pairs.h"
 #include "targets/llvm/Shuffles.h"
 
 #include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
@@ -96,6 +97,7 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
       LLVM::Trap::create(b)->setAttr(trapMessage, b.getStringAttr(message));
     });
     expandShuffles(module, permuteLanes);
+    expandPairs(module);
     module.walk([&](Operation *op) {
       if (isa<gpu::BlockDimOp, gpu::GridDimOp>(op))
         readExtent(op);

@@ -4,6 +4,7 @@
 
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Words.h"
+#include "targets/llvm/Pairs.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
@@ -13,8 +14,8 @@ namespace mlir::tile::amd {
 static Value matrixOperand(ArithBuilder &b, ValueRange elements, bool isMfma) {
   Type element = elements[0].getType();
   auto count = int64_t(elements.size());
-  if (count == 1)
-    return elements[0];
+  if (storageBytes(element) >= 4)
+    return bundle(b, b.getLoc(), elements);
   Value words = bundle(b, b.getLoc(), toWords(b, elements));
   if (storageBytes(element) == 1)
     return isMfma && count == 8 ? LLVM::BitcastOp::create(b, b.getI64Type(), words) : words;
@@ -23,29 +24,12 @@ static Value matrixOperand(ArithBuilder &b, ValueRange elements, bool isMfma) {
                                  words);
 }
 
-/// The two f16 that equal the f8E4M3FN in the high byte of each half of a word.
-static Value widenPairOfE4m3(ArithBuilder &b, Value pair) {
-  constexpr uint32_t bothHalves = 0x10001;
-  // With its exponent one bit longer and still biased by 7, a number is 2^-8 of its value.
-  Value size = b.bitAnd(b.shiftRightUnsigned(pair, 1), 0x3F80 * bothHalves);
-  // Only the NaN, whose bits are all set, carries into the new bit. That makes it an f16's NaN.
-  Value carry = b.bitAnd(b.add(size, 0x0080 * bothHalves), 0x4000 * bothHalves);
-  Value small = b.bitOr(b.bitOr(size, carry), b.bitAnd(pair, int32_t(0x8000 * bothHalves)));
-  auto halves = VectorType::get(2, b.getF16Type());
-  Value scale = LLVM::ConstantOp::create(
-      b, halves, DenseElementsAttr::get(halves, Attribute(b.getF16FloatAttr(256))));
-  return LLVM::BitcastOp::create(
-      b, b.getI32Type(), LLVM::FMulOp::create(b, LLVM::BitcastOp::create(b, halves, small), scale));
-}
-
-/// Widens f8 to f16, two at a time. An f8E5M2 is the high byte of the f16 that equals it.
+/// Widens f8 to f16, two at a time.
 static SmallVector<Value> widenToF16(ArithBuilder &b, ValueRange elements) {
-  constexpr auto highBytes = int32_t(0xFF00FF00);
   SmallVector<Value> pairs;
   for (Value word : toWords(b, elements))
     for (Value pair : {b.shiftLeft(word, 8), word})
-      pairs.push_back(isa<Float8E5M2Type>(elements[0].getType()) ? b.bitAnd(pair, highBytes)
-                                                                 : widenPairOfE4m3(b, pair));
+      pairs.push_back(widenHighBits(b, pair, elements[0].getType()));
   return fromWords(b, pairs, b.getF16Type());
 }
 

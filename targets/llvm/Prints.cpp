@@ -24,7 +24,7 @@ PrintConversion PrintConversion::consume(StringRef &format) {
 /// An integer is printed whole, unless its conversion is a character's or asks for fewer bits.
 static Value promoted(ArithBuilder &b, Value x, PrintConversion &conversion) {
   if (conversion.takesFloat())
-    return b.convert(x.getType().getIntOrFloatBitWidth() == 8 ? widen(b, x) : x, b.getF64Type());
+    return b.convert(x.getType().getIntOrFloatBitWidth() <= 8 ? widen(b, x) : x, b.getF64Type());
   bool isSigned = StringRef("di").contains(conversion.letter) && !x.getType().isInteger(1);
   auto withBits = [&](Value from, unsigned bits) {
     Type type = b.getIntegerType(bits);

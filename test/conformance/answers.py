@@ -33,6 +33,29 @@ def f8_values(kind):
     return np.where(byte & 127 == 127, np.nan, np.where(byte & 128, -size, size))
 
 
+def block_scaled(m, n, k, kind):
+    def operand(rng, rows):
+        scales = rng.integers(120, 135, (rows, k // 32), dtype=np.uint8)
+        if kind == "f4":
+            codes = rng.integers(0, 16, (rows, k), dtype=np.uint8)
+            values = np.float64([0, 0.5, 1, 1.5, 2, 3, 4, 6])[codes & 7] * np.where(
+                codes & 8, -1, 1
+            )
+            codes = codes[:, ::2] | codes[:, 1::2] << 4
+        else:
+            finite = np.flatnonzero(np.isfinite(f8_values("f8E4M3FN")))
+            codes = rng.choice(finite, (rows, k)).astype(np.uint8)
+            values = f8_values("f8E4M3FN")[codes]
+        return codes.view(np.int8), scales, values * (2.0 ** (scales - 127.0)).repeat(32, 1)
+
+    def make(rng):
+        (a, a_scales, x), (b, b_scales, y) = operand(rng, m), operand(rng, n)
+        c = poison((m, n), np.float32)
+        return dict(a=a, a_scales=a_scales, b=b, b_scales=b_scales, c=c), dict(c=x @ y.T)
+
+    return make
+
+
 def to_f8(x, kind):
     """The nearest byte, ties to even, for values within the type's range."""
     sizes = f8_values(kind)[:128]

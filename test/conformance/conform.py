@@ -69,6 +69,13 @@ CASES = [
     case("layout_transpose_unaligned", "transpose", answers.transpose(37, 91), 0, ALIGN=4),
     case("layout_w4a16_i8", "w4a16", answers.w4a16(5, 40, 96, np.int8)),
     case("layout_w4a16_i32", "w4a16", answers.w4a16(19, 24, 64, np.int32), BITS=32, WORDS=4),
+    *(
+        case(
+            f"scaled_{name}_{size[0]}", "block_scaled", answers.block_scaled(*size, name), 1e-3, **d
+        )
+        for name, d in dict(f8={}, f4=dict(T="f4E2M1FN", BYTES=32)).items()
+        for size in [(32, 16, 128), (21, 36, 160)]
+    ),
     case("layout_moe", "moe", answers.moe),
     case("layout_splitk", "splitk", answers.splitk, 1e-5),
     case("layout_narrow_e5m2", "narrow", answers.narrow("f8E5M2", 57344), 0),

@@ -99,7 +99,7 @@ def keep(seed, k, folder, failures, options):
     command += [f"--schedules={options.schedules}"] if options.schedules else []
     command += ["--warps", str(k.warps)] if options.warps else []
     command += ["--real"] * options.real + ["--stand-in"] * options.stand_in
-    command += ["--long-sums"] * options.long_sums
+    command += ["--long-sums"] * options.long_sums + ["--narrow"] * options.narrow
     command += ["--targets", *options.targets]
     report = "".join(f"{target}: {message}\n" for target, message in failures.items())
     (kept / "failure.txt").write_text(f"{shlex.join(command)}\n{report}")
@@ -119,7 +119,7 @@ def keep(seed, k, folder, failures, options):
 
 
 def try_seed(options, seed):
-    k = generate(seed, options.schedules, options.real, options.long_sums)
+    k = generate(seed, options.schedules, options.real, options.long_sums, options.narrow)
     if options.warps:
         k.warps = options.warps[seed % len(options.warps)]
     with tempfile.TemporaryDirectory() as scratch:
@@ -172,6 +172,11 @@ def parse_options():
     add("-j", "--jobs", type=int, default=1, help="kernels to try at once")
     add("--flags", type=shlex.split, default=[], help="for tilec and tilec-sim, as one word")
     add("--schedules", choices=SCHEDULES, help="write tile.stage, with a loop's reads so placed")
+    add(
+        "--narrow",
+        action="store_true",
+        help="use f4, every f8, block scales and tf32, on whole numbers",
+    )
     add("--long-sums", action="store_true", help="start each kernel with a sum that may be split")
     add("--warps", type=int, nargs="+", help="the kernels take these as tile.warps, in turn")
     add("--keep", type=path, metavar="FOLDER", help="keeps each failure, with its commands")

@@ -144,6 +144,29 @@ func.func @k(%x: memref<?xf32> {{tile.align = 16}}, %y: memref<?xf32> {{tile.ali
 }}"""
 
 
+def long_row(length, edits=None):
+    text = f"""
+!row = vector<{length}xf32>
+func.func @k(%x: memref<?x?xf32> {{tile.align = 16}}, %size: index,
+             %y: memref<?x?xf32> {{tile.align = 32, llvm.noalias}}) attributes {{tile.warps = 1}} {{
+  %c0 = arith.constant 0 : index
+  %pad = arith.constant 0.0 : f32
+  %zero = arith.constant dense<0.0> : vector<f32>
+  scf.forall (%i) in (%size) {{
+    %t = vector.transfer_read %x[%i, %c0], %pad : memref<?x?xf32>, !row
+    %u = math.absf %t : !row
+    vector.transfer_write %u, %y[%i, %c0] : !row, memref<?x?xf32>
+  }}
+  return
+}}"""
+    return edited(text, edits or {})
+
+
+ROWS = ": rows: "
+SCANNED = {
+    "%u = math.absf %t : !row": "%u, %last = vector.scan <add>, %t, %zero"
+    " {inclusive = true, reduction_dim = 0} : !row, vector<f32>"
+}
 COPY = "vector.transfer_write %t, %y[%l] : !row, memref<?xf32>"
 SLICE = """%s = vector.extract_strided_slice %t {offsets = [3], sizes = [2], strides = [1]}
           : !row to vector<2xf32>
@@ -193,7 +216,9 @@ CASES = {
         {"x8x": "x16x"},
         WGMMA,
     ),
-    "operand-order": undone({"(n, k)>": "(k, n)>"}, WGMMA, k=64, t="f8E4M3FN"),
+    "operand-order": undone(
+        {"(n, k)>": "(k, n)>"}, "product: wgmma.m64k32.e4m3\n", k=64, t="f8E4M3FN"
+    ),
     "moved-elements": Case(stream(SLICE), {"offsets = [3]": "offsets = [2]"}, None),
     "loop-hazard": Case(stream(COPY), NOALIAS_D, EARLY),
     "entangled-read": Case(
@@ -264,6 +289,9 @@ CASES = {
         {"128x256xf16": "128x32xf16", "256x256xf16": "256x32xf16"},
         SPLIT,
     ),
+    "entangled-row": Case(long_row(8192, edits=SCANNED), {v: k for k, v in SCANNED.items()}, ROWS),
+    "odd-row": Case(long_row(8200), {"8200": "8320"}, ROWS),
+    "reread-row": Case(long_row(8192, edits={", llvm.noalias": ""}), NOALIAS_D, ROWS, "sm_80"),
     "shared-memory": Case(matmul(128, 256, 256), {"x256xf16": "x64xf16"}, PRODUCER),
     "register-pressure": Case(
         matmul(128, 256, attributes="tile.warps = 4"), {"tile.warps = 4": ""}, None

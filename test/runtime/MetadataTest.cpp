@@ -64,7 +64,7 @@ TEST(Metadata, NamesTheFieldAtFault) {
     json[Json::json_pointer(path)] = value;
     metadataFromJson(json);
   };
-  EXPECT_ERROR(readWith("/schema", 2), "'schema' must be 1, not 2");
+  EXPECT_ERROR(readWith("/schema", 3), "'schema' must be from 1 to 2, not 3");
   EXPECT_ERROR(readWith("/requirements", Json::object()), "'requirements.api' is missing");
   EXPECT_ERROR(readWith("/kernels/0/block/1", 0), "'kernels[0].block[1]' must be positive");
   EXPECT_ERROR(readWith("/kernels/0/grid/0/op", "pow"),

@@ -58,6 +58,25 @@ TEST(Scalar, FloatsAgreeWithTheCLibrary) {
   }
 }
 
+TEST(Scalar, FloatsWithNoNegativeZero) {
+  EXPECT_EQ(bits("1.5", "f8E4M3FNUZ"), 0x44U);
+  EXPECT_EQ(bits("-240", "f8E4M3FNUZ"), 0xFFU);
+  EXPECT_EQ(bits("57344", "f8E5M2FNUZ"), 0x7FU);
+  EXPECT_EQ(bits("-1e-9", "f8E5M2FNUZ"), 0U);
+  EXPECT_EQ(bits("nan", "f8E4M3FNUZ"), 0x80U);
+  EXPECT_ERROR(parse("248", "f8E4M3FNUZ"), "whose largest number is 240");
+}
+
+TEST(Scalar, PowersOfTwo) {
+  EXPECT_EQ(bits("1.49999999999999999999", "f8E8M0FNU"), 127U);
+  EXPECT_EQ(bits("1.5", "f8E8M0FNU"), 128U);
+  EXPECT_EQ(bits("1e-99", "f8E8M0FNU"), 0U);
+  EXPECT_EQ(bits("2e38", "f8E8M0FNU"), 254U);
+  EXPECT_EQ(bits("nan", "f8E8M0FNU"), 255U);
+  for (const char *text : {"0", "-1", "3e38", "inf"})
+    EXPECT_ERROR(parse(text, "f8E8M0FNU"), "holds the powers of two");
+}
+
 TEST(Scalar, FloatsReachTheEndsOfTheirRange) {
   EXPECT_EQ(bits("65519.99", "f16"), 0x7BFFU);
   EXPECT_EQ(bits("6e-8", "f16"), 1U);

@@ -7,6 +7,7 @@
 #include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/IntegerSet.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -50,8 +51,8 @@ static LogicalResult checkExtents(Operation *kernel, StringRef name, DenseI32Arr
 static bool isScalar(Type type) {
   if (type.isSignlessInteger())
     return llvm::is_contained({1U, 8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth());
-  return isa<IndexType, Float8E4M3FNType, Float8E5M2Type, Float16Type, BFloat16Type, Float32Type,
-             Float64Type>(type);
+  return isa<IndexType, Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType, Float8E5M2FNUZType,
+             Float8E8M0FNUType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
 static LogicalResult checkAlignment(Location loc, Attribute bytes) {
@@ -151,6 +152,7 @@ static LogicalResult checkType(Location loc, Type type) {
   // Any other dialect's type comes from one of its ops, which `normalize` will judge.
   if (!isa<BuiltinDialect>(type.getDialect()))
     return success();
+  bool isInMemory = isa<MemRefType>(type);
   if (auto memref = dyn_cast<MemRefType>(type)) {
     if (!memref.isStrided())
       return emitError(loc) << type << " is not supported; a memref has a strided layout or none";
@@ -169,15 +171,20 @@ static LogicalResult checkType(Location loc, Type type) {
                             << "a tile has at most " << (1 << maxTileIndexBits)
                             << " elements; loop over smaller tiles";
     type = tile.getElementType();
-    if (type.isSignlessInteger(4))
+    if (type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type))
       return success();
   }
-  if (isScalar(type))
+  if (isScalar(type) || (type.isTF32() && !isInMemory))
     return success();
+  if (type.isTF32())
+    return emitError(loc, "memory cannot hold tf32; read f32, and round it with arith.truncf");
+  if (type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type))
+    return emitError(loc) << "the type " << type << " is not supported outside a vector; read a "
+                          << "tile of bytes, and split them with vector.bitcast";
   return emitError(loc)
          << "the type " << type << " is not supported; use i1, i8, i16, i32, i64, "
-         << "index, f8E4M3FN, f8E5M2, f16, bf16, f32 or f64, alone or in a vector or "
-         << "a ranked memref";
+         << "index, f8E4M3FN, f8E5M2, f8E4M3FNUZ, f8E5M2FNUZ, f8E8M0FNU, f16, bf16, f32 or f64, "
+         << "alone or in a vector or a ranked memref";
 }
 
 static LogicalResult checkImmediate(Operation *op, int64_t immediate, VectorType tile) {
@@ -253,6 +260,21 @@ static LogicalResult checkRank(Operation *op, VectorType tile, MemRefType memref
                          << "; reshape one of them";
 }
 
+/// f8E8M0FNU has no negative numbers, and no zero with which a masked sum could be filled.
+static LogicalResult checkPowersOfTwo(Operation *op) {
+  if (op->getNumResults() != 1 || !isa<Float8E8M0FNUType>(getElementTypeOrSelf(op->getResult(0))))
+    return success();
+  if (FloatAttr constant;
+      matchPattern(op, m_Constant(&constant)) && constant.getValue().isNegative())
+    return op->emitError("f8E8M0FNU has no negative numbers");
+  if (isa<vector::ReductionOp, vector::MultiDimReductionOp>(op)
+          ? isa<vector::MaskOp>(op->getParentOp())
+          : isa<affine::AffineParallelOp, gpu::AllReduceOp, gpu::SubgroupReduceOp>(op))
+    return op->emitError(
+        "this reduction may need a zero, which f8E8M0FNU lacks; extend it to f32 first");
+  return success();
+}
+
 /// Refuses the forms that MLIR's verifiers pass, and its documentation gives no meaning.
 static LogicalResult checkMeaning(Operation *op) {
   if (isa_and_present<affine::AffineDialect>(op->getDialect()) && failed(checkDivisors(op)))
@@ -267,7 +289,7 @@ static LogicalResult checkMeaning(Operation *op) {
 }
 
 static LogicalResult checkOp(Operation *op) {
-  if (failed(checkMeaning(op)))
+  if (failed(checkMeaning(op)) || failed(checkPowersOfTwo(op)))
     return failure();
   if (auto load = dyn_cast<BufferLoadOp>(op);
       load && failed(checkImmediate(op, load.getImmediate(), load.getType())))

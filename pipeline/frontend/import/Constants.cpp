@@ -24,9 +24,10 @@ static DenseElementsAttr readResource(DenseResourceElementsAttr constant, Locati
            nullptr;
   if (element.isIndex() || element.getIntOrFloatBitWidth() >= 8)
     return DenseElementsAttr::getFromRawBuffer(type, data);
-  return DenseElementsAttr::get(type, llvm::map_to_vector(data, [&](uint8_t byte) {
-                                  return APInt(8, byte).trunc(element.getIntOrFloatBitWidth());
-                                }));
+  auto integer = IntegerType::get(type.getContext(), element.getIntOrFloatBitWidth());
+  auto bits = llvm::map_to_vector(
+      data, [&](uint8_t byte) { return APInt(8, byte).trunc(integer.getWidth()); });
+  return DenseElementsAttr::get(type.clone(integer), bits).bitcast(element);
 }
 
 DenseElementsAttr denseElementsOf(ElementsAttr constant, Location loc) {

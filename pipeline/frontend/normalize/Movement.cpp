@@ -166,6 +166,8 @@ static Value bitcast(vector::BitCastOp op, ArithBuilder &b) {
   Type source = op.getSourceVectorType().getElementType(), result = op.getType().getElementType();
   IntegerType from = b.getIntegerType(bitWidthOf(source)),
               to = b.getIntegerType(bitWidthOf(result));
+  if (from == to && !source.isIndex() && !result.isIndex())
+    return b.bitcast(op.getSource(), result);
   Value bits = source.isIndex() ? b.convert(op.getSource(), from) : b.bitcast(op.getSource(), from);
   auto distances = [&](Value wide, IntegerType narrow) {
     return b.convertUnsigned(b.mul(lastCoordinate(b, wide), narrow.getWidth()),

@@ -5,6 +5,7 @@
 #include "pipeline/frontend/normalize/Support.h"
 #include "pipeline/frontend/normalize/Symbols.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/FloatFormat.h"
 #include "pipeline/ir/RuleSet.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Target.h"
@@ -18,8 +19,6 @@ namespace mlir::tile {
 #include "pipeline/frontend/Passes.h.inc"
 
 static bool isCore(Operation *op) {
-  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op))
-    return false;
   return isElementwise(op) || isa_and_present<TileDialect>(op->getDialect()) ||
          isa<func::FuncOp, func::ReturnOp, gpu::PrintfOp, arith::ConstantOp, scf::ForOp, scf::IfOp,
              scf::WhileOp, scf::ExecuteRegionOp, scf::ConditionOp, scf::YieldOp,
@@ -71,6 +70,16 @@ static void leaveToLauncher(func::FuncOp kernel) {
     }
 }
 
+/// Most kernels have none, and are spared two runs of rules.
+bool hasSmallFloats(func::FuncOp kernel) {
+  auto isSmall = [](Type type) { return isNarrowFloat(type) && bitWidthOf(type) <= 8; };
+  auto check = [&](Operation *op) {
+    return WalkResult(failure(isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
+                              llvm::any_of(op->getOperandTypes(), isSmall)));
+  };
+  return kernel.walk(check).wasInterrupted();
+}
+
 /// Addresses are compared by the values in them.
 void mergeEqualOps(func::FuncOp kernel) {
   IRRewriter rewriter(kernel.getContext());
@@ -98,6 +107,8 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
     lowering =
         ruleSetOf(context, {populateAccessRules, populateMovementRules, populateReductionRules,
                             populateProductRules, populatePrintRules});
+    smallProducts = ruleSetOf(context, {populateSmallProductRules});
+    scales = ruleSetOf(context, {populateBlockScaleRules, populateRoundingRules});
     return success();
   }
 
@@ -108,7 +119,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
                  : kernel.emitError("normalizing this kernel does not end");
     };
     bool hasTiles = !isThreadKernel(kernel);
-    if (failed(resolveViews(kernel.front())) || failed(run(forms)))
+    if (failed(holdTf32AsF32(kernel)) || failed(resolveViews(kernel.front())) || failed(run(forms)))
       return failure();
     if (hasTiles)
       mergeEqualOps(kernel);
@@ -129,6 +140,8 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       splitMovingGathers(kernel);
     if (failed(run(unitDims)))
       return failure();
+    if (hasSmallFloats(kernel) && (failed(run(smallProducts)) || failed(run(scales))))
+      return failure();
     leaveToLauncher(kernel);
     return refuseOthers(kernel, chip);
   }
@@ -139,7 +152,7 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
       signalPassFailure();
   }
 
-  RuleSet forms, indexing, masks, raising, lowering, unitDims;
+  RuleSet forms, indexing, masks, raising, lowering, unitDims, smallProducts, scales;
 };
 } // namespace
 } // namespace mlir::tile

@@ -129,7 +129,8 @@ static Value contraction(vector::ContractionOp op, ArithBuilder &b) {
   Type element = getElementTypeOrSelf(op.getAcc());
   Value lhs = asMatrix(first, left, m, k), rhs = asMatrix(second, right, k, n);
   Value acc = b.convert(asMatrix(op.getAcc(), result, m, n), accumulatorFor(b, op));
-  Value sum = b.convert(MmaOp::create(b, acc.getType(), lhs, rhs, acc, StringAttr()), element);
+  Value sum = b.convert(MmaOp::create(b, acc.getType(), lhs, rhs, acc, ValueRange(), StringAttr()),
+                        element);
 
   Dims order = orderOf(m, n);
   sum = b.reshape(sum, llvm::map_to_vector(order, [&](int64_t dim) { return bounds[dim]; }));

@@ -1,6 +1,8 @@
-// Reductions become tile.reduce, and scans a logarithmic number of shifted sums.
+// Reductions become tile.reduce. Scans become tile.scan, or a logarithmic number of shifted sums.
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Target.h"
 
 namespace mlir::tile {
 
@@ -47,31 +49,49 @@ static Value multiReduction(vector::MultiDimReductionOp op, ArithBuilder &b) {
   return buildReduction(b, op.getKind(), op.getSource(), op.getReductionDims(), op.getAcc());
 }
 
-static SmallVector<Value> scan(vector::ScanOp op, ArithBuilder &b) {
-  ArrayRef<int64_t> shape = op.getSourceType().getShape();
-  auto axis = int64_t(op.getReductionDim());
-  SmallVector<Value> own;
-  SmallVector<int64_t> otherDims;
-  for (int64_t dim = 0; dim < int64_t(shape.size()); ++dim) {
-    own.push_back(b.iota(shape, dim));
-    if (dim != axis)
-      otherDims.push_back(dim);
-  }
+/// Whether warps can scan runs of the dimension, and then all of those runs' totals in one
+/// exchange. A run's length must divide the dimension's.
+static bool suitsShuffles(vector::ScanOp op) {
+  constexpr int64_t mostRuns = 256;
+  int64_t size = op.getSourceType().getDimSize(op.getReductionDim());
+  return !isThreadKernel(op) && targetOf(op)->chip.hasShuffle && size / (size & -size) <= mostRuns;
+}
+
+/// `first`, unless it is null, starts an exclusive scan.
+static Value scanByShifts(ArithBuilder &b, vector::CombiningKind kind, Value sums, int64_t axis,
+                          Value first) {
+  ArrayRef<int64_t> shape = tileTypeOf(sums).getShape();
+  auto own = llvm::map_to_vector(llvm::seq<int64_t>(shape.size()),
+                                 [&](int64_t dim) { return b.iota(shape, dim); });
   auto earlier = [&](Value tile, int64_t distance) {
     SmallVector<Value> coordinates = own;
     coordinates[axis] = b.sub(own[axis], distance);
     return buildTake(b, tile, shape, coordinates);
   };
-
-  // An exclusive scan is the inclusive one of the initial value followed by the source.
-  Value sums = widened(b, op.getSource());
-  if (!op.getInclusive()) {
-    Value first = b.broadcast(widened(b, op.getInitialValue()), shape, otherDims);
+  if (first)
     sums = b.select(b.eq(own[axis], 0), first, earlier(sums, 1));
-  }
   for (int64_t distance = 1; distance < shape[axis]; distance *= 2) {
     Value reaches = b.le(distance, own[axis]);
-    sums = b.select(reaches, combine(b, op.getKind(), earlier(sums, distance), sums), sums);
+    sums = b.select(reaches, combine(b, kind, earlier(sums, distance), sums), sums);
+  }
+  return sums;
+}
+
+static SmallVector<Value> scan(vector::ScanOp op, ArithBuilder &b) {
+  ArrayRef<int64_t> shape = op.getSourceType().getShape();
+  auto axis = int64_t(op.getReductionDim());
+  // An exclusive scan is the inclusive one of the initial value followed by the source.
+  Value sums = widened(b, op.getSource()), first;
+  if (!op.getInclusive()) {
+    auto otherDims = llvm::to_vector(llvm::seq<int64_t>(shape.size()));
+    llvm::erase(otherDims, axis);
+    first = b.broadcast(widened(b, op.getInitialValue()), shape, otherDims);
+  }
+  if (suitsShuffles(op)) {
+    sums = ScanOp::create(b, op.getKind(), sums, axis, /*exclusive=*/bool(first));
+    sums = first ? combine(b, op.getKind(), first, sums) : sums;
+  } else {
+    sums = scanByShifts(b, op.getKind(), sums, axis, first);
   }
   sums = b.convert(sums, op.getSourceType().getElementType());
 

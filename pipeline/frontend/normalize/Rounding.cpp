@@ -1,6 +1,7 @@
 // A narrowing that names its rounding mode becomes one to nearest even, and a correction. So every
 // target has every mode, and no later pass has a mode to lose.
 #include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/ir/FloatFormat.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -17,22 +18,24 @@ static Value roundTiesAway(ArithBuilder &b, Value x, Type element) {
   return b.convert(b.select(b.lt(math::AbsFOp::create(b, x), infinity), nudged, x), element);
 }
 
-/// Rounds the magnitude up where `awayFromZero` holds, and down elsewhere. Floats of one sign are
-/// ordered as their bits are, so the right one is at most a step from the nearest. The step after
-/// the largest is infinity, or NaN in a type that has none.
+/// Rounds the magnitude up where `awayFromZero` holds, and down elsewhere. The right code is at
+/// most a step from the nearest, and no step leads past an overflow.
 static Value roundDirected(ArithBuilder &b, Value x, Type element, Value awayFromZero) {
-  IntegerType bitsType = b.getIntegerType(element.getIntOrFloatBitWidth());
-  int64_t signBit = llvm::minIntN(bitsType.getWidth());
-  Value size = math::AbsFOp::create(b, x);
-  Value nearest = b.bitAnd(b.bitsOf(b.convert(size, element)), ~signBit);
-  Value back = b.convert(b.bitcast(nearest, element), getElementTypeOrSelf(x));
-  Value isUnder = b.lt(back, size);
-  Value isOver = b.both(b.lt(size, infinity), b.bitXor(b.le(back, size), 1));
-  Value up = b.add(nearest, b.convertUnsigned(isUnder, bitsType));
-  Value down = b.sub(nearest, b.convertUnsigned(isOver, bitsType));
-  Value magnitude = b.select(awayFromZero, up, down);
-  Value isNegative = b.lt(b.bitsOf(x), 0);
-  return b.bitcast(b.select(isNegative, b.bitOr(magnitude, signBit), magnitude), element);
+  FloatFormat format(element);
+  Value size = math::AbsFOp::create(b, x), rounded = b.convert(size, element);
+  Value nearest = b.convertUnsigned(b.bitsOf(rounded), b.getI32Type());
+  if (format.hasNegativeZero) // A NaN may have any sign.
+    nearest = b.bitAnd(nearest, format.signBit - 1);
+  Value back = b.convert(rounded, getElementTypeOrSelf(x));
+  Value isUnder = b.both(b.lt(back, size), b.lt(nearest, format.overflow));
+  Value isOver =
+      b.both(b.both(b.lt(size, infinity), b.lt(0, nearest)), b.bitXor(b.le(back, size), 1));
+  Value up = b.add(nearest, b.convertUnsigned(isUnder, b.getI32Type()));
+  Value down = b.sub(nearest, b.convertUnsigned(isOver, b.getI32Type()));
+  Value code = b.select(awayFromZero, up, down);
+  Value isNegative = b.both(b.lt(b.bitsOf(x), 0), format.hasNegativeZero ? Value() : b.ne(code, 0));
+  code = b.select(isNegative, b.bitOr(code, format.signBit), code);
+  return b.bitcast(b.convert(code, b.getIntegerType(format.width)), element);
 }
 
 static Value narrowInMode(arith::TruncFOp op, ArithBuilder &b) {

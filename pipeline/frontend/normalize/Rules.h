@@ -9,6 +9,9 @@ namespace mlir::tile {
 /// Puts a `tile.view` of an argument in place of every memref that the kernel uses.
 LogicalResult resolveViews(Block &kernelBody);
 
+/// Gives every tf32 the type f32, and refuses arithmetic that would round to tf32.
+LogicalResult holdTf32AsF32(Operation *kernel);
+
 /// Makes the loops around an atomic run in parallel, where their order cannot matter.
 void widenAtomicLoops(Operation *kernel);
 
@@ -53,6 +56,8 @@ void populateAccessRules(RewritePatternSet &patterns);
 void populateMovementRules(RewritePatternSet &patterns);
 void populateReductionRules(RewritePatternSet &patterns);
 void populateProductRules(RewritePatternSet &patterns);
+void populateSmallProductRules(RewritePatternSet &patterns);
+void populateBlockScaleRules(RewritePatternSet &patterns);
 void populatePrintRules(RewritePatternSet &patterns);
 void populateScalarRules(RewritePatternSet &patterns);
 

@@ -34,11 +34,16 @@ constexpr Row rows[] = {
     {"vector.(insert|insert_strided_slice)", general,
      "Through shared memory, unless each of the part's sizes is 1, or the whole's, or a power of "
      "two that divides the whole's and a constant start."},
-    {"vector.(shuffle|scan|expandload|compressstore|to_elements|from_elements)", general,
+    {"vector.scan", fast,
+     "In registers and by shuffles, with one exchange between warps. General on Vulkan and "
+     "OpenCL."},
+    {"vector.(shuffle|expandload|compressstore|to_elements|from_elements)", general,
      "Through shared memory, or an element at a time."},
     {"vector.print", general, "In `tilec-sim`, and on NVIDIA's chips."},
     {"vector.(vscale|scalable.*)", refused, "give the tile a fixed size"},
-    {"arith.scaling_.*", refused, "extend the value and the scale, and multiply them"},
+    {"arith.scaling_.*", fast,
+     "A [scale](types.md#block-scales) that is constant along a stretch of k multiplies the "
+     "product's sums."},
     {"arith.remf", general, "Exact, by long division."},
     {"arith.*", fast, ""},
     {"math.*", fast, "See [math.md](math.md)."},

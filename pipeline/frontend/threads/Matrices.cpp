@@ -94,7 +94,8 @@ private:
   /// The fragments of a result are the same for all of a chip's instructions.
   void chooseInstructions(ArrayRef<gpu::SubgroupMmaComputeOp> products) {
     auto serves = [&](const MatrixInstruction &one, Type element) {
-      return one.issuer == Issuer::Warp && llvm::to_string(signless(element)) == one.operandType &&
+      return one.issuer == Issuer::Warp && !one.isInterleaved &&
+             llvm::to_string(signless(element)) == one.operandType &&
              !element.isUnsignedInteger() && llvm::all_of(products, [&](Operation *op) {
                MMAMatrixType left = typeOf(op->getOperand(0)), right = typeOf(op->getOperand(1));
                return left.getElementType() != element ||

@@ -100,7 +100,8 @@ static runtime::Parameter recipeFor(TensorMapOp map, ViewOp view,
       trees.slice(1, rank).vec(),
       trees.take_back(rank).vec(),
       {map.getBox().begin(), map.getBox().end()},
-      unsigned(map.getSwizzle())};
+      unsigned(map.getSwizzle()),
+      map.getToTf32()};
   return {.kind = runtime::ParameterKind::TensorMap, .argument = name, .tensorMap = recipe};
 }
 

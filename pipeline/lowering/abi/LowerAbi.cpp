@@ -4,6 +4,7 @@
 #include "pipeline/lowering/Passes.h"
 #include "pipeline/lowering/abi/DescribeLaunch.h"
 #include "pipeline/lowering/abi/KernelRecord.h"
+#include "pipeline/transforms/math/NarrowFloats.h"
 
 #include "mlir/IR/Iterators.h"
 #include "llvm/ADT/StringSet.h"
@@ -252,6 +253,7 @@ struct LowerAbiPass : impl::LowerAbiBase<LowerAbiPass> {
     FailureOr<TensorMaps> tensorMaps = describeLaunch(kernel, metadata);
     if (failed(tensorMaps))
       return failure();
+    expandArgumentExtensions(kernel);
     Signature signature(kernel, metadata);
     const Chip &chip = targetOf(kernel)->chip;
     if (unsigned bytes = signature.lower(*tensorMaps);

@@ -10,10 +10,11 @@ namespace mlir::tile {
 
 using Kind = arith::AtomicRMWKind;
 
-static bool hasInstruction(Kind kind, Type type, const Chip &chip) {
+static bool hasInstruction(Kind kind, Type type, Value address, const Chip &chip) {
   using enum arith::AtomicRMWKind;
   if (storageBytes(type) < 4)
-    return false;
+    return kind == addf && simt::spaceOf(address) == simt::globalSpace &&
+           (type.isF16() ? chip.hasHalfAtomics : type.isBF16() && chip.hasWideAtomics);
   if (kind == addf)
     return chip.floatAtomics != FloatAtomics::None;
   return !isa<FloatType>(type) && kind != muli;
@@ -85,7 +86,7 @@ struct Update {
 static Value updateIfGuarded(ArithBuilder &b, Kind kind, const Update &one, const Chip &chip) {
   Type type = one.value.getType();
   auto make = [&]() -> Value {
-    return hasInstruction(kind, type, chip)
+    return hasInstruction(kind, type, one.address, chip)
                ? simt::AtomicOp::create(b, kind, one.address, one.value)
                : exchangeUntilDone(b, kind, one.address, one.value);
   };

@@ -1,6 +1,7 @@
 #include "pipeline/lowering/distribute/Distributor.h"
 
 #include "pipeline/analysis/Buffers.h"
+#include "pipeline/analysis/Conversions.h"
 #include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/analysis/Rearrangement.h"
@@ -202,6 +203,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
     return distributeOp(take, *this), success();
   if (ramps.distribute(op, *this))
     return success();
+  if (isConvertedInPairs(op, target.chip))
+    return distributeInPairs(op, *this), success();
   if (isElementwise(op))
     return distributeElementwise(op, *this), success();
   if (std::optional<LinearMap> source = sourceIndexOf(op))
@@ -213,7 +216,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
           [&](auto op) { return distributeOp(op, *this), success(); })
       .Case(
           [&](TransposedOp view) { return setHandle(view, handleOf(view.getSource())), success(); })
-      .Case<ConvertLayoutOp, SliceOp, ReduceOp>([&](auto op) { return distributeOp(op, *this); })
+      .Case<ConvertLayoutOp, SliceOp, ReduceOp, ScanOp>(
+          [&](auto op) { return distributeOp(op, *this); })
       .Case<scf::ForOp, scf::IfOp, scf::WhileOp, scf::ExecuteRegionOp>(
           [&](auto) { return distributeRegions(op, *this); })
       .Case<scf::YieldOp, scf::ConditionOp>(
@@ -231,7 +235,11 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
                    << target.chip.name
                    << " has no engine for asynchronous copies; use tile.load and tile.store_shared";
           })
-      .Case([&](BarrierOp) { return barrier(), success(); })
+      .Case([&](BarrierOp meeting) -> LogicalResult {
+        if (meeting.getCluster())
+          return op->emitError() << "a tile kernel has no clusters on " << target.chip.name;
+        return barrier(), success();
+      })
       .Default([&](auto) {
         return op->emitError() << op->getName() << " has no per-thread form on " << target.chip.name
                                << "; the target lacks it, or a pass that replaces it did not run";

@@ -103,6 +103,7 @@ inline bool hasManyProducts(Block &body) {
 
 // The general rules. Values.cpp:
 void distributeElementwise(Operation *op, Distributor &d);
+void distributeInPairs(Operation *op, Distributor &d);
 void distributeRearrangement(Operation *op, const LinearMap &source, Distributor &d);
 void distributeOp(arith::ConstantOp op, Distributor &d);
 void distributeOp(vector::BroadcastOp op, Distributor &d);
@@ -125,10 +126,11 @@ void distributeOp(PartOp op, Distributor &d);
 void distributeOp(StoreSharedOp op, Distributor &d);
 void distributeOp(LoadSharedOp op, Distributor &d);
 void distributeOp(GatherSharedOp op, Distributor &d);
-// Conversions.cpp, Reductions.cpp, Products.cpp and ControlFlow.cpp:
+// Conversions.cpp, Reductions.cpp, Scans.cpp, Products.cpp and ControlFlow.cpp:
 LogicalResult distributeOp(ConvertLayoutOp op, Distributor &d);
 LogicalResult distributeOp(SliceOp op, Distributor &d);
 LogicalResult distributeOp(ReduceOp op, Distributor &d);
+LogicalResult distributeOp(ScanOp op, Distributor &d);
 void distributeOp(MmaOp op, Distributor &d);
 LogicalResult distributeRegions(Operation *op, Distributor &d);
 void distributeTerminator(Operation *op, Distributor &d);

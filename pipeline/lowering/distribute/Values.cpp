@@ -1,5 +1,6 @@
 // The rules for ops that stay within each thread's registers.
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Simt.h"
 #include "pipeline/lowering/distribute/Distributor.h"
 
 namespace mlir::tile {
@@ -21,6 +22,32 @@ void distributeElementwise(Operation *op, Distributor &d) {
     }
     for (auto [tile, element] : llvm::zip(op->getResults(), scalar->getResults()))
       d[tile].set(index, element);
+  }
+}
+
+/// The register bit that makes the shortest step, and so the likeliest to pair elements that share
+/// a word. Zero if a thread has one register.
+static Bits nearestRegisterBit(const Layout &layout) {
+  SmallVector<Bits> bits = splitBits(layout.registerBits());
+  auto stepOf = [&](Bits bit) { return *llvm::max_element(layout.shape().coordinates(bit)); };
+  return bits.empty() ? 0 : *std::ranges::min_element(bits, {}, stepOf);
+}
+
+void distributeInPairs(Operation *op, Distributor &d) {
+  const Registers &source = d[op->getOperand(0)];
+  Registers &result = d[op->getResult(0)];
+  Type element = getElementTypeOrSelf(op->getResult(0));
+  auto narrowing = dyn_cast<arith::TruncFOp>(op);
+  bool maySaturate =
+      narrowing && bitEnumContainsAll(narrowing.getFastmath().value_or(arith::FastMathFlags::none),
+                                      arith::FastMathFlags::nnan | arith::FastMathFlags::ninf);
+  LinearMap pair(nearestRegisterBit(result.layout));
+  for (Bits first : result.layout.registers(pair.reach())) {
+    SmallVector<Value> both = source.gather(first, pair);
+    result.scatter(first, pair,
+                   simt::ConvertPairOp::create(d.b, element, element, both[0], both[1],
+                                               isa<arith::UIToFPOp>(op), maySaturate)
+                       .getResults());
   }
 }
 

@@ -70,7 +70,7 @@ bool canWorkIn(Operation *op, const Layout &layout) {
     });
   }
   return isa<ReduceOp, StoreSharedOp>(op) ||
-         !(leadingOperand(op) || isa<MmaAsyncOp, AtomicOp, PinOp>(op));
+         !(leadingOperand(op) || isa<MmaAsyncOp, AtomicOp, PinOp, ClusterLoadOp>(op));
 }
 
 bool isSplat(Value tile) {
@@ -136,7 +136,7 @@ bool isRepeatable(Value tile, const Layout &layout, const Preferences &preferenc
   Operation *op = tile.getDefiningOp();
   // A second copy of a whole tile that comes from global memory would have to read it again.
   return op && op->getNumResults() == 1 && !op->getNumRegions() && !leadingOperand(op) &&
-         !isa<MmaOp>(op) && (!preferences.of(tile) || isThin(layout.shape())) &&
+         !isa<MmaOp, ScanOp>(op) && (!preferences.of(tile) || isThin(layout.shape())) &&
          canWorkIn(op, layout);
 }
 

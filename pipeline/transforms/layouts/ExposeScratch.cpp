@@ -5,6 +5,7 @@
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/layout/Conversion.h"
 #include "pipeline/transforms/Passes.h"
+#include "pipeline/transforms/layouts/SplitScans.h"
 
 #include <bit>
 
@@ -31,7 +32,7 @@ public:
   explicit Exposer(const Chip &chip) : chip(chip) {}
 
   LogicalResult expose(Operation *op) {
-    if (!isa<ConvertLayoutOp, ReduceOp, SliceOp, AtomicOp>(op))
+    if (!isa<ConvertLayoutOp, ReduceOp, ScanOp, SliceOp, AtomicOp>(op))
       return success();
     FailureOr<Layout> source =
         layoutOf(op, isa<AtomicOp>(op) ? op->getResult(0) : op->getOperand(0));
@@ -42,6 +43,10 @@ public:
       conversions.push_back({conversion, *source, *result});
     else if (auto reduction = dyn_cast<ReduceOp>(op))
       split(reduction, *source);
+    else if (auto scan = dyn_cast<ScanOp>(op))
+      splitScan(scan, *source, [&](ConvertLayoutOp made, const Layout &from, const Layout &to) {
+        conversions.push_back({made, from, to});
+      });
     else if (auto slice = dyn_cast<SliceOp>(op))
       sliceInMemory(slice, *source, *result);
     else if (!op->use_empty() && result->threads().ignored())

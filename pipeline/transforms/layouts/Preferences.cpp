@@ -138,15 +138,17 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
                            << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
                            << ", and for a tile.mma with no name the schedule chooses";
   }
-  int64_t depth = tileOf(0).getShape().back();
+  int64_t depth = isa<MmaOp>(op) ? cast<MmaOp>(op).getStretch() : tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
                                                    chainedProducts.contains(op->getBlock()));
-  if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth) ||
+  if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth, /*areTf32=*/true) ||
       isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
     return op->emitError() << instruction->name << " cannot compute this product with "
                            << block.warps() << " warps";
-  if (isa<MmaAsyncOp>(op) && instruction->isSwapped && isTile(op->getOperand(0)))
-    return op->emitError() << instruction->name << " needs both operands in shared memory";
+  if (isa<MmaAsyncOp>(op) && isTile(op->getOperand(!instruction->isSwapped)))
+    return op->emitError() << instruction->name << " needs its "
+                           << (instruction->isSwapped ? "left" : "right")
+                           << " operand in shared memory";
   offer(op->getResult(0), *layout, Strength::Matrix);
   return isa<MmaOp>(op) ? success() : bindUntilAwaited(cast<MmaAsyncOp>(op));
 }
@@ -179,7 +181,7 @@ void Preferences::propagate(Operation *op) {
       for (Value value : tie.values)
         inherit(value, source->get());
 
-  if (isElementwise(op))
+  if (isElementwise(op) || isa<ScanOp>(op))
     for (Value result : op->getResults())
       for (Value operand : op->getOperands())
         inherit(result, operand);

@@ -12,6 +12,9 @@ namespace mlir::tile {
 /// integers.
 void populateNarrowFloatExpansions(RewritePatternSet &patterns, const Chip &chip);
 
+/// Those patterns leave the extensions of scalar arguments, until the launch has been described.
+void expandArgumentExtensions(func::FuncOp kernel);
+
 /// A narrow float as an f32, and an f32 rounded to a narrow float, by integer operations.
 Value widen(ArithBuilder &b, Value x);
 Value narrow(ArithBuilder &b, Value x, Type element);

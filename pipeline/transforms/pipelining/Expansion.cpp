@@ -57,7 +57,7 @@ private:
   bool isRepeatable(Operation *op) {
     auto isCheap = [&](Value input) { return repeatable.contains(input.getDefiningOp()); };
     return isa<ViewOp>(op) || isBufferView(op) ||
-           (isPure(op) && !op->getNumRegions() && !isProduct(op) && !isa<ReduceOp>(op) &&
+           (isPure(op) && !op->getNumRegions() && !isProduct(op) && !isa<ReduceOp, ScanOp>(op) &&
             !markedStage(op) && llvm::all_of(stages.inputsOf(op), isCheap));
   }
 

@@ -22,7 +22,8 @@ static void drawStages(const Pipeline &pipeline) {
   for (Operation &op : stages.loop.getOps()) {
     std::optional<int64_t> mark = isa<AwaitOp>(op) ? std::nullopt : markedStage(&op);
     FileLineColLoc position = sourcePosition(op.getLoc());
-    if (position && (mark || isa<AccessOpInterface, ProductOpInterface, ReduceOp, scf::ForOp>(op)))
+    if (position &&
+        (mark || isa<AccessOpInterface, ProductOpInterface, ReduceOp, ScanOp, scf::ForOp>(op)))
       lines[longest - stages.leadOf(&op)].insert(position.getLine());
     if (mark && isa<AccessOpInterface>(op))
       firstStage = std::max<int64_t>(0, *mark + stages.leadOf(&op) - longest);

@@ -1,3 +1,4 @@
+#include "pipeline/analysis/Operands.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Remarks.h"
@@ -9,8 +10,8 @@ namespace mlir::tile {
 #define GEN_PASS_DEF_COPYASYNC
 #include "pipeline/transforms/Passes.h.inc"
 
-/// The first op that puts what `load` reads into a whole buffer, or null.
-static StoreSharedOp storeOf(LoadOp load) {
+/// The first op that puts the result of `load` into a whole buffer, or null.
+static StoreSharedOp storeOf(Operation *load) {
   StoreSharedOp first;
   for (Operation *user : load->getUsers())
     if (auto store = dyn_cast<StoreSharedOp>(user);
@@ -20,14 +21,17 @@ static StoreSharedOp storeOf(LoadOp load) {
   return first;
 }
 
-/// Passes a row through a buffer, from which threads read it no earlier than they need it.
-static StoreSharedOp stageRow(LoadOp load) {
+/// Passes a tile through a buffer, from which threads read it no earlier than they need it.
+static StoreSharedOp stageForThreads(LoadOp load) {
   Operation *firstUse = load->getBlock()->getTerminator();
   for (Operation *user : load->getUsers())
     if (Operation *op = load->getBlock()->findAncestorOpInBlock(*user);
         op->isBeforeInBlock(firstUse))
       firstUse = op;
-  explain(load) << "read: the producer brings this row, and threads read it from shared memory";
+  explain(load)
+      << (load.getType().getRank() == 1
+              ? "read: the producer brings this row, and threads read it from shared memory"
+              : "read: it is copied as it is, and threads compute the operand from shared memory");
   ArithBuilder b(load);
   Value buffer = AllocOp::create(b, BufferType::get(load.getType()));
   b.setInsertionPoint(firstUse);
@@ -37,11 +41,16 @@ static StoreSharedOp stageRow(LoadOp load) {
 }
 
 static void copyAsync(LoadOp load, Engine engine) {
+  // TMA rounds on the way what is only rounded and then stored.
+  ToTf32Op rounding = engine == Engine::Tensor ? roundingOf(load) : nullptr;
+  bool rounds = rounding && storeOf(rounding);
+  if (rounds) {
+    rounding.replaceAllUsesWith(load.getResult());
+    rounding.erase();
+  }
   StoreSharedOp store = storeOf(load);
-  if (!store && plannedRead(load).getRole() == producerRole && load.getType().getRank() == 1)
-    store = stageRow(load);
   if (!store)
-    return warnOfUnmetSchedule(load, "an asynchronous copy");
+    store = stageForThreads(load);
 
   ArithBuilder b(load.getLoc(), OpBuilder::atBlockBegin(&kernelOf(load).front()));
   Value queue = QueueOp::create(b, QueueType::get(b.getContext(), engine, 1));
@@ -49,7 +58,8 @@ static void copyAsync(LoadOp load, Engine engine) {
   Value slot = b.i32(0), buffer = store.getBuffer();
   passOnSite(load, CopyAsyncOp::create(b, load.getMemref(), load.getIndices(), load.getDims(),
                                        load.getInBounds(), buffer, queue, slot,
-                                       /*multicast=*/Value(), load.getOffsets(), load.getMask()));
+                                       /*multicast=*/Value(), load.getOffsets(), load.getMask(),
+                                       /*by_threads=*/false, rounds));
   CommitOp::create(b, queue, slot);
   AwaitOp::create(b, queue, slot, 0, buffer);
   if (!load->hasOneUse())

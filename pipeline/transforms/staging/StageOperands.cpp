@@ -118,49 +118,62 @@ private:
     filledBy[view] = StoreSharedOp::create(b, tile, view);
   }
 
+  /// The operand as the instruction takes it: a buffer that wgmma reads, or a tile.
+  Value prepare(const Operand &operand, const MatrixInstruction &instruction) {
+    Value value = operand.value;
+    if (!operand.isStagedFor(instruction))
+      return value;
+    if (operand.isStoredTransposed(instruction, chip))
+      storeTransposed(operand.stored);
+    Value buffer = bufferOf(value);
+    if (operand.isReadByWarpgroups(instruction))
+      return buffer;
+    ArithBuilder at(operand.product);
+    if (value.getParentBlock() != operand.product->getBlock()) // Read once, outside the loop.
+      at.setInsertionPointAfter(filledBy[buffer]);
+    return LoadSharedOp::create(at, buffer);
+  }
+
   Value stageAsync(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    SmallVector<Value> read{bufferOf(op.getB())};
-    if (Operand(op, Side::Left).isStagedFor(instruction))
-      read.push_back(bufferOf(op.getA()));
-    Value started = MmaAsyncOp::create(b, op.getType(), read.size() > 1 ? read[1] : op.getA(),
-                                       read[0], op.getAcc(), instruction.name);
+    Value rhs = prepare({op, Side::Right}, instruction),
+          lhs = prepare({op, Side::Left}, instruction);
+    Value started = MmaAsyncOp::create(b, op.getType(), lhs, rhs, op.getAcc(), instruction.name);
     passOnSite(op, started.getDefiningOp());
+    auto read = llvm::filter_to_vector(std::array{rhs, lhs}, std::not_fn(isTile));
     return MmaWaitOp::create(b, op.getType(), started, 0, read).getResult(0);
   }
 
   Value stageFragments(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction) {
-    auto fragments = [&](Side side) -> Value {
-      Operand operand(op, side);
-      Value value = operand.value;
-      if (!operand.isStagedFor(instruction))
-        return value;
-      if (operand.isStoredTransposed(instruction, chip))
-        storeTransposed(operand.stored);
-      Value buffer = bufferOf(value);
-      ArithBuilder at(op);
-      if (value.getParentBlock() != op->getBlock()) // Read once, outside the loop.
-        at.setInsertionPointAfter(filledBy[buffer]);
-      return LoadSharedOp::create(at, buffer);
-    };
-    Value lhs = fragments(Side::Left), rhs = fragments(Side::Right);
-    return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), b.getStringAttr(instruction.name));
+    Value lhs = prepare({op, Side::Left}, instruction),
+          rhs = prepare({op, Side::Right}, instruction);
+    return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), op.getScales(),
+                         b.getStringAttr(instruction.name));
   }
 
   /// A loop over k, so that a thread holds only a few of its operands at a time.
   Value stageMultiplyAdds(ArithBuilder &b, MmaOp op) {
     unsigned rank = op.getType().getRank();
-    int64_t depth = op.getA().getType().getShape().back(), step = std::gcd(depth, multiplyAddStep);
+    int64_t depth = op.getA().getType().getShape().back(),
+            step = std::gcd(op.getStretch(), multiplyAddStep);
     auto loop = scf::ForOp::create(b, b.i32(0), b.i32(depth), b.i32(step), ValueRange(op.getAcc()));
     b.setInsertionPointToStart(loop.getBody());
-    auto part = [&](TypedValue<VectorType> value, unsigned kDim) {
+    auto part = [&](Value value, unsigned kDim, Value first, int64_t length) {
       SmallVector<Value> start(rank, b.i32(0));
-      start[kDim] = loop.getInductionVar();
-      auto type = BufferType::get(VectorType::Builder(value.getType()).setDim(kDim, step));
+      start[kDim] = first;
+      auto type = BufferType::get(VectorType::Builder(tileTypeOf(value)).setDim(kDim, length));
       Value tile = LoadSharedOp::create(b, PartOp::create(b, type, bufferOf(value), start));
       return b.convert(tile, op.getType().getElementType());
     };
-    Value lhs = part(op.getA(), rank - 1), rhs = part(op.getB(), rank - 2);
-    Value sum = MmaOp::create(b, op.getType(), lhs, rhs, loop.getRegionIterArg(0),
+    auto operand = [&](unsigned side) {
+      Value k = loop.getInductionVar(), tile = part(op->getOperand(side), rank - 1 - side, k, step);
+      if (op.getScales().empty())
+        return tile;
+      Value scales =
+          part(op.getScales()[side], rank - 1 - side, b.divUnsigned(k, op.getStretch()), 1);
+      return b.mul(tile, b.broadcast(scales, shapeOf(tile).getSizes()));
+    };
+    Value lhs = operand(0), rhs = operand(1);
+    Value sum = MmaOp::create(b, op.getType(), lhs, rhs, loop.getRegionIterArg(0), ValueRange(),
                               b.getStringAttr(multiplyAdd().name));
     scf::YieldOp::create(b, sum);
     return loop.getResult(0);

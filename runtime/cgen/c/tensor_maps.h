@@ -1,7 +1,7 @@
 /* Dimensions are listed outermost first, as in the metadata. Strides count elements. */
 typedef struct PREFIX_tilec_tensor {
   int64_t address;
-  unsigned rank, element_bytes, swizzle_bytes;
+  unsigned rank, element_bytes, swizzle_bytes, rounds_to_tf32;
   uint64_t sizes[5], strides[5];
   cuuint32_t box[5];
 } PREFIX_tilec_tensor;
@@ -29,10 +29,11 @@ static inline PREFIX_status PREFIX_tilec_encode(const PREFIX_tilec_device *devic
   }
   result = cuTensorMapEncodeTiled(
       map,
-      bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
-      : bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
-      : bytes == 4 ? CU_TENSOR_MAP_DATA_TYPE_UINT32
-                   : CU_TENSOR_MAP_DATA_TYPE_UINT64,
+      tensor->rounds_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
+      : bytes == 1           ? CU_TENSOR_MAP_DATA_TYPE_UINT8
+      : bytes == 2           ? CU_TENSOR_MAP_DATA_TYPE_UINT16
+      : bytes == 4           ? CU_TENSOR_MAP_DATA_TYPE_UINT32
+                             : CU_TENSOR_MAP_DATA_TYPE_UINT64,
       tensor->rank,
       (void *)(uintptr_t)(is_empty ? device->spare + offset : (CUdeviceptr)tensor->address), sizes,
       strides + 1, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,

@@ -78,11 +78,12 @@ public:
 
     alignas(TensorMap::encodedBytes) TensorMap::Encoded encoded{};
     driver.check(
-        driver.encodeTensorMap(encoded.data(), types.at(std::countr_zero(map.elementBytes)),
-                               sizes.size(), std::bit_cast<void *>(map.address), sizes.data(),
-                               strides.data() + 1, box.data(), steps.data(), mapNoInterleave,
-                               swizzles.at(std::bit_width(map.swizzleBytes / 32)), mapPromote256,
-                               mapZeroFill),
+        driver.encodeTensorMap(
+            encoded.data(),
+            map.roundsToTf32 ? mapTf32 : types.at(std::countr_zero(map.elementBytes)), sizes.size(),
+            std::bit_cast<void *>(map.address), sizes.data(), strides.data() + 1, box.data(),
+            steps.data(), mapNoInterleave, swizzles.at(std::bit_width(map.swizzleBytes / 32)),
+            mapPromote256, mapZeroFill),
         fmt::format("encode a tensor map at {:#x} with sizes {}, byte strides {}, box {} "
                     "and swizzle {}",
                     map.address, fmt::join(map.sizes, "x"), fmt::join(map.byteStrides, "x"),

@@ -51,6 +51,7 @@ struct LaunchConfig {
   X(mapUint8, CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                                                    \
   X(mapUint16, CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                                                  \
   X(mapUint32, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                                                  \
+  X(mapTf32, CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 11)                                                 \
   X(mapUint64, CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                                                  \
   X(mapNoInterleave, CU_TENSOR_MAP_INTERLEAVE_NONE, 0)                                             \
   X(mapNoSwizzle, CU_TENSOR_MAP_SWIZZLE_NONE, 0)                                                   \

@@ -4,7 +4,9 @@
 #include "pipeline/ir/Target.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
+#include "targets/llvm/Pairs.h"
 #include "targets/llvm/Shuffles.h"
+#include "targets/nvidia/common/Rules.h"
 
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
@@ -155,6 +157,8 @@ struct LowerToNvvmPass : impl::LowerToNvvmBase<LowerToNvvmPass> {
     }
     reportAssertions(getOperation());
     expandShuffles(getOperation(), exchangeBetweenLanes);
+    bool convertsF8 = targetOf(getOperation())->chip.pairedMath >= PairedMath::F8;
+    expandPairs(getOperation(), convertsF8 ? OwnConversion(nvidia::convertF8Pair) : nullptr);
     if (failed(refuseNewerInstructions(getOperation())) ||
         failed(lowerToLlvm(getOperation(), {"device", 0, addPatterns})))
       return signalPassFailure();

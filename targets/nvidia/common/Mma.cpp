@@ -7,6 +7,8 @@
 #include "targets/nvidia/common/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile::nvidia {
 
@@ -23,28 +25,51 @@ static SmallVector<Value> membersOf(ImplicitLocOpBuilder &b, Value value) {
   });
 }
 
+StringRef ptxTypeOf(Type element) {
+  return llvm::TypeSwitch<Type, StringRef>(element)
+      .Case([](IntegerType) { return "s8"; })
+      .Case([](Float8E4M3FNType) { return "e4m3"; })
+      .Case([](Float8E5M2Type) { return "e5m2"; })
+      .Case([](Float16Type) { return "f16"; })
+      .Case([](BFloat16Type) { return "bf16"; })
+      .Case([](Float32Type) { return "tf32"; })
+      .Default([](Type) { return "f64"; });
+}
+
+static SmallVector<Value> mmaOperand(ArithBuilder &b, ValueRange elements) {
+  Type element = elements[0].getType();
+  if (element.isF64())
+    return elements;
+  return llvm::map_to_vector(toWords(b, elements), [&](Value word) -> Value {
+    return element.isF16() ? LLVM::BitcastOp::create(b, VectorType::get(2, element), word) : word;
+  });
+}
+
 SmallVector<Value> issueMma(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
                             ValueRange lhs, ValueRange rhs, ValueRange acc) {
   if (instruction.isSwapped)
     return issueMma(builder, instruction.swapped(), /*lhs=*/ValueRange(rhs),
                     /*rhs=*/ValueRange(lhs), acc);
-  using NVVM::MMATypes, NVVM::MMALayout;
+  using NVVM::MMALayout;
   ArithBuilder b(builder.getLoc(), builder);
-  Type element = lhs[0].getType();
-  auto operand = [&](ValueRange elements) {
-    return llvm::map_to_vector(toWords(b, elements), [&](Value word) -> Value {
-      return element.isF16() ? LLVM::BitcastOp::create(b, VectorType::get(2, element), word) : word;
-    });
-  };
-  MMATypes type = element.isF16()    ? MMATypes::f16
-                  : element.isBF16() ? MMATypes::bf16
-                                     : MMATypes::s8;
+  Type element = lhs[0].getType(), result = structOf(acc[0].getType(), acc.size());
+  StringRef name = ptxTypeOf(element);
+  SmallVector<Value> a = mmaOperand(b, lhs), others = mmaOperand(b, rhs);
+  // NVVM's op refuses f8, and f64 in 16 rows.
+  if (name.starts_with("e") || (element.isF64() && instruction.m == 16)) {
+    std::string intrinsic =
+        llvm::formatv("llvm.nvvm.mma.m16n8k{0}.row.col.{1}", instruction.k,
+                      element.isF64() ? name.str() : ("f32." + name + "." + name + ".f32").str());
+    llvm::append_range(a, others), llvm::append_range(a, acc);
+    return membersOf(
+        b, LLVM::CallIntrinsicOp::create(b, result, b.getStringAttr(intrinsic), a).getResults());
+  }
+  NVVM::MMATypes type = *NVVM::symbolizeMMATypes(name);
   auto overflow = element.isInteger() ? std::optional(NVVM::MMAIntOverflow::wrapped) : std::nullopt;
-  SmallVector<Value> a = operand(lhs);
-  return membersOf(
-      b, NVVM::MmaOp::create(b, structOf(acc[0].getType(), acc.size()), a, operand(rhs), acc,
-                             {instruction.m, instruction.n, instruction.k}, std::nullopt, overflow,
-                             std::array{type, type}, std::array{MMALayout::row, MMALayout::col}));
+  return membersOf(b, NVVM::MmaOp::create(b, result, a, others, acc,
+                                          {instruction.m, instruction.n, instruction.k},
+                                          std::nullopt, overflow, std::array{type, type},
+                                          std::array{MMALayout::row, MMALayout::col}));
 }
 
 namespace {
@@ -65,6 +90,17 @@ static bool spanRow(ArrayRef<Bits> bits, const LinearMap &offsets, unsigned elem
   return row.then(offsets) == LinearMap(splitBits(inRow)) &&
          llvm::none_of(splitBits(((Bits{1} << offsets.inputBits()) - 1) & ~row.reach()),
                        [&](Bits other) { return offsets(other) & inRow; });
+}
+
+/// If a lane holds both bytes of each 16 bits in memory, a transposing read moves them as one.
+static bool transposePairsOfBytes(MatrixLoad &plan, const Layout &layout, const LinearMap &offsets,
+                                  Bits free) {
+  ArrayRef<Bits> quad = layout.lanes().take_front(2), quads = layout.lanes().drop_front(2);
+  Bits neighbour = quads[0] / 2, nextRow = plan.word[0];
+  if (!(neighbour & free) || !spanRow({neighbour, quads[0], quads[1], quads[2]}, offsets, 1))
+    return false;
+  plan = {.word = {neighbour, nextRow}, .rows = {nextRow, quad[0], quad[1]}, .transposed = true};
+  return true;
 }
 
 /// Whether `tile` becomes what mma itself takes as its left operand.
@@ -96,7 +132,7 @@ static std::optional<MatrixLoad> planMatrixLoad(BufferType buffer, const Layout 
     plan.rows.assign(quads.begin(), quads.end());
   else if (plan.transposed = bytes == 2 && spanRow(quads, offsets, bytes); plan.transposed)
     plan.rows = wordsOfQuad;
-  else
+  else if (bytes != 1 || !transposePairsOfBytes(plan, layout, offsets, free))
     return std::nullopt;
 
   // mma takes its operand in consecutive registers, so load those together and in their order.

@@ -39,7 +39,11 @@ std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor
           return success();
         return queue.emitError() << chip.name << " has no TMA; use a queue of threads";
       })
-      .Case([&](CopyAsyncOp copy) { return copyByThreads(copy, d); })
+      .Case([&](CopyAsyncOp copy) -> Result {
+        if (copy.getToTf32())
+          return copy.emitError("only TMA can round as it copies; use tile.to_tf32");
+        return copyByThreads(copy, d);
+      })
       .Case<CommitOp, AwaitOp>([&](auto op) { return signalThreadCopies(op, d), success(); })
       .Case([&](LoadSharedOp load) { return loadMatrices(load, d) ? Result(success()) : Result(); })
       .Default(Result());
@@ -54,6 +58,20 @@ SmallVector<Value> NvidiaTarget::multiply(ImplicitLocOpBuilder &b,
 runtime::Requirements NvidiaTarget::requirements(ModuleOp module) const {
   return {
       .api = "cuda", .apiVersion = versionFor(module).cuda.str(), .architecture = chip.name.str()};
+}
+
+PtxVersion NvidiaTarget::versionFor(ModuleOp module) const {
+  PtxVersion version = ptx;
+  module.walk([&](LLVM::CallIntrinsicOp call) {
+    StringRef name = call.getIntrin();
+    if (!name.contains("e4m3") && !name.contains("e5m2"))
+      return;
+    if (name.contains(".mma."))
+      version = std::max(version, PtxVersion{"+ptx84", "12.4"});
+    else if (chip.maxClusterBlocks == 1) // sm_89 got its conversions later than sm_90.
+      version = std::max(version, PtxVersion{"+ptx81", "12.1"});
+  });
+  return version;
 }
 
 LogicalResult NvidiaTarget::printInlinePtx(ModuleOp module) const {

@@ -8,6 +8,8 @@ namespace mlir::tile::nvidia {
 /// What a chip's PTX needs.
 struct PtxVersion {
   StringRef feature, cuda; ///< The oldest PTX that has the instructions used, and its driver.
+
+  bool operator<(const PtxVersion &other) const { return feature < other.feature; }
 };
 
 class NvidiaTarget : public Target {
@@ -26,7 +28,7 @@ public:
 
 protected:
   /// The oldest that has all of the module's instructions.
-  virtual PtxVersion versionFor(ModuleOp) const { return ptx; }
+  virtual PtxVersion versionFor(ModuleOp module) const;
   /// Replaces the ops that LLVM cannot take with their PTX.
   virtual LogicalResult printInlinePtx(ModuleOp module) const;
 

@@ -1,6 +1,7 @@
 // The distribution rules that use the instructions of all NVIDIA's chips.
 #pragma once
 
+#include "pipeline/ir/Simt.h"
 #include "pipeline/lowering/distribute/Distributor.h"
 
 namespace mlir::tile::nvidia {
@@ -24,5 +25,13 @@ LogicalResult checkCopy(CopyAsyncOp op);
 LogicalResult copyByThreads(CopyAsyncOp op, Distributor &d);
 void signalThreadCopies(CommitOp op, Distributor &d);
 void signalThreadCopies(AwaitOp op, Distributor &d);
+
+/// PTX's name for the elements of a matrix instruction's operand.
+StringRef ptxTypeOf(Type element);
+
+// F8Conversions.cpp
+
+/// Gives no results if neither of the conversion's types is one that the chip converts.
+SmallVector<Value> convertF8Pair(ArithBuilder &b, simt::ConvertPairOp op);
 
 } // namespace mlir::tile::nvidia

@@ -59,16 +59,16 @@ def Hopper_BarrierOp : Op<Hopper_Dialect, "barrier"> {
 }
 
 def Hopper_AddOp : Op<Hopper_Dialect, "add"> {
-  let summary = "Adds two or four f32 to global memory, each atomically";
+  let summary = "Adds up to 16 bytes of floats to global memory, each atomically";
   let description = [{
-    The address is a multiple of their size together. Subnormals are flushed.
+    The address is a multiple of their size together. Subnormals of f32 are flushed.
 
     ```mlir
-    hopper.add %address, [%x, %y]
+    hopper.add %address, [%x, %y] : f32, f32
     ```
   }];
-  let arguments = (ins LLVM_PointerInAddressSpace<1>:$address, Variadic<F32>:$terms);
-  let assemblyFormat = "$address `,` ` ` `[` $terms `]` attr-dict";
+  let arguments = (ins LLVM_PointerInAddressSpace<1>:$address, Variadic<AnyTypeOf<[F32, F16, BF16]>>:$terms);
+  let assemblyFormat = "$address `,` ` ` `[` $terms `]` attr-dict `:` type($terms)";
 }
 
 def Hopper_FenceOp : Hopper_Op<"fence"> {

@@ -11,8 +11,8 @@ namespace mlir::tile::nvidia {
 SmallVector<PassStep> HopperTarget::pipeline() const {
   PassList list;
   list.frontEnd(chip).tileKernels({"split-sums"});
-  list.phase("stage").tileKernels({"stage-operands"}).allKernels({"expand-math"});
-  list.tileKernels({"copy-async", "store-async"});
+  list.phase("stage").tileKernels({"stage-operands", "copy-async"});
+  list.allKernels({"expand-math"}).tileKernels({"store-async"});
   list.phase("map the grid");
   list.tileKernels(
       {"longest-first", "specialize-warps", "multicast", "persist-blocks", "map-grid"});
@@ -39,7 +39,11 @@ std::optional<LogicalResult> HopperTarget::distribute(Operation *op, Distributor
   using Result = std::optional<LogicalResult>;
   auto common = [&] { return NvidiaTarget::distribute(op, d); };
   return llvm::TypeSwitch<Operation *, Result>(op)
-      .Case<MmaAsyncOp, RolesOp, ClusterSumOp>([&](auto op) { return distributeOp(op, d); })
+      .Case<MmaAsyncOp, RolesOp, ClusterSumOp, ClusterLoadOp>(
+          [&](auto op) { return distributeOp(op, d); })
+      .Case([&](BarrierOp barrier) {
+        return barrier.getCluster() ? Result(distributeOp(barrier, d)) : common();
+      })
       .Case<MmaWaitOp, StoreAsyncOp, AwaitStoresOp, ChannelOp, AcquireOp, SendOp, ReceiveOp,
             ReleaseOp, TurnOp>([&](auto op) { return distributeOp(op, d), success(); })
       .Case([&](CopyAsyncOp copy) {
@@ -75,7 +79,8 @@ static bool hasWideAdds(ModuleOp module) {
 }
 
 PtxVersion HopperTarget::versionFor(ModuleOp module) const {
-  return hasWideAdds(module) ? PtxVersion{"+ptx81", "12.1"} : NvidiaTarget::versionFor(module);
+  PtxVersion common = NvidiaTarget::versionFor(module);
+  return hasWideAdds(module) ? std::max(common, PtxVersion{"+ptx81", "12.1"}) : common;
 }
 
 LogicalResult HopperTarget::printInlinePtx(ModuleOp module) const {

@@ -1,5 +1,6 @@
 // The PTX of the hopper dialect's ops.
 #include "targets/nvidia/common/InlinePtx.h"
+#include "targets/nvidia/common/Rules.h"
 #include "targets/nvidia/hopper/Hopper.h"
 #include "targets/nvidia/hopper/HopperTarget.h"
 
@@ -20,7 +21,10 @@ static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange i
                                     const std::string &ptx, PatternRewriter &b,
                                     bool readsAccs = true) {
   auto letterOf = [](Value x) {
-    return x.getType().isF32() ? "f" : x.getType().isInteger(32) ? "r" : "l";
+    return x.getType().isF32()         ? "f"
+           : x.getType().isInteger(32) ? "r"
+           : x.getType().isInteger(16) ? "h"
+                                       : "l";
   };
   SmallVector<std::string> constraints;
   for (Value acc : accs)
@@ -49,11 +53,7 @@ static LogicalResult replaceWithPtx(Operation *op, ValueRange accs, ValueRange i
 static LogicalResult lowerWgmma(hopper::WgmmaOp op, PatternRewriter &b) {
   Type element = op.getOperandType();
   size_t accs = op.getAccs().size(), words = op.getA().size();
-  StringRef name = element.isF16()                ? "f16"
-                   : element.isBF16()             ? "bf16"
-                   : element.isInteger()          ? "s8"
-                   : isa<Float8E5M2Type>(element) ? "e5m2"
-                                                  : "e4m3";
+  StringRef name = ptxTypeOf(element);
   std::string a = words == 1 ? operandList(accs, 1) : "{" + operandList(accs, words) + "}";
   // Floats take a sign for each operand. Those of 16 bits take a transpose for each in shared
   // memory.
@@ -89,8 +89,14 @@ static LogicalResult lowerBarrier(hopper::BarrierOp op, PatternRewriter &b) {
 
 static LogicalResult lowerAdd(hopper::AddOp op, PatternRewriter &b) {
   size_t count = op.getTerms().size();
-  return replaceWithPtx(op, {}, op->getOperands(),
-                        llvm::formatv("red.relaxed.gpu.global.add.v{0}.f32 [$0], {{{1}};", count,
+  Type element = op.getTerms()[0].getType();
+  SmallVector<Value> inputs = op->getOperands();
+  if (!element.isF32())
+    for (Value &term : llvm::drop_begin(inputs))
+      term = LLVM::BitcastOp::create(b, op.getLoc(), b.getI16Type(), term);
+  return replaceWithPtx(op, {}, inputs,
+                        llvm::formatv("red.relaxed.gpu.global.add{0}.v{1}.{2} [$0], {{{3}};",
+                                      element.isF32() ? "" : ".noftz", count, element,
                                       operandList(1, count)),
                         b);
 }

@@ -40,8 +40,11 @@ void awaitRole(Distributor &d);
 /// Puts what `build` makes where only some lanes run it. The warp then meets again.
 void inLanes(Distributor &d, Value condition, function_ref<void()> build);
 
-// ClusterSums.cpp
+// Clusters.cpp
 LogicalResult distributeOp(ClusterSumOp op, Distributor &d);
+LogicalResult distributeOp(ClusterLoadOp op, Distributor &d);
+/// For one that the whole cluster meets at.
+LogicalResult distributeOp(BarrierOp op, Distributor &d);
 
 // TensorStores.cpp
 void distributeOp(StoreAsyncOp op, Distributor &d);

@@ -93,7 +93,9 @@ TensorWindow::TensorWindow(Distributor &d, AccessOpInterface access, const TileS
     mapped = cast<ViewOp>(b.clone(*view));
     mapped.getSizesMutable().assign(ends);
   }
-  map = TensorMapOp::create(b, mapped, sizes, swizzle, writesMemory(access));
+  auto copy = dyn_cast<CopyAsyncOp>(*access);
+  map = TensorMapOp::create(b, mapped, sizes, swizzle, writesMemory(access),
+                            copy && copy.getToTf32());
   // An index past the end may not fit in 32 bits, and the map of an empty tensor has size 1.
   for (auto [index, size] : llvm::zip(access.getIndices(), view.getSizes())) {
     Value inside = b.lt(index, size);

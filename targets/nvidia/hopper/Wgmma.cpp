@@ -104,9 +104,11 @@ public:
         right(d, isSwapped ? op.getA() : op.getB(), Side::Right, sums.layout, isSwapped),
         columns(instructionColumns(sums.layout,
                                    startingRegisters(op->getParentOfType<func::FuncOp>()))) {
-    if (!isTile(op.getA()))
-      left.emplace(d, isSwapped ? op.getB() : op.getA(), Side::Left, sums.layout, isSwapped);
-    leftShape = left ? left->shape : shapeOf(op.getA());
+    if (Value leading = isSwapped ? op.getB() : op.getA(); isTile(leading))
+      leftRegisters = turned(d[leading]);
+    else
+      left.emplace(d, leading, Side::Left, sums.layout, isSwapped);
+    leftShape = left ? left->shape : leftRegisters.layout.shape();
   }
 
   void run() {
@@ -122,7 +124,7 @@ private:
     Value b;
   };
 
-  /// Takes a result from the source's view of it to the chip's, or back.
+  /// Takes a tile from the source's view of it to the chip's, or back.
   Registers turned(const Registers &tile) const {
     if (!isSwapped)
       return tile;
@@ -177,7 +179,7 @@ private:
     Bits inRight = operandMap(Side::Right, shape, right.shape)(panel) | right.shape.along(0, k);
     return {k, panel,
             left ? SmallVector{left->at(inLeft)}
-                 : toWords(b, d[op.getA()].gather(inLeft, instruction.a.elementMap(leftShape))),
+                 : toWords(b, leftRegisters.gather(inLeft, instruction.a.elementMap(leftShape))),
             right.at(inRight)};
   }
 
@@ -204,10 +206,9 @@ private:
       SmallVector<Value> own = gather(accs, step.panel);
       ValueRange a =
           left ? ValueRange(step.a) : ready.slice(count + number * step.a.size(), step.a.size());
-      auto wgmma = hopper::WgmmaOp::create(b, ValueRange(own).getTypes(), a, step.b, own,
-                                           op.getB().getType().getTile().getElementType(),
-                                           left && left->runsDownRows, right.runsDownRows,
-                                           overwrites && step.k == begin);
+      auto wgmma = hopper::WgmmaOp::create(
+          b, ValueRange(own).getTypes(), a, step.b, own, tileTypeOf(op.getB()).getElementType(),
+          left && left->runsDownRows, right.runsDownRows, overwrites && step.k == begin);
       scatter(accs, step.panel, wgmma.getResults());
     }
     NVVM::WgmmaGroupSyncAlignedOp::create(b);
@@ -238,6 +239,7 @@ private:
   LinearMap fragment;
   Descriptors right;
   std::optional<Descriptors> left; ///< Nothing if that operand is in registers.
+  Registers leftRegisters;
   TileShape leftShape;
   int64_t columns;
 };

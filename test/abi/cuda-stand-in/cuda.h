@@ -70,7 +70,8 @@ enum {
   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,
   CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
   CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-  /* Each of these is its own count of bytes. */
+  /* Each of these has its count of bytes in its low byte. */
+  CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 = 0x104,
   CU_TENSOR_MAP_DATA_TYPE_UINT8 = 1,
   CU_TENSOR_MAP_DATA_TYPE_UINT16 = 2,
   CU_TENSOR_MAP_DATA_TYPE_UINT32 = 4,
@@ -186,7 +187,7 @@ static inline CUresult cuTensorMapEncodeTiled(CUtensorMap *map, int type, cuuint
                                               int promotion, int fill) {
   memset(map, 0, sizeof *map);
   map->address = (uintptr_t)address;
-  map->rank = rank, map->element_bytes = type, map->swizzle_bytes = swizzle;
+  map->rank = rank, map->element_bytes = type & 0xFF, map->swizzle_bytes = swizzle;
   memcpy(map->sizes, sizes, rank * sizeof *sizes);
   memcpy(map->strides, strides, (rank - 1) * sizeof *strides);
   memcpy(map->box, box, rank * sizeof *box);

@@ -15,6 +15,7 @@ from . import (
     edges,
     elementwise,
     movement,
+    narrow,
     products,
     reductions,
     rounding,
@@ -24,9 +25,9 @@ from .kernel import Kernel
 MODULES = [accesses, atomics, control, edges, elementwise, movement, products, reductions]
 
 
-def generate(seed, schedules=None, is_real=False, has_long_sum=False):
+def generate(seed, schedules=None, is_real=False, has_long_sum=False, is_narrow=False):
     """`schedules` is None, or a key of control.SCHEDULES."""
-    modules = MODULES + [rounding] * is_real
+    modules = MODULES + [rounding] * is_real + [narrow] * is_narrow
     steps = {s: w for module in modules for s, w in module.STEPS.items()}
     k = Kernel(seed, steps, schedules, is_real)
     with control.grid(k):

@@ -1,6 +1,6 @@
 """Brings a value to another element type, or into a narrower range."""
 
-from .elements import BYTE_FLOATS, F16, F32, F64, I1, I8, I32, I64, INDEX, NUMBERS
+from .elements import F16, F32, F64, I1, I8, I32, I64, INDEX, NUMBERS
 from .kernel import type_of
 from .reals import ANY
 
@@ -51,7 +51,7 @@ def fit(k, x, bound):
     if not element.is_float:
         divisor = k.like(x, min(bound + 1, element.high))
         return k.apply("arith.remsi", x, divisor, low=0 if x.low >= 0 else -bound, high=bound)
-    if element not in BYTE_FLOATS and not x.is_real and k.chance(0.1):
+    if not element.is_byte_float and not x.is_real and k.chance(0.1):
         return k.apply("arith.remf", x, k.like(x, bound), low=-bound, high=bound)
     whole = convert(k, x, I32 if x.magnitude <= I32.high else I64)
     return convert(k, fit(k, whole, bound), element)
@@ -105,11 +105,11 @@ def convert(k, x, element):
         return x
     if not source.is_float and not element.is_float:
         return between_integers(k, x, element)
-    if source in BYTE_FLOATS:
+    if source.is_byte_float:
         return convert(k, cast(k, "extf", x, k.choice([F16, F32]), x.low, x.high), element)
     if x.is_real and element.is_float and element.bits != source.bits:
         return real_to_float(k, x, element)
-    if element in BYTE_FLOATS and (not source.is_float or source is F64):  # stock MLIR lacks these
+    if element.is_byte_float and (not source.is_float or source is F64):  # stock MLIR lacks these
         return convert(k, convert(k, x, F32), element)
     if {source, element} & {INDEX, I1}:
         return convert(k, convert(k, x, I32), element)

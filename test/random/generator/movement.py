@@ -3,7 +3,7 @@
 import math
 
 from .casts import convert, to_number
-from .elements import BYTE_FLOATS, I8, I16, I32, I64, INDEX, INTEGERS, Element
+from .elements import I8, I16, I32, I64, INDEX, INTEGERS, Element
 from .kernel import SIZES, hull, is_small, listed, type_of
 from .operands import broadcast, fresh, operand, partner, reshape, some_tile
 from .transfers import some_index, write
@@ -75,7 +75,7 @@ def interleave(k):
 def deinterleave(k):
     x = some_tile(k, 1)
     # Stock MLIR cannot deinterleave f8, or indices.
-    if x.shape[-1] % 2 or x.element in BYTE_FLOATS:
+    if x.shape[-1] % 2 or x.element.is_byte_float:
         return x
     x = convert(k, x, I64) if x.element is INDEX else x
     shape = (*x.shape[:-1], x.shape[-1] // 2)

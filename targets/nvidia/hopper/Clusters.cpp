@@ -1,8 +1,5 @@
-// A sum across a cluster, through distributed shared memory.
-//
-// Each block takes a share of the rows, and deals them out to its threads in runs of up to 16
-// bytes. A thread reads its run from every block, and writes the total to the block that is to have
-// it.
+// What the blocks of a cluster do together, through distributed shared memory.
+#include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
 #include "targets/nvidia/hopper/Rules.h"
@@ -65,6 +62,9 @@ static Value addInOrder(ArithBuilder &b, ValueRange parts) {
   return total;
 }
 
+/// Each block takes a share of the rows, and deals them out to its threads in runs of up to 16
+/// bytes. A thread reads its run from every block, and writes the total to the block that is to
+/// have it.
 static void sumShare(Distributor &d, SharedBuffer buffer, bool byRows) {
   // The reads of this many runs start before the first addition, so that their latencies overlap.
   constexpr int64_t runsAtOnce = 2;
@@ -109,6 +109,41 @@ LogicalResult distributeOp(ClusterSumOp op, Distributor &d) {
     sumShare(d, d.bufferOf(buffer), op.getByRows());
   awaitCluster(d.b);
   return success();
+}
+
+LogicalResult distributeOp(ClusterLoadOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Registers &parts = d[op];
+  const TileShape &shape = parts.layout.shape();
+  if (d.currentRole() || shape.size(0) != clusterOf(op->getParentOfType<func::FuncOp>())[0])
+    return op.emitError("this needs a cluster of as many blocks as its first size, and no role");
+  SharedBuffer buffer = d.bufferOf(op.getBuffer());
+  auto dims = llvm::to_vector(llvm::seq<int64_t>(-1, buffer.type.getTile().getRank()));
+  LinearMap offsets =
+      shape.mapTo(buffer.type.getTile().getShape(), dims).then(buffer.type.getOffsets());
+  SharedAddressing addressing(d, buffer, offsets, parts.layout.threads());
+  Bounds bounds(d, parts.layout);
+  Value firstRank = d.threadPart(parts.layout.threads().then(shape.coordinateMap(0)));
+  Type element = op.getType().getElementType(), word = b.getIntegerType(8 * storageBytes(element));
+  awaitCluster(b);
+  for (Bits index : parts.layout.registers()) {
+    Value address = addressing.address(index), exists = bounds.contains(index);
+    auto read = [&]() -> Value {
+      Value rank = b.add(firstRank, shape.coordinate(index, 0));
+      return LLVM::LoadOp::create(b, word, addressInBlock(b, address, rank), storageBytes(element));
+    };
+    Value bits =
+        exists ? b.branch(exists, word, read, [&] { return b.constant(word, 0); }) : read();
+    parts.set(index, fromWords(b, bits, element)[0]);
+  }
+  awaitCluster(b);
+  return success();
+}
+
+LogicalResult distributeOp(BarrierOp op, Distributor &d) {
+  if (d.currentRole())
+    return op.emitError("a cluster meets only outside any role");
+  return awaitCluster(d.b), success();
 }
 
 } // namespace mlir::tile::nvidia

@@ -1,0 +1,24 @@
+#include "pipeline/analysis/Conversions.h"
+
+namespace mlir::tile {
+
+bool convertsInPairs(Type from, Type to, const Chip &chip) {
+  if (from.isF32())
+    return chip.pairedMath >= PairedMath::F8 && isa<Float8E4M3FNType, Float8E5M2Type>(to);
+  bool isInteger = from.isInteger() && !from.isInteger(1);
+  if (to.isBF16())
+    return chip.pairedMath >= PairedMath::Bf16 && isInteger && bitWidthOf(from) <= 8;
+  // The largest exponent of f8E5M2FNUZ holds numbers, and so its bits are not an f16's.
+  return chip.pairedMath >= PairedMath::F16 && to.isF16() &&
+         ((isInteger && bitWidthOf(from) <= 32) ||
+          isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType, Float4E2M1FNType>(from));
+}
+
+bool isConvertedInPairs(Operation *op, const Chip &chip) {
+  return isa<arith::ExtFOp, arith::TruncFOp, arith::SIToFPOp, arith::UIToFPOp>(op) &&
+         isTile(op->getResult(0)) &&
+         convertsInPairs(getElementTypeOrSelf(op->getOperand(0)),
+                         getElementTypeOrSelf(op->getResult(0)), chip);
+}
+
+} // namespace mlir::tile

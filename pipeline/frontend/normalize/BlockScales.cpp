@@ -1,0 +1,176 @@
+// Block scales. One that is constant along a stretch of k moves into the product, where it
+// multiplies that stretch's sum. The others become the arithmetic by which upstream defines them.
+#include "pipeline/analysis/Rearrangement.h"
+#include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/ir/Target.h"
+
+#include <bit>
+
+namespace mlir::tile {
+
+/// A scale of 8 bits or fewer counts as it is, and a wider one as the nearest power of two.
+static Value scaleAs(ArithBuilder &b, Value scale, Type element) {
+  if (bitWidthOf(scale.getType()) > 8)
+    scale = b.convert(scale, b.getType<Float8E8M0FNUType>());
+  return b.convert(scale, element);
+}
+
+static Value extendScaled(arith::ScalingExtFOp op, ArithBuilder &b) {
+  Type element = getElementTypeOrSelf(op.getType());
+  Value value = b.convert(op.getIn(), element);
+  return arith::MulFOp::create(b, value, scaleAs(b, op.getScale(), element),
+                               op.getFastmath().value_or(arith::FastMathFlags::none));
+}
+
+static Value narrowScaled(arith::ScalingTruncFOp op, ArithBuilder &b) {
+  Value scale = scaleAs(b, op.getScale(), getElementTypeOrSelf(op.getIn()));
+  Value quotient = arith::DivFOp::create(b, op.getIn(), scale,
+                                         op.getFastmath().value_or(arith::FastMathFlags::none));
+  return arith::TruncFOp::create(b, op.getType(), quotient, op.getRoundingmodeAttr(),
+                                 op.getFastmathAttr());
+}
+
+/// Whether it is a float whose every value an f16 holds, and which has 8 bits or fewer.
+static bool isSmallFloat(Value tile) {
+  Type element = getElementTypeOrSelf(tile);
+  return isa<FloatType>(element) && bitWidthOf(element) <= 8 && !isa<Float8E8M0FNUType>(element);
+}
+
+namespace {
+/// A product's operand as small floats times scales, both as they lie before any transpose.
+class ScaledOperand {
+public:
+  static std::optional<ScaledOperand> match(Value operand, Side side) {
+    ScaledOperand found;
+    if (auto transpose = operand.getDefiningOp<vector::TransposeOp>())
+      operand = transpose.getVector(), found.isTransposed = transpose.getPermutation()[0];
+    found.kDim = found.isTransposed == (side == Side::Right);
+    Operation *op = operand.getDefiningOp();
+    // In f16 a scale, or its product with a value, may round.
+    if (!isa_and_present<arith::ScalingExtFOp, arith::ExtFOp>(op) ||
+        !isSmallFloat(op->getOperand(0)) || getElementTypeOrSelf(operand).isF16())
+      return std::nullopt;
+    found.values = op->getOperand(0);
+    if (auto scaling = dyn_cast<arith::ScalingExtFOp>(op))
+      found.traceScales(scaling.getScale());
+    return found;
+  }
+
+  bool hasScales() const { return bool(scales); }
+  Type element() const { return getElementTypeOrSelf(values); }
+
+  /// The longest runs along k that share a scale.
+  int64_t stretch() const {
+    TileShape shape = shapeOf(values);
+    int64_t length = 1;
+    while (length < shape.size(kDim) && (!scales || !toScale(shape.along(kDim, length))))
+      length *= 2;
+    return std::min(length, shape.size(kDim));
+  }
+
+  Value buildValues(ArithBuilder &b, Type element) const {
+    return oriented(b, b.convert(values, element));
+  }
+
+  /// An f32 for each `length` of k.
+  Value buildScales(ArithBuilder &b, int64_t length) const {
+    SmallVector<int64_t> sizes(shapeOf(values).getSizes());
+    sizes[kDim] /= length;
+    if (!scales)
+      return oriented(b, b.constant(VectorType::get(sizes, b.getF32Type()), 1));
+    Value picked = isTile(scales) ? pick(b, sizes, length) : b.broadcast(scales, sizes);
+    return oriented(b, scaleAs(b, picked, b.getF32Type()));
+  }
+
+private:
+  void traceScales(Value spread) {
+    toScale = LinearMap::identity(shapeOf(spread).indexBits());
+    for (scales = spread; Operation *op = scales.getDefiningOp(); scales = op->getOperand(0))
+      if (std::optional<LinearMap> source = sourceIndexOf(op))
+        toScale = toScale.then(*source);
+      else if (isa<vector::BroadcastOp>(op))
+        toScale = LinearMap(SmallVector<Bits>(toScale.inputBits(), 0));
+      else
+        break;
+  }
+
+  Value pick(ArithBuilder &b, ArrayRef<int64_t> sizes, int64_t length) const {
+    TileShape from = shapeOf(scales), to = sizes;
+    SmallVector<Bits> firsts;
+    for (Bits bit : splitBits(to.allBits())) {
+      SmallVector<int64_t> coordinates = to.coordinates(bit);
+      coordinates[kDim] *= length;
+      firsts.push_back(toScale(shapeOf(values).indexOf(coordinates)));
+    }
+    if (LinearMap(firsts) == LinearMap::identity(from.indexBits()) && keepsPadding(from, to))
+      return b.reshape(scales, sizes);
+    Value index = b.add(b.shiftLeft(b.iota(sizes, 0), to.shift(0)), b.iota(sizes, 1));
+    return TakeOp::create(b, VectorType::get(sizes, getElementTypeOrSelf(scales)), scales,
+                          b.apply(LinearMap(firsts), index));
+  }
+
+  Value oriented(ArithBuilder &b, Value tile) const {
+    return isTransposed ? b.transpose(tile, {1, 0}) : tile;
+  }
+
+  Value values, scales; ///< The latter as they were before they were spread, or null.
+  LinearMap toScale;    ///< Takes an index of the values to one of the scales.
+  bool isTransposed = false;
+  unsigned kDim = 0;
+};
+} // namespace
+
+/// Whether the chip multiplies `element` by itself, in steps that divide the product's stretch.
+static bool hasInstructionFor(MmaOp op, Type element, int64_t stretch) {
+  VectorType operand = op.getA().getType().clone(element);
+  return llvm::any_of(targetOf(op)->chip.matrixInstructions, [&](const MatrixInstruction &one) {
+    return one.issuer == Issuer::Warp && one.takes(operand, operand, op.getType(), stretch);
+  });
+}
+
+static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
+  if (op.getInstruction() || op.getType().getRank() != 2 || !op.getScales().empty())
+    return {};
+  std::optional lhs = ScaledOperand::match(op.getA(), Side::Left),
+                rhs = ScaledOperand::match(op.getB(), Side::Right);
+  if (!lhs || !rhs)
+    return {};
+  int64_t stretch = std::min(lhs->stretch(), rhs->stretch());
+  if (op.getStretch() % stretch || !hasInstructionFor(op, b.getF16Type(), stretch) ||
+      (!lhs->hasScales() && !rhs->hasScales() && bitWidthOf(op.getA().getType()) == 16))
+    return {};
+  Type element = lhs->element() == rhs->element() ? lhs->element() : b.getF16Type();
+  SmallVector<Value> scales;
+  if (lhs->hasScales() || rhs->hasScales())
+    scales = {lhs->buildScales(b, stretch), rhs->buildScales(b, stretch)};
+  Value left = lhs->buildValues(b, element), right = rhs->buildValues(b, element);
+  return MmaOp::create(b, op.getType(), left, right, op.getAcc(), scales, StringAttr());
+}
+
+/// Small floats for which the chip has no instruction take that for f16.
+static Value widenOperands(MmaOp op, ArithBuilder &b) {
+  if (op.getInstruction() || !isSmallFloat(op.getA()) ||
+      hasInstructionFor(op, getElementTypeOrSelf(op.getA()), op.getStretch()) ||
+      !hasInstructionFor(op, b.getF16Type(), op.getStretch()))
+    return {};
+  auto widened = [&](Value operand) {
+    auto transpose = operand.getDefiningOp<vector::TransposeOp>();
+    Value stored = transpose ? transpose.getVector() : operand;
+    ArithBuilder early(op.getLoc(), b); // Outside any loop that does not change it.
+    early.setInsertionPointAfterValue(stored);
+    Value wide = early.convert(stored, b.getF16Type());
+    return transpose ? early.transpose(wide, transpose.getPermutation()) : wide;
+  };
+  Value left = widened(op.getA()), right = widened(op.getB());
+  return MmaOp::create(b, op.getType(), left, right, op.getAcc(), op.getScales(), StringAttr());
+}
+
+void populateSmallProductRules(RewritePatternSet &patterns) {
+  addRules(patterns, moveScalesIntoProduct, widenOperands);
+}
+
+void populateBlockScaleRules(RewritePatternSet &patterns) {
+  addRules(patterns, extendScaled, narrowScaled);
+}
+
+} // namespace mlir::tile

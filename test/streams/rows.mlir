@@ -1,0 +1,85 @@
+// Kernels on rows that are too long for a block's registers.
+!matrix = memref<?x?xf32>
+!row = vector<${N:=65536}xf32>
+!places = vector<${N}xindex>
+!mask = vector<${N}xi1>
+
+// y = (x - its mean) * gain, and the mean and the sum of squares of each row.
+func.func @centre(%x: !matrix {tile.align = 16}, %gain: memref<?xf32>, %y: !matrix {tile.align = 16 ${APART:=}},
+                  %stats: memref<?x2xf32> {tile.align = 4 ${APART}}) attributes {${HINTS:=}} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zero = arith.constant 0.0 : f32
+  %m = memref.dim %x, %c0 : !matrix
+  %n = memref.dim %x, %c1 : !matrix
+  %count = arith.index_cast %n : index to i32
+  %length = arith.sitofp %count : i32 to f32
+  scf.forall (%i) in (%m) {
+    %row = vector.transfer_read %x[%i, %c0], %zero : !matrix, !row
+    %sum = vector.reduction <add>, %row : !row into f32
+    %mean = arith.divf %sum, %length : f32
+    %squares = arith.mulf %row, %row : !row
+    %energy = vector.reduction <add>, %squares : !row into f32
+    memref.store %mean, %stats[%i, %c0] : memref<?x2xf32>
+    memref.store %energy, %stats[%i, %c1] : memref<?x2xf32>
+    %means = vector.broadcast %mean : f32 to !row
+    %centred = arith.subf %row, %means : !row
+    %gains = vector.transfer_read %gain[%c0], %zero : memref<?xf32>, !row
+    %out = arith.mulf %centred, %gains : !row
+    vector.transfer_write %out, %y[%i, %c0] : !row, !matrix
+  }
+  return
+}
+
+// The first place of each row's largest element. `total` counts the rows.
+func.func @argmax(%x: !matrix {tile.align = 16}, %best: memref<?xi64> {tile.align = 8 ${APART}},
+                  %total: memref<1xi32> {tile.align = 4 ${APART}}) attributes {${HINTS}} {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1 : i32
+  %least = arith.constant 0xFF800000 : f32
+  %nowhere = arith.constant dense<2147483647> : !places
+  %places = vector.step : !places
+  %m = memref.dim %x, %c0 : !matrix
+  scf.forall (%i) in (%m) {
+    %row = vector.transfer_read %x[%i, %c0], %least : !matrix, !row
+    %top = vector.reduction <maxnumf>, %row : !row into f32
+    %tops = vector.broadcast %top : f32 to !row
+    %is_top = arith.cmpf oeq, %row, %tops : !row
+    %candidates = arith.select %is_top, %places, %nowhere : !mask, !places
+    %first = vector.reduction <minsi>, %candidates : !places into index
+    %place = arith.index_cast %first : index to i64
+    memref.store %place, %best[%i] : memref<?xi64>
+    %before = memref.atomic_rmw addi %one, %total[%c0] : (i32, memref<1xi32>) -> i32
+  }
+  return
+}
+
+// Subtracts from each of three rows its least element, in place.
+func.func @in_place(%x: !matrix {tile.align = 16}) attributes {${HINTS}} {
+  %c0 = arith.constant 0 : index
+  %most = arith.constant 0x7F800000 : f32
+  %start = arith.constant dense<0x7F800000> : vector<3xf32>
+  %m = memref.dim %x, %c0 : !matrix
+  scf.forall (%i) = (0) to (%m) step (3) {
+    %rows = vector.transfer_read %x[%i, %c0], %most : !matrix, vector<3x${N/4}xf32>
+    %least = vector.multi_reduction <minimumf>, %rows, %start [1] : vector<3x${N/4}xf32> to vector<3xf32>
+    %column = vector.shape_cast %least : vector<3xf32> to vector<3x1xf32>
+    %spread = vector.broadcast %column : vector<3x1xf32> to vector<3x${N/4}xf32>
+    %out = arith.subf %rows, %spread : vector<3x${N/4}xf32>
+    vector.transfer_write %out, %x[%i, %c0] : vector<3x${N/4}xf32>, !matrix
+  }
+  return
+}
+
+// Moves each row four places to the right. All of it is read before any is written.
+func.func @shift(%x: !matrix {tile.align = 16}) attributes {${HINTS}} {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %zero = arith.constant 0.0 : f32
+  %m = memref.dim %x, %c0 : !matrix
+  scf.forall (%i) in (%m) {
+    %row = vector.transfer_read %x[%i, %c0], %zero : !matrix, !row
+    vector.transfer_write %row, %x[%i, %c4] : !row, !matrix
+  }
+  return
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/python3
+"""Rows that are longer than a block holds. Takes conform.py's options."""
+
+import pathlib
+
+import numpy as np
+from harness import Case, main, poison
+
+SOURCE = pathlib.Path(__file__).with_suffix(".mlir")
+APART = ", llvm.noalias"
+
+
+def centre(length):
+    def make(rng):
+        x, gain = (rng.integers(-3, 6, s).astype(np.float32) for s in [(2, length), length])
+        mean = x.mean(1, np.float64)
+        outputs = dict(y=poison(x.shape, np.float32), stats=poison((2, 2), np.float32))
+        stats = np.stack([mean, np.square(x, dtype=np.float64).sum(1)], 1)
+        return dict(x=x, gain=gain, **outputs), dict(y=(x - mean[:, None]) * gain, stats=stats)
+
+    return make
+
+
+def argmax(rng):
+    x = rng.normal(size=(3, 50_000)).astype(np.float32)
+    x[1, [30_001, 49_999]] = x[2, -1] = 9
+    outputs = dict(best=poison(3, np.int64), total=np.zeros(1, np.int32))
+    return dict(x=x, **outputs), dict(best=x.argmax(1), total=[3])
+
+
+def in_place(rng):
+    x = rng.integers(-(10**6), 10**6, (4, 16_000)).astype(np.float32)
+    return dict(x=x), dict(x=x - x.min(1, keepdims=True))
+
+
+def shift(rng):
+    x = rng.normal(size=(2, 60_000)).astype(np.float32)
+    return dict(x=x), dict(x=np.hstack([x[:, :4], x[:, :-4]]))
+
+
+def case(name, kernel, make, tolerance=0, **defines):
+    return Case(name, SOURCE, kernel, make, defines, tolerance=tolerance, alone=True)
+
+
+CASES = [
+    case("centre", "centre", centre(60_004), 1e-6, APART=APART),
+    case("centre_short", "centre", centre(100), 1e-6, APART=APART),
+    case("centre_odd", "centre", centre(128_256), 1e-6, APART=APART, N=128_256),
+    case(
+        "centre_one_warp",
+        "centre",
+        centre(9000),
+        1e-6,
+        APART=APART,
+        N=20_480,
+        HINTS="tile.warps = 1",
+    ),
+    case("argmax", "argmax", argmax, APART=APART),
+    case("in_place", "in_place", in_place, HINTS="tile.warps = 4"),
+    # Only a cluster can split rows that a write may overlap.
+    case("cluster_centre", "centre", centre(60_004), 1e-6),
+    case("cluster_argmax", "argmax", argmax),
+    case("cluster_shift", "shift", shift),
+]
+
+if __name__ == "__main__":
+    main(CASES)

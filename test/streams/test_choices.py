@@ -1,0 +1,77 @@
+"""The paths that long rows, scans and atomics take. The files beside this one check the results."""
+
+import re
+import shutil
+import unittest
+
+import atomics
+import rows
+import scans
+from workspace import EXAMPLES, WorkspaceTest
+
+APART = f"-DAPART={rows.APART}"
+
+
+class Choices(WorkspaceTest):
+    def explain(self, target, *flags, source=rows.SOURCE, kernel="centre"):
+        command = ["tilec", source, "-t", target, "--kernel", kernel, "--explain", "-o", "k.ptx"]
+        done = self.call(*command, *flags)
+        return done.stdout + done.stderr
+
+    def test_a_cluster_holds_the_row(self):
+        said = self.explain(
+            "sm_90a", "-DBN=131072", source=EXAMPLES / "softmax.mlir", kernel="softmax"
+        )
+        self.assertIn("the 8 blocks of a cluster each hold 16384 of a row's 131072", said)
+        self.assertNotIn("slower", said)
+        if not shutil.which("ptxas"):
+            self.skipTest("ptxas is not on PATH")
+        assembled = self.call("ptxas", "-v", "-arch", "sm_90a", "k.ptx", "-o", "k.cubin")
+        self.assertIn(" 0 bytes spill stores", assembled.stderr)
+
+    def test_independent_reductions_share_a_pass(self):
+        self.assertIn(
+            "8192 of a row's 65536 elements at a time, in 2 passes", self.explain("sm_80", APART)
+        )
+
+    def test_a_row_that_fits_stays_whole(self):
+        self.assertNotIn("rows:", self.explain("sm_90a", "-DN=32768"))
+
+    def test_histograms(self):
+        def bins(*flags):
+            said = self.explain("sm_80", *flags, source=atomics.SOURCE, kernel="histogram")
+            return re.findall(r"its (\d+) bins are combined in shared memory", said)
+
+        self.assertEqual(bins(), ["256"])
+        self.assertEqual(bins("-DKEY=i32", "-DBINS=100"), ["100"])
+        self.assertEqual(bins("-DKEY=i32"), [])
+        # A small tile pays only over the whole loop, whose reads must not see the bins.
+        self.assertEqual(bins("-DN=128"), [])
+        self.assertEqual(bins("-DN=128", APART), ["256"])
+
+    def test_halves_are_added_by_the_chip(self):
+        for target, half, instruction in [
+            ("sm_80", "f16", r"add\.noftz\.f16"),
+            ("sm_90a", "f16", r"add\.noftz\.v8\.f16"),
+            ("sm_90a", "bf16", r"add\.noftz\.v8\.bf16"),
+        ]:
+            self.explain(target, f"-DHALF={half}", source=atomics.SOURCE, kernel="add_rows")
+            code = (self.folder / "k.ptx").read_text()
+            self.assertRegex(code, instruction)
+            self.assertNotIn(".cas", code)
+            if shutil.which("ptxas"):
+                self.call("ptxas", "-arch", target, "k.ptx", "-o", "k.cubin")
+
+    def test_a_scan_crosses_warps_once(self):
+        self.write(
+            "k.mlir",
+            "".join(
+                x for x in scans.SOURCE.read_text().splitlines(True) if "%totals, %last" not in x
+            ),
+        )
+        self.explain("sm_80", "-DN=8192", source="k.mlir", kernel="scan")
+        self.assertEqual((self.folder / "k.ptx").read_text().count("bar.sync"), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
