@@ -8,7 +8,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    ArrayRef<RoleAttr> roles, ArrayRef<ProductAttr>,
                                    ArrayRef<ReadAttr> reads, ArrayRef<WriteAttr>, OrderAttr grid,
                                    BoolAttr, std::optional<unsigned> blocksPerSm,
-                                   std::optional<unsigned>, BoolAttr) {
+                                   std::optional<unsigned>, BoolAttr, BoolAttr, BoolAttr) {
   constexpr unsigned mostCount = 1024;
   auto isOutside = [](std::optional<unsigned> x, unsigned most) { return x && (!*x || *x > most); };
   if (llvm::any_of(reads, [&](ReadAttr read) { return isOutside(read.getStages(), maxStages); }))

@@ -9,7 +9,7 @@ namespace mlir::tile {
 Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOf(sites.kernel)) {
   MLIRContext *context = sites.kernel.getContext();
   if (!given)
-    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {}, {});
+    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
   for (const PassStep &step : sites.target->pipeline())
     offered.push_back(step.pass);
   disabled = context->getLoadedDialect<TileDialect>()->disabledPasses;
@@ -27,6 +27,12 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
       return kernel.emitError() << "this kernel has " << ops << " " << name << " of tiles, and its "
                                 << "schedule lists " << entries
                                 << "; write <> for each that the compiler is to choose";
+
+  for (auto [wanted, pass] :
+       {std::pair(given.getSplitRows(), "split-rows"), {given.getSharedBins(), "share-histograms"}})
+    if (isOn(wanted) && llvm::is_contained(found.disabled, pass))
+      return kernel.emitError() << "the schedule needs " << pass
+                                << ", which is disabled; run that pass";
 
   std::optional<int64_t> hint = getInteger(kernel, attr::warps);
   std::optional<unsigned> scheduled =

@@ -5,6 +5,7 @@
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/schedule/Passes.h"
+#include "pipeline/schedule/Rewrites.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -92,32 +93,52 @@ static void shareBins(AtomicOp op, int64_t bins, Operation *scope) {
   explain(op) << "atomic: its " << bins << " bins are combined in shared memory first";
 }
 
+/// Whether the kernel's other ops are sure to leave half of shared memory free.
+static bool hasRoom(func::FuncOp kernel, const Chip &chip) {
+  int64_t bytes = 0;
+  kernel.walk([&](Operation *op) {
+    if (isProduct(op))
+      bytes += chip.sharedBytes;
+    // These may pass a whole tile through it.
+    else if (isa<TakeOp, SliceOp>(op) || (isa<AtomicOp>(op) && !op->use_empty()))
+      bytes += int64_t{storageBytes(op->getOperand(0).getType())}
+               << shapeOf(op->getOperand(0)).indexBits();
+  });
+  return bytes <= chip.sharedBytes / 2 && !managesSharedMemory(kernel);
+}
+
+/// Gives whether there was any to share.
+static bool shareHistograms(func::FuncOp kernel, const Chip &chip) {
+  SmallVector<AtomicOp> atomics;
+  kernel.walk([&](AtomicOp op) {
+    if (scattersIntegers(op))
+      atomics.push_back(op);
+  });
+  if (atomics.empty() || !hasRoom(kernel, chip))
+    return false;
+  // With this share of shared memory, as many blocks fit on an SM as its threads allow.
+  const int64_t mostBins = chip.sharedBytes / 8 / int64_t{sizeof(int32_t)};
+  int64_t taken = 0;
+  for (AtomicOp op : atomics) {
+    std::optional<int64_t> bins = binsOf(op, mostBins - taken);
+    Operation *scope = bins ? scopeOf(op) : nullptr;
+    if (scope && updatesIn(scope, op) >= 2 * double(*bins)) {
+      shareBins(op, *bins, scope);
+      taken += *bins;
+    }
+  }
+  return taken > 0;
+}
+
 namespace {
 struct ShareHistogramsPass : impl::ShareHistogramsBase<ShareHistogramsPass> {
   void runOnTileKernel() override {
-    const Target *target = targetOf(getOperation());
-    if (!target)
-      return signalPassFailure();
-    SmallVector<AtomicOp> atomics;
-    auto survey = [&](Operation *op) {
-      if (auto atomic = dyn_cast<AtomicOp>(op); atomic && scattersIntegers(atomic))
-        atomics.push_back(atomic);
-      // These may need all of shared memory.
-      return WalkResult(failure(isProduct(op) || isa<SharedOwnerOpInterface, RolesOp>(op)));
-    };
-    if (getOperation().walk(survey).wasInterrupted())
-      return;
-    // With this share of it, as many blocks fit on an SM as its threads allow.
-    int64_t room = target->chip.sharedBytes / 8;
-    for (AtomicOp op : atomics) {
-      int64_t bytes = storageBytes(op.getType());
-      std::optional<int64_t> bins = binsOf(op, room / bytes);
-      Operation *scope = bins ? scopeOf(op) : nullptr;
-      if (scope && updatesIn(scope, op) >= 2 * double(*bins)) {
-        shareBins(op, *bins, scope);
-        room -= *bins * bytes;
-      }
-    }
+    func::FuncOp kernel = getOperation();
+    const Target *target = targetOf(kernel);
+    bool isMade = target && allowsRewrite(kernel, Rewrite::SharedBins, /*addsAccesses=*/true) &&
+                  shareHistograms(kernel, target->chip);
+    if (!target || failed(settleRewrite(kernel, Rewrite::SharedBins, isMade)))
+      signalPassFailure();
   }
 };
 } // namespace

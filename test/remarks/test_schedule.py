@@ -290,7 +290,6 @@ CASES = {
         SPLIT,
     ),
     "entangled-row": Case(long_row(8192, edits=SCANNED), {v: k for k, v in SCANNED.items()}, ROWS),
-    "odd-row": Case(long_row(8200), {"8200": "8320"}, ROWS),
     "reread-row": Case(long_row(8192, edits={", llvm.noalias": ""}), NOALIAS_D, ROWS, "sm_80"),
     "shared-memory": Case(matmul(128, 256, 256), {"x256xf16": "x64xf16"}, PRODUCER),
     "register-pressure": Case(

@@ -6,7 +6,7 @@
 
 // Combines each weight into the bin of its key. An iteration takes `share` of them.
 func.func @histogram(%keys: memref<?x!key> {tile.align = 16}, %weights: memref<?x!t> {tile.align = 16},
-                     %bins: !bins {tile.align = 4 ${APART:=}}, %share: index) {
+                     %bins: !bins {tile.align = 4 ${APART:=}}, %share: index) attributes {${HINTS:=}} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %step = arith.constant ${N} : index

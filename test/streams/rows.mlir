@@ -54,6 +54,36 @@ func.func @argmax(%x: !matrix {tile.align = 16}, %best: memref<?xi64> {tile.alig
   return
 }
 
+// The element of each row that `labels` names, less the row's sum. The sum passes through `room`.
+!room = memref<4xf32, #gpu.address_space<workgroup>>
+func.func private @room() -> !room attributes {tile.hidden = "room"}
+func.func private @kept(%x: f32) -> f32 {
+  return %x : f32
+}
+func.func private @stored(%x: f32) -> f32 {
+  %c0 = arith.constant 0 : index
+  %room = func.call @room() : () -> !room
+  memref.store %x, %room[%c0] : !room
+  %back = memref.load %room[%c0] : !room
+  return %back : f32
+}
+
+func.func @pick(%x: !matrix {tile.align = 16}, %labels: memref<?xindex>, %y: memref<?xf32> {llvm.noalias}) {
+  %c0 = arith.constant 0 : index
+  %one = arith.constant 1.0 : f32
+  %m = memref.dim %x, %c0 : !matrix
+  scf.forall (%i) in (%m) {
+    %row = vector.transfer_read %x[%i, %c0], %one : !matrix, !row
+    %label = memref.load %labels[%i] : memref<?xindex>
+    %picked = vector.extract %row[%label] : f32 from !row
+    %sum = vector.reduction <add>, %row : !row into f32
+    %same = func.call @${BY:=kept}(%sum) : (f32) -> f32
+    %less = arith.subf %picked, %same : f32
+    memref.store %less, %y[%i] : memref<?xf32>
+  }
+  return
+}
+
 // Subtracts from each of three rows its least element, in place.
 func.func @in_place(%x: !matrix {tile.align = 16}) attributes {${HINTS}} {
   %c0 = arith.constant 0 : index

@@ -28,6 +28,26 @@ def argmax(rng):
     return dict(x=x, **outputs), dict(best=x.argmax(1), total=[3])
 
 
+def pick(length):
+    """The tile is padded with ones up to `length`, and no further."""
+
+    def make(rng):
+        x, labels = (
+            rng.integers(-9, 9, (3, 50_000)).astype(np.float32),
+            np.int64([0, 33_333, 49_999]),
+        )
+        want = x[range(3), labels] - x.sum(1) - (length - 50_000)
+        return dict(x=x, labels=labels, y=poison(3, np.float32)), dict(y=want)
+
+    return make
+
+
+def shift_some(rng):
+    """What lies past the tile stays as it is."""
+    x = rng.normal(size=(2, 60_000)).astype(np.float32)
+    return dict(x=x), dict(x=np.hstack([x[:, :4], x[:, :50_257], x[:, 50_261:]]))
+
+
 def in_place(rng):
     x = rng.integers(-(10**6), 10**6, (4, 16_000)).astype(np.float32)
     return dict(x=x), dict(x=x - x.min(1, keepdims=True))
@@ -55,12 +75,17 @@ CASES = [
         N=20_480,
         HINTS="tile.warps = 1",
     ),
+    case("centre_ragged", "centre", centre(50_256), 1e-6, APART=APART, N=50_257),
+    case("pick", "pick", pick(65_536)),
+    case("pick_ragged", "pick", pick(50_257), N=50_257),
+    case("pick_with_shared_memory", "pick", pick(65_536), BY="stored"),
     case("argmax", "argmax", argmax, APART=APART),
     case("in_place", "in_place", in_place, HINTS="tile.warps = 4"),
     # Only a cluster can split rows that a write may overlap.
     case("cluster_centre", "centre", centre(60_004), 1e-6),
     case("cluster_argmax", "argmax", argmax),
     case("cluster_shift", "shift", shift),
+    case("cluster_shift_ragged", "shift", shift_some, N=50_257),
 ]
 
 if __name__ == "__main__":

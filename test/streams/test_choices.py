@@ -62,6 +62,52 @@ class Choices(WorkspaceTest):
             if shutil.which("ptxas"):
                 self.call("ptxas", "-arch", target, "k.ptx", "-o", "k.cubin")
 
+    def test_parts_of_any_length(self):
+        self.assertIn("8192 of a row's 50272", self.explain("sm_80", "-DN=50272", APART))
+        self.assertIn(
+            "the 7 blocks of a cluster each hold 8192", self.explain("sm_90a", "-DN=50257")
+        )
+
+    def test_schedules(self):
+        """The printed one gives the same code, and one that lists the source's reads fits."""
+        histogram = dict(source=atomics.SOURCE, kernel="histogram")
+        for field, says, which in [
+            ("split_rows", "rows: ", {}),
+            ("shared_bins", "bins are", histogram),
+        ]:
+
+            def explain(schedule, which=which):
+                return self.explain(
+                    "sm_80", APART, f"-DHINTS={schedule and 'tile.schedule = ' + schedule}", **which
+                )
+
+            said, code = explain(""), (self.folder / "k.ptx").read_text()
+            self.assertIn(says, said)
+            self.assertIn(says, explain(re.search(r": schedule: (.*)", said)[1]))
+            self.assertEqual((self.folder / "k.ptx").read_text(), code)
+            if which:
+                self.assertNotIn(says, explain("#tile.schedule<reads = [<>, <>]>"))
+                self.assertNotIn(says, explain(f"#tile.schedule<{field} = false>"))
+
+    def test_a_row_stays_whole_if_the_schedule_says(self):
+        for fields in "reads = [<>, <>]", "split_rows = false":
+            hints = f"-DHINTS=tile.warps = 1, tile.schedule = #tile.schedule<{fields}>"
+            self.assertNotIn("rows: ", self.explain("sm_80", "-DN=4608", APART, hints))
+        hints = "-DHINTS=tile.schedule = #tile.schedule<split_rows = true>"
+        done = self.call("tilec", rows.SOURCE, "-t", "sm_80", "-DN=64", hints, status=1)
+        self.assertIn("this kernel has no row that can be split", done.stderr)
+
+    def test_bins_leave_room_for_other_ops(self):
+        """This extract passes a tile of 64 KiB through shared memory."""
+        late = """%flat = vector.transfer_read %weights[%first], %no_weight
+                : memref<?x!t>, vector<16384x!t>
+            %big = vector.shape_cast %flat : vector<16384x!t> to vector<128x128x!t>
+            %one = vector.extract %big[%share, %share] : !t from vector<128x128x!t>
+            memref.store %one, %weights[%first] : memref<?x!t>
+            %past ="""
+        self.write("k.mlir", atomics.SOURCE.read_text().replace("%past =", late))
+        self.assertNotIn("bins are", self.explain("gfx942", source="k.mlir", kernel="histogram"))
+
     def test_a_scan_crosses_warps_once(self):
         self.write(
             "k.mlir",

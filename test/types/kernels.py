@@ -200,6 +200,7 @@ class Product:
                 codes = encode(scales if side == "k" else scales.T, operand.scale)
                 arguments[f"{name}_by"] = stored(codes.copy(), operand.scale)
                 values = values * scales.repeat(operand.stretch, 1)[:, :k]
+                values = decode(encode(values, operand.result), operand.result)
             matrices.append(values)
         sums = np.full((m, n), 77, dict(i32=np.int32, f32=np.float32, f64=np.float64)[self.sums])
         return dict(**arguments, c=sums, depth=k), dict(c=matrices[0] @ matrices[1].T)

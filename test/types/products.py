@@ -52,6 +52,9 @@ PRODUCTS = {
     "scaled_by_f32": Product(*[scaled(E4M3, scale="f32")] * 2, (32, 32, 64)),
     "scaled_weights": Product(whole("bf16"), scaled(F4, "bf16"), (16, 64, 64)),
     "scaled_in_f16": Product(*[scaled(F4, "f16")] * 2, (32, 32, 64)),
+    "scaled_and_rounded": Product(
+        *[scaled(F4, "f8E5M2", scale=E4M3)] * 2, (32, 32, 64), exponents=((0, 1), (0, 1))
+    ),
     "scaled_by_fma": Product(scaled(E4M3), scaled(F4), (16, 16, 64), hints=FMA),
     # No sum is out of range, but one times the first scale would be.
     "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),

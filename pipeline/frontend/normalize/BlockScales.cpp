@@ -46,13 +46,19 @@ public:
       operand = transpose.getVector(), found.isTransposed = transpose.getPermutation()[0];
     found.kDim = found.isTransposed == (side == Side::Right);
     Operation *op = operand.getDefiningOp();
-    // In f16 a scale, or its product with a value, may round.
+    // In a type with fewer digits or exponents than bf16 a scale, or its product with a value, may
+    // round.
     if (!isa_and_present<arith::ScalingExtFOp, arith::ExtFOp>(op) ||
-        !isSmallFloat(op->getOperand(0)) || getElementTypeOrSelf(operand).isF16())
+        !isSmallFloat(op->getOperand(0)) ||
+        !isa<BFloat16Type, Float32Type>(getElementTypeOrSelf(operand)))
       return std::nullopt;
     found.values = op->getOperand(0);
-    if (auto scaling = dyn_cast<arith::ScalingExtFOp>(op))
+    if (auto scaling = dyn_cast<arith::ScalingExtFOp>(op)) {
+      // An infinite scale makes a NaN of terms of both signs, which it would not of their sum.
+      if (isa<Float8E5M2Type>(getElementTypeOrSelf(scaling.getScale())))
+        return std::nullopt;
       found.traceScales(scaling.getScale());
+    }
     return found;
   }
 

@@ -1,6 +1,7 @@
 // Each block of a cluster runs the whole iteration, on its own part of the long rows.
 #include "pipeline/analysis/Access.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/schedule/Rewrites.h"
 #include "pipeline/schedule/rows/LongRows.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -17,11 +18,9 @@ static bool onlyReads(Operation *op) {
 }
 
 bool suitsCluster(const LongRows &rows) {
-  return llvm::all_of(rows.grid.getOps(), [&](Operation &op) {
-    bool hasBuffers =
-        op.walk([](SharedUserOpInterface) { return WalkResult::interrupt(); }).wasInterrupted();
-    return onlyReads(&op) || (op.use_empty() && !hasBuffers);
-  });
+  return !managesSharedMemory(kernelOf(rows.grid)) &&
+         llvm::all_of(rows.grid.getOps(),
+                      [](Operation &op) { return onlyReads(&op) || op.use_empty(); });
 }
 
 /// Every block combines all the parts, in the same order, and so gets the same bits.
@@ -64,7 +63,7 @@ private:
 } // namespace
 
 void splitAcrossCluster(const LongRows &rows) {
-  int64_t blocks = rows.length / rows.partLength;
+  int64_t blocks = rows.parts();
   SmallVector<Operation *> ops = llvm::to_vector(llvm::make_pointer_range(rows.grid.getOps()));
   ArithBuilder b(ops.front());
   attr::cluster.set(kernelOf(rows.grid), b.getDenseI32ArrayAttr({int32_t(blocks), 1, 1}));

@@ -1,9 +1,11 @@
 #include "pipeline/schedule/rows/LongRows.h"
 
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/Combining.h"
 #include "pipeline/analysis/Rearrangement.h"
 
 #include "mlir/IR/Iterators.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
 
@@ -19,6 +21,26 @@ bool LongRows::isLong(Operation *op) const {
 
 bool LongRows::reducesRows(Operation *op) const {
   return isa<ReduceOp>(op) && isLong(op->getOperand(0)) && !isLong(op->getResult(0));
+}
+
+void LongRows::reducePicks() const {
+  for (Operation &op : llvm::make_early_inc_range(grid.getOps())) {
+    if (!isa<TakeOp, SliceOp>(op) || !isLong(op.getOperand(0)) ||
+        shapeOf(op.getOperand(0)).elements() != length || shapeOf(op.getResult(0)).elements() != 1)
+      continue;
+    ArithBuilder b(&op);
+    Value row = b.reshape(op.getOperand(0), length);
+    Type element = getElementTypeOrSelf(row);
+    Value place =
+        isa<TakeOp>(op) ? b.scalarOf(op.getOperand(1)) : b.i32(cast<SliceOp>(op).getStart().back());
+    Value bits = isa<FloatType>(element) ? b.bitsOf(row) : row;
+    Value alone = b.select(b.eq(b.iota(length, 0), b.broadcast(place, length)), bits, 0);
+    Value picked = ReduceOp::create(b, VectorType::get({}, getElementTypeOrSelf(bits)),
+                                    vector::CombiningKind::OR, alone, ArrayRef<int64_t>{0});
+    op.getResult(0).replaceAllUsesWith(
+        b.reshape(b.bitcast(picked, element), tileTypeOf(op.getResult(0)).getShape()));
+    op.erase();
+  }
 }
 
 static bool worksInParts(Operation *op, const LongRows &rows) {
@@ -43,6 +65,26 @@ Operation *LongRows::findEntangled() const {
   return found;
 }
 
+/// Keeps what lies past the row's end out of memory, and out of reductions.
+static void maskPastEnd(Operation *part, Value start, const LongRows &rows) {
+  if (!isa<LoadOp, StoreOp, ReduceOp, CheckIndicesOp>(part))
+    return;
+  ArithBuilder b(part);
+  Value left = b.broadcast(b.convert(b.sub(rows.length, start), b.getI32Type()), rows.partLength);
+  Value first = part->getOperand(0);
+  Value exists = b.broadcast(b.lt(b.iota(rows.partLength, 0), left), tileTypeOf(first).getShape());
+  llvm::TypeSwitch<Operation *>(part)
+      .Case<LoadOp, StoreOp>(
+          [&](auto op) { op.getMaskMutable().assign(b.both(op.getMask(), exists)); })
+      .Case([&](ReduceOp op) {
+        op.getSourceMutable().set(
+            b.select(exists, first, identityOf(b, op.getKind(), first.getType())));
+      })
+      .Case([&](CheckIndicesOp op) {
+        op.getCountsMutable()[0].set(b.select(exists, op.getCounts()[0], 0));
+      });
+}
+
 static Operation *cloneForPart(ArithBuilder &b, Operation *op, Value start, IRMapping &parts,
                                const LongRows &rows) {
   b.setLoc(op->getLoc());
@@ -63,6 +105,8 @@ static Operation *cloneForPart(ArithBuilder &b, Operation *op, Value start, IRMa
   if (auto constant = dyn_cast<arith::ConstantOp>(part))
     constant.setValueAttr(cast<DenseElementsAttr>(constant.getValue())
                               .resizeSplat(cast<ShapedType>(constant.getType())));
+  if (rows.length % rows.partLength)
+    maskPastEnd(part, start, rows);
   return part;
 }
 

@@ -15,8 +15,13 @@ struct LongRows {
   bool isLong(Operation *op) const;
   /// Whether `op` is a reduction along the rows, whose parts must be combined.
   bool reducesRows(Operation *op) const;
+  /// Turns each op that picks one element of a long row into a reduction of that row.
+  void reducePicks() const;
   /// The first long op that does not treat each part of a row by itself, or null.
   Operation *findEntangled() const;
+
+  /// The last may reach past the row's end, and is then masked.
+  int64_t parts() const { return llvm::divideCeilSigned(length, partLength); }
 
   /// Makes `op` for the part that starts at `start`, after those long operands that `parts` lacks.
   Operation *buildPart(ArithBuilder &b, Operation *op, Value start, IRMapping &parts) const;

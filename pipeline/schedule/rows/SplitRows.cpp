@@ -2,6 +2,7 @@
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
 #include "pipeline/schedule/Passes.h"
+#include "pipeline/schedule/Rewrites.h"
 #include "pipeline/schedule/rows/LongRows.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -35,41 +36,65 @@ static int64_t capacityOf(func::FuncOp kernel, const Chip &chip) {
   return std::min(chip.registers, threads * (chip.threadRegisters + 1)) / 2;
 }
 
-/// The most parts, up to `most`, that are all of one length and keep their accesses wide.
-static int64_t partsOf(VectorType tile, int64_t most) {
-  int64_t length = tile.getShape().back(), parts = 1;
-  while (2 * parts <= most && length % (2 * parts * widestRun) == 0)
-    parts *= 2;
-  return parts;
+/// Equal parts need no mask. They serve if they keep their accesses wide.
+static int64_t partLengthFor(int64_t length, int64_t parts) {
+  return length % (parts * widestRun) == 0
+             ? length / parts
+             : int64_t(llvm::PowerOf2Ceil(llvm::divideCeil(length, parts)));
 }
 
-static void splitRows(GridOp grid, VectorType largest, int64_t capacity, const Target &target) {
+/// Gives whether it has split them.
+static bool splitRows(GridOp grid, VectorType largest, int64_t capacity, const Chip &chip) {
   constexpr StringLiteral missed = "this row is too long for a block's registers, and is not split";
   LongRows rows{grid, largest.getShape().back()};
-  if (Operation *op = rows.findEntangled())
-    return explainMiss(op->getLoc(), missed,
-                       {RemarkId::EntangledRow, "it is not only read, computed element by element, "
-                                                "reduced and written; loop over parts of it"});
-  int64_t size = registersOf(largest);
-  auto wanted =
-      int64_t(llvm::PowerOf2Ceil(llvm::divideCeil(size, std::min(usualPart, capacity / 2))));
-  int64_t blocks = partsOf(largest, std::min<int64_t>(wanted, target.chip.tileClusterBlocks));
-  if (size / blocks <= capacity && suitsCluster(rows)) {
-    rows.partLength = rows.length / blocks;
-    explain(grid) << "rows: the " << blocks << " blocks of a cluster each hold " << rows.partLength
-                  << " of a row's " << rows.length << " elements";
-    return splitAcrossCluster(rows);
+  if (Operation *op = rows.findEntangled()) {
+    explainMiss(op->getLoc(), missed,
+                {RemarkId::EntangledRow, "it is not only read, computed element by element, "
+                                         "reduced and written; loop over parts of it"});
+    return false;
   }
-  int64_t parts = partsOf(largest, wanted);
-  if (Obstacle found = size / parts > capacity
-                           ? obstacle(RemarkId::OddRow,
-                                      "make its length a multiple of " + Twine(wanted * widestRun))
-                           : whyNotInPasses(rows))
-    return explainMiss(grid.getLoc(), missed, *found);
-  rows.partLength = rows.length / parts;
+  int64_t size = registersOf(largest), blocks = chip.tileClusterBlocks;
+  auto parts =
+      int64_t(llvm::PowerOf2Ceil(llvm::divideCeil(size, std::min(usualPart, capacity / 2))));
+  rows.partLength = partLengthFor(rows.length, std::min(parts, blocks));
+  if (size / rows.length * rows.partLength <= capacity && suitsCluster(rows)) {
+    explain(grid) << "rows: the " << rows.parts() << " blocks of a cluster each hold "
+                  << rows.partLength << " of a row's " << rows.length << " elements";
+    return splitAcrossCluster(rows), true;
+  }
+  if (!allowsRewrite(kernelOf(grid), Rewrite::SplitRows, /*addsAccesses=*/true))
+    return false;
+  if (Obstacle found = whyNotInPasses(rows))
+    return explainMiss(grid.getLoc(), missed, *found), false;
+  rows.partLength = partLengthFor(rows.length, parts);
   unsigned passes = splitIntoPasses(rows);
   explain(grid) << "rows: a block takes " << rows.partLength << " of a row's " << rows.length
                 << " elements at a time, in " << passes << (passes == 1 ? " pass" : " passes");
+  return true;
+}
+
+static bool splitRows(func::FuncOp kernel, const Chip &chip) {
+  VectorType largest;
+  kernel.walk([&](Operation *op) {
+    // Indices are computed where they are used.
+    for (Value tile : definedTiles(op))
+      if (VectorType type = tileTypeOf(tile);
+          !type.getElementType().isIndex() &&
+          (!largest || registersOf(type) > registersOf(largest)))
+        largest = type;
+  });
+  if (!largest || !largest.getRank() || !llvm::hasSingleElement(kernel.getOps<GridOp>()))
+    return false;
+  GridOp grid = *kernel.getOps<GridOp>().begin();
+  int64_t length = largest.getShape().back(), capacity = capacityOf(kernel, chip);
+  if (largest.getNumElements() > mostRows * length || length <= mostRows)
+    return false;
+  bool isTooLong = registersOf(largest) > capacity;
+  // To pick an element, the whole row would otherwise pass through shared memory.
+  if (isTooLong || length * storageBytes(largest) > chip.sharedBytes / 2)
+    LongRows{grid, length}.reducePicks();
+  return isTooLong && allowsRewrite(kernel, Rewrite::SplitRows, /*addsAccesses=*/false) &&
+         splitRows(grid, largest, capacity, chip);
 }
 
 namespace {
@@ -77,23 +102,9 @@ struct SplitRowsPass : impl::SplitRowsBase<SplitRowsPass> {
   void runOnTileKernel() override {
     func::FuncOp kernel = getOperation();
     const Target *target = targetOf(kernel);
-    if (!target)
-      return signalPassFailure();
-    VectorType largest;
-    kernel.walk([&](Operation *op) {
-      // Indices are computed where they are used.
-      for (Value tile : definedTiles(op))
-        if (VectorType type = tileTypeOf(tile);
-            !type.getElementType().isIndex() &&
-            (!largest || registersOf(type) > registersOf(largest)))
-          largest = type;
-    });
-    int64_t capacity = capacityOf(kernel, target->chip);
-    if (largest && registersOf(largest) > capacity &&
-        llvm::hasSingleElement(kernel.getOps<GridOp>()) &&
-        largest.getNumElements() <= mostRows * largest.getShape().back() &&
-        largest.getShape().back() > mostRows)
-      splitRows(*kernel.getOps<GridOp>().begin(), largest, capacity, *target);
+    if (!target ||
+        failed(settleRewrite(kernel, Rewrite::SplitRows, splitRows(kernel, target->chip))))
+      signalPassFailure();
   }
 };
 } // namespace

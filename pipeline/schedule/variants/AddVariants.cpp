@@ -22,15 +22,18 @@ static bool mayStarve(GridOp grid, scf::ForOp sum, const Chip &chip) {
   return 2 * points <= chip.processors && (sum.getUnsignedCmp() || trips > leastTripsSaved);
 }
 
-/// A schedule with no other fields than these.
-static ScheduleAttr scheduleWith(MLIRContext *context, OrderAttr order, BoolAttr variants) {
-  return ScheduleAttr::get(context, {}, {}, {}, {}, order, {}, {}, {}, variants);
+/// A schedule with no other fields than these, and those of the rewrites that `kernel` has had.
+static ScheduleAttr scheduleWith(func::FuncOp kernel, OrderAttr order, BoolAttr variants) {
+  ScheduleAttr given = scheduleOf(kernel);
+  return ScheduleAttr::get(kernel.getContext(), {}, {}, {}, {}, order, {}, {}, {},
+                           given ? given.getSplitRows() : nullptr,
+                           given ? given.getSharedBins() : nullptr, variants);
 }
 
 /// A schedule that is written by hand is an order for every launch, unless it says otherwise.
 static bool allowsVariants(func::FuncOp kernel) {
   ScheduleAttr given = scheduleOf(kernel);
-  return !given || isOn(given.getVariants()) || given == scheduleWith(given.getContext(), {}, {});
+  return !given || isOn(given.getVariants()) || given == scheduleWith(kernel, {}, {});
 }
 
 namespace {
@@ -62,7 +65,7 @@ public:
       }
     // So the schedule that is printed for the kernel gives the same object, if it is pasted in.
     if (ScheduleAttr given = scheduleOf(kernel); last != kernel && !(given && given.getVariants()))
-      attr::schedule.set(kernel, scheduleWith(context, {}, BoolAttr::get(context, true)));
+      attr::schedule.set(kernel, scheduleWith(kernel, {}, BoolAttr::get(context, true)));
   }
 
 private:
@@ -93,7 +96,7 @@ private:
       return symbols.erase(variant);
     attr::variantOf.set(variant, kernel.getNameAttr());
     promiseAlignment(variant, aligned);
-    attr::schedule.set(variant, scheduleWith(kernel.getContext(), order, {}));
+    attr::schedule.set(variant, scheduleWith(kernel, order, {}));
     last = variant;
   }
 
