@@ -38,7 +38,7 @@ std::optional<LinearMap> sourceIndexOf(Operation *op) {
 
 bool isRoundedToTf32(Value value) {
   Operation *op = value.getDefiningOp();
-  if (op && (isa<SliceOp>(op) || (op->getNumOperands() == 1 && sourceIndexOf(op))))
+  if (op && (isa<SliceOp>(op) || sourceIndexOf(op)))
     return isRoundedToTf32(op->getOperand(0));
   return isa_and_present<ToTf32Op>(op);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/TypeUtilities.h"
 
 #include <cmath>
 
@@ -37,16 +38,14 @@ struct FloatFormat {
 };
 
 inline bool isNarrowFloat(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  auto element = dyn_cast<FloatType>(shaped ? shaped.getElementType() : type);
+  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
   return element && element.getWidth() < 32;
 }
 
 /// Whether APFloat can give each result in this type, or in a tile of it. It has no answer for an
 /// infinity in a format that has no NaN, or for a negative number in one that has no sign.
 inline bool isFoldable(Type type) {
-  auto shaped = dyn_cast<ShapedType>(type);
-  return !isa<Float4E2M1FNType, Float8E8M0FNUType>(shaped ? shaped.getElementType() : type);
+  return !isa<Float4E2M1FNType, Float8E8M0FNUType>(getElementTypeOrSelf(type));
 }
 
 } // namespace mlir::tile

@@ -23,6 +23,12 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 
 ScheduleAttr scheduleOf(Operation *op) { return attr::schedule.on(kernelOf(op)); }
 
+ScheduleAttr scheduleOrEmpty(Operation *op) {
+  ScheduleAttr schedule = scheduleOf(op);
+  return schedule ? schedule
+                  : ScheduleAttr::get(op->getContext(), {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+}
+
 template <typename Entry>
 static Entry entryOf(Operation *op, ArrayRef<Entry> (ScheduleAttr::*list)() const, Entry absent) {
   ScheduleAttr schedule = scheduleOf(op);

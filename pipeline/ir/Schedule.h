@@ -23,6 +23,8 @@ inline bool isOff(BoolAttr choice) { return choice && !choice.getValue(); }
 
 /// That of the kernel which is, or holds, `op`. Null if it has none.
 ScheduleAttr scheduleOf(Operation *op);
+/// Likewise, but every field is absent if it has none.
+ScheduleAttr scheduleOrEmpty(Operation *op);
 
 // An op's entry in the schedule. Every field is absent for an op that has none.
 ProductAttr plannedProduct(Operation *op);

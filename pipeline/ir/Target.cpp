@@ -27,7 +27,7 @@ const Target *targetOf(Operation *op) {
   return target;
 }
 
-static std::optional<int64_t> warpsOf(func::FuncOp kernel) {
+std::optional<int64_t> warpsOf(func::FuncOp kernel) {
   ScheduleAttr schedule = scheduleOf(kernel);
   if (schedule && !schedule.getRoles().empty() && schedule.getRoles()[0].getWarps())
     return schedule.getRoles()[0].getWarps();

@@ -194,6 +194,9 @@ public:
 /// The target that the module around `op` names. Reports at `op` and gives null if it names none.
 const Target *targetOf(Operation *op);
 
+/// Those of the schedule's first role, or else of the kernel's hint.
+std::optional<int64_t> warpsOf(func::FuncOp kernel);
+
 /// The threads that share a tile outside any role, by the kernel's schedule or else its hint.
 /// Reports if it has neither. In a thread kernel each vector is one thread's own, so this is a
 /// block of one.

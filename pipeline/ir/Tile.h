@@ -36,6 +36,10 @@ bool isZero(Value value);
 unsigned bitWidthOf(Type type);
 /// The bytes that a scalar of `type`, or an element of it, takes in memory.
 unsigned storageBytes(Type type);
+/// The bytes of a tile whose every dimension is padded to a power of two.
+inline int64_t paddedBytes(Value tile) {
+  return int64_t{storageBytes(tile.getType())} << shapeOf(tile).indexBits();
+}
 
 /// The type of a tile, or of the one that a buffer holds.
 inline VectorType tileTypeOf(Value value) {

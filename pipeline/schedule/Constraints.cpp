@@ -6,13 +6,10 @@
 
 namespace mlir::tile {
 
-Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOf(sites.kernel)) {
-  MLIRContext *context = sites.kernel.getContext();
-  if (!given)
-    given = ScheduleAttr::get(context, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOrEmpty(sites.kernel)) {
   for (const PassStep &step : sites.target->pipeline())
     offered.push_back(step.pass);
-  disabled = context->getLoadedDialect<TileDialect>()->disabledPasses;
+  disabled = given.getContext()->getLoadedDialect<TileDialect>()->disabledPasses;
 }
 
 FailureOr<Constraints> Constraints::of(const Sites &sites) {
@@ -30,7 +27,7 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
 
   for (auto [wanted, pass] :
        {std::pair(given.getSplitRows(), "split-rows"), {given.getSharedBins(), "share-histograms"}})
-    if (isOn(wanted) && llvm::is_contained(found.disabled, pass))
+    if (isOn(wanted) && found.disables(pass))
       return kernel.emitError() << "the schedule needs " << pass
                                 << ", which is disabled; run that pass";
 
@@ -100,7 +97,7 @@ Plan Constraints::emptyPlan() const {
 bool Constraints::allows(StringRef pass, Plan &plan, Operation *op, const Twine &what) const {
   if (!offers(pass))
     return false;
-  if (!llvm::is_contained(disabled, pass))
+  if (!disables(pass))
     return true;
   plan.misses.push_back({op, what.str(), {RemarkId::DisabledPass, "run the pass " + pass.str()}});
   return false;

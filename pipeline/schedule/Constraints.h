@@ -27,6 +27,8 @@ public:
 
   /// Whether the target has the pass at all.
   bool offers(StringRef pass) const { return llvm::is_contained(offered, pass); }
+  /// Whether the user has left it out.
+  bool disables(StringRef pass) const { return llvm::is_contained(disabled, pass); }
 
   /// A field of the user's schedule, or a hint, that a plan does not honour.
   struct Breach {

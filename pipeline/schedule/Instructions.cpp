@@ -9,19 +9,24 @@
 
 namespace mlir::tile {
 
+static std::string nameOf(Side side) { return side == Side::Left ? "left" : "right"; }
+
+static Cause wrongOrder(Side side) {
+  return {RemarkId::OperandOrder,
+          "store the " + nameOf(side) + " operand with k as its last dimension"};
+}
+
 /// wgmma reads swizzled panels, and only 16-bit ones with k running down their columns.
 static Obstacle whyUnreadable(const Operand &operand) {
-  StringRef name = operand.side == Side::Left ? "left" : "right";
   unsigned bytes = storageBytes(operand.value.getType());
   SmallVector<int64_t> sizes(shapeOf(operand.value).getSizes());
   if (operand.isTransposed)
     std::ranges::reverse(sizes);
   if (!widestSwizzle(ArrayRef(sizes), bytes) || !widestSwizzle(shapeOf(operand.stored), bytes))
     return obstacle(RemarkId::NarrowOperand,
-                    "give the " + name + " operand rows of a multiple of 32 bytes");
+                    "give the " + nameOf(operand.side) + " operand rows of a multiple of 32 bytes");
   if (operand.runsDownColumns() && bytes != 2)
-    return obstacle(RemarkId::OperandOrder,
-                    "store the " + name + " operand with k as its last dimension");
+    return wrongOrder(operand.side);
   return std::nullopt;
 }
 
@@ -80,12 +85,12 @@ static bool gainsBySwapping(MmaOp op, const MatrixInstruction &swapped, const Si
   TileShape shape = shapeOf(op);
   MatrixInstruction usual = swapped.swapped();
   Operand left(op, Side::Left), right(op, Side::Right);
-  bool gains = redundancyOf(swapped, shape, 1) < redundancyOf(usual, shape, 1);
   // A warpgroup takes only its leading operand from registers, where a warp takes either as it is.
-  if (swapped.issuer == Issuer::Warpgroup)
-    gains =
-        comesAsRead(left) && ((shape.size(0) % (usual.m << warpgroupBits) && comesAsRead(right)) ||
-                              (!isReadable(right) && !right.ingredients().empty()));
+  bool gains = swapped.issuer == Issuer::Warpgroup
+                   ? comesAsRead(left) &&
+                         ((shape.size(0) % (usual.m << warpgroupBits) && comesAsRead(right)) ||
+                          (!isReadable(right) && !right.ingredients().empty()))
+                   : redundancyOf(swapped, shape, 1) < redundancyOf(usual, shape, 1);
   // Only the usual way round does one product's result lie as the next wants its left operand.
   return gains && llvm::none_of(sites.products, [&](Operation *other) {
            return feedsOperandOf(op, other) || feedsOperandOf(other, op);
@@ -155,11 +160,8 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
            "multiplied in f32, because " + one->name.str() + " flushes subnormals",
            {RemarkId::SubnormalProducts, "mark the kernel tile.subnormals = \"flush\""}});
     if (one->isInterleaved && gainsByInterleaving(op, *one))
-      plan.misses.push_back({op,
-                             "an operand's bytes are transposed in registers",
-                             {RemarkId::OperandOrder,
-                              std::string("store the ") + (one->isSwapped ? "right" : "left") +
-                                  " operand with k as its last dimension"}});
+      plan.misses.push_back(
+          {op, "an operand's bytes are transposed in registers", wrongOrder(one->leadingSide())});
     return *one;
   }
   return multiplyAdd();

@@ -113,13 +113,12 @@ ScheduleAttr Plan::toAttribute() const {
   auto order =
       b.getAttr<OrderAttr>(bandRows, shown(longestFirst, true), shown(produces, isPersistent),
                            sumBlocks > 1 ? std::optional(sumBlocks) : std::nullopt);
-  ScheduleAttr given = scheduleOf(sites->kernel);
+  ScheduleAttr given = scheduleOrEmpty(sites->kernel);
   // Only roles that trade registers depend on their block's having company.
-  return b.getAttr<ScheduleAttr>(
-      rolesOf(*this, b), productEntries, readEntries, writeEntries, order,
-      shown(sites->hasLoops, splitsLoops), estimate.blocksPerSm,
-      sharedLimit(produces ? estimate.blocksPerSm : 1), given ? given.getSplitRows() : nullptr,
-      given ? given.getSharedBins() : nullptr, given ? given.getVariants() : nullptr);
+  return b.getAttr<ScheduleAttr>(rolesOf(*this, b), productEntries, readEntries, writeEntries,
+                                 order, shown(sites->hasLoops, splitsLoops), estimate.blocksPerSm,
+                                 sharedLimit(produces ? estimate.blocksPerSm : 1),
+                                 given.getSplitRows(), given.getSharedBins(), given.getVariants());
 }
 
 } // namespace mlir::tile

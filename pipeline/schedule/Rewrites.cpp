@@ -5,20 +5,18 @@
 namespace mlir::tile {
 
 static BoolAttr switchOf(ScheduleAttr schedule, Rewrite rewrite) {
-  if (!schedule)
-    return nullptr;
   return rewrite == Rewrite::SplitRows ? schedule.getSplitRows() : schedule.getSharedBins();
 }
 
 bool allowsRewrite(func::FuncOp kernel, Rewrite rewrite, bool addsAccesses) {
-  ScheduleAttr given = scheduleOf(kernel);
+  ScheduleAttr given = scheduleOrEmpty(kernel);
   if (BoolAttr wanted = switchOf(given, rewrite))
     return isOn(wanted);
-  return !addsAccesses || !given || (given.getReads().empty() && given.getWrites().empty());
+  return !addsAccesses || (given.getReads().empty() && given.getWrites().empty());
 }
 
 LogicalResult settleRewrite(func::FuncOp kernel, Rewrite rewrite, bool isMade) {
-  ScheduleAttr given = scheduleOf(kernel);
+  ScheduleAttr given = scheduleOrEmpty(kernel);
   bool isOfRows = rewrite == Rewrite::SplitRows;
   if (!isMade && isOn(switchOf(given, rewrite)))
     return kernel.emitError() << "the schedule asks for "
@@ -30,8 +28,6 @@ LogicalResult settleRewrite(func::FuncOp kernel, Rewrite rewrite, bool isMade) {
   if (!isMade)
     return success();
   Builder b(kernel);
-  if (!given)
-    given = ScheduleAttr::get(b.getContext(), {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
   BoolAttr on = b.getBoolAttr(true);
   attr::schedule.set(
       kernel, b.getAttr<ScheduleAttr>(given.getRoles(), given.getProducts(), given.getReads(),

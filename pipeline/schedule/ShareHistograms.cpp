@@ -101,8 +101,7 @@ static bool hasRoom(func::FuncOp kernel, const Chip &chip) {
       bytes += chip.sharedBytes;
     // These may pass a whole tile through it.
     else if (isa<TakeOp, SliceOp>(op) || (isa<AtomicOp>(op) && !op->use_empty()))
-      bytes += int64_t{storageBytes(op->getOperand(0).getType())}
-               << shapeOf(op->getOperand(0)).indexBits();
+      bytes += paddedBytes(op->getOperand(0));
   });
   return bytes <= chip.sharedBytes / 2 && !managesSharedMemory(kernel);
 }

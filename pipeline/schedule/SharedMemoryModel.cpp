@@ -10,10 +10,6 @@
 
 namespace mlir::tile {
 
-static int64_t paddedBytes(Value tile) {
-  return int64_t{storageBytes(tile.getType())} << shapeOf(tile).indexBits();
-}
-
 /// With less than this, a conversion spends its time at barriers.
 static int64_t wantedScratch(Value tile, const Chip &chip) {
   return std::min(paddedBytes(tile), chip.sharedBytes / 16);

@@ -88,9 +88,8 @@ private:
     size_t number = readNumbers.at(load);
     const ReadSite &site = plan.sites->reads[number];
     std::optional<Route> wanted = constraints.read(number).getRoute();
-    Plan unused{plan.sites};
-    return !site.markedStages && constraints.allows("copy-async", unused, load, "") &&
-           llvm::any_of(engines, [&](Engine engine) {
+    return !site.markedStages && constraints.offers("copy-async") &&
+           !constraints.disables("copy-async") && llvm::any_of(engines, [&](Engine engine) {
              return !site.whyNotCopiedBy(engine) &&
                     wanted.value_or(routeOf(engine)) == routeOf(engine);
            });
@@ -106,8 +105,7 @@ private:
     TileShape shape(sizes);
     unsigned bytes = storageBytes(stored.getType()), swizzle = widestSwizzle(shape, bytes);
     bool isWhole = !use || shapeOf(use->get()).elements() == shape.elements();
-    int64_t size =
-        isWhole ? swizzledBytes(shape, bytes, swizzle) : int64_t{bytes} << shape.indexBits();
+    int64_t size = isWhole ? swizzledBytes(shape, bytes, swizzle) : paddedBytes(stored);
     tile.size = {std::max(tile.size.bytes, size),
                  isTensorRow(shape, bytes) ? bankLineBytes
                                            : std::max(maxAccessBytes, swizzleRows * swizzle)};

@@ -14,7 +14,7 @@ LogicalResult checkSumBlocks(const Sites &sites, const Constraints &constraints)
   };
   if (!constraints.offers("split-sums"))
     return refuse(sites.kernel, "sums are not split on " + chip.name + "; leave it out");
-  if (Plan unused{&sites}; !constraints.allows("split-sums", unused, sites.kernel, ""))
+  if (constraints.disables("split-sums"))
     return refuse(sites.kernel, "split-sums is disabled; run that pass");
   if (blocks > chip.maxClusterBlocks)
     return refuse(sites.kernel, "a cluster of " + chip.name + " has at most " +

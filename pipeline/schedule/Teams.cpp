@@ -18,10 +18,12 @@ static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product,
       !mma->hasOneUse() || loop.getTiedLoopYieldedValue(carried)->get() != mma.getResult())
     return false;
   return llvm::all_of(std::array{Side::Left, Side::Right}, [&](Side side) {
+    Operand operand(mma, side);
+    if (!operand.isReadByWarpgroups(*product.instruction))
+      return false;
     return llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [&](auto pair) {
       auto [site, read] = pair;
-      Operand operand(mma, side);
-      return read.byProducer && operand.isReadByWarpgroups(*product.instruction) &&
+      return read.byProducer &&
              (site.op == operand.stored.getDefiningOp() ||
               (site.op == operand.roundedRead().getOperation() && plan.bufferOf(site)->isRounded));
     });

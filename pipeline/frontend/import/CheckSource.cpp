@@ -55,6 +55,10 @@ static bool isScalar(Type type) {
              Float8E8M0FNUType, Float16Type, BFloat16Type, Float32Type, Float64Type>(type);
 }
 
+static bool isHalfByte(Type type) {
+  return type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type);
+}
+
 static LogicalResult checkAlignment(Location loc, Attribute bytes) {
   if (!isWithin(bytes, 1, 1 << 20) || !cast<IntegerAttr>(bytes).getValue().isPowerOf2())
     return emitError(loc) << "tile.align takes a power of two, in bytes, not " << bytes;
@@ -171,14 +175,14 @@ static LogicalResult checkType(Location loc, Type type) {
                             << "a tile has at most " << (1 << maxTileIndexBits)
                             << " elements; loop over smaller tiles";
     type = tile.getElementType();
-    if (type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type))
+    if (isHalfByte(type))
       return success();
   }
   if (isScalar(type) || (type.isTF32() && !isInMemory))
     return success();
   if (type.isTF32())
     return emitError(loc, "memory cannot hold tf32; read f32, and round it with arith.truncf");
-  if (type.isSignlessInteger(4) || isa<Float4E2M1FNType>(type))
+  if (isHalfByte(type))
     return emitError(loc) << "the type " << type << " is not supported outside a vector; read a "
                           << "tile of bytes, and split them with vector.bitcast";
   return emitError(loc)

@@ -4,8 +4,6 @@
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Target.h"
 
-#include <bit>
-
 namespace mlir::tile {
 
 /// A scale of 8 bits or fewer counts as it is, and a wider one as the nearest power of two.

@@ -2,14 +2,14 @@
 #include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/FloatFormat.h"
 #include "pipeline/ir/Target.h"
 
 namespace mlir::tile {
 
 /// Floats narrower than f32 are combined in f32, and rounded once.
 static Value widened(ArithBuilder &b, Value x) {
-  auto type = dyn_cast<FloatType>(getElementTypeOrSelf(x));
-  return type && type.getWidth() < 32 ? b.convert(x, b.getF32Type()) : x;
+  return isNarrowFloat(x.getType()) ? b.convert(x, b.getF32Type()) : x;
 }
 
 /// A sum may be fused with the products that only it uses.

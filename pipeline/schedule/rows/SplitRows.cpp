@@ -28,10 +28,7 @@ static int64_t registersOf(VectorType tile) {
 
 /// The registers that one tile may take: half of those that the block can have.
 static int64_t capacityOf(func::FuncOp kernel, const Chip &chip) {
-  std::optional<int64_t> warps = getInteger(kernel, attr::warps);
-  if (ScheduleAttr schedule = scheduleOf(kernel);
-      schedule && !schedule.getRoles().empty() && !warps)
-    warps = schedule.getRoles()[0].getWarps();
+  std::optional<int64_t> warps = warpsOf(kernel);
   int64_t threads = warps ? *warps * chip.warpSize : chip.maxThreads;
   return std::min(chip.registers, threads * (chip.threadRegisters + 1)) / 2;
 }

@@ -24,10 +24,9 @@ static bool mayStarve(GridOp grid, scf::ForOp sum, const Chip &chip) {
 
 /// A schedule with no other fields than these, and those of the rewrites that `kernel` has had.
 static ScheduleAttr scheduleWith(func::FuncOp kernel, OrderAttr order, BoolAttr variants) {
-  ScheduleAttr given = scheduleOf(kernel);
+  ScheduleAttr given = scheduleOrEmpty(kernel);
   return ScheduleAttr::get(kernel.getContext(), {}, {}, {}, {}, order, {}, {}, {},
-                           given ? given.getSplitRows() : nullptr,
-                           given ? given.getSharedBins() : nullptr, variants);
+                           given.getSplitRows(), given.getSharedBins(), variants);
 }
 
 /// A schedule that is written by hand is an order for every launch, unless it says otherwise.

@@ -154,9 +154,9 @@ struct ThroughF32 : RewritePattern {
         (llvm::none_of(op->getOperandTypes(), isNarrowFloat) &&
          llvm::none_of(op->getResultTypes(), isNarrowFloat)))
       return failure();
-    ArithBuilder b(op->getLoc(), rewriter);
     if (isConvertedInPairs(op, chip))
       return failure();
+    ArithBuilder b(op->getLoc(), rewriter);
     if (!isa<arith::ExtFOp, arith::TruncFOp>(op))
       return compute(op, b, rewriter);
     Value result = convert(b, op);
@@ -173,24 +173,23 @@ struct ThroughF32 : RewritePattern {
     auto inPairs = [&](Type source, Type result) {
       return isTile(x) && convertsInPairs(source, result, chip);
     };
-    auto narrowed = [&](Value wide) -> Value {
-      if (!inPairs(b.getF32Type(), to))
-        return narrow(b, wide, to);
-      return arith::TruncFOp::create(
-          b, op->getResult(0).getType(), wide, nullptr,
-          cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr());
-    };
     if (from.isF64())
       return b.convert(roundToOdd(b, x), to);
     if (from.isF32())
-      return isNative(to) ? Value() : narrowed(x);
+      return isNative(to) ? Value() : narrow(b, x, to);
     if (inPairs(from, b.getF16Type()) && isa<arith::ExtFOp>(op))
       return b.convert(b.convert(x, b.getF16Type()), to);
     if (isArgumentExtension(op))
       return to.isF32() ? Value() : b.convert(b.convert(x, b.getF32Type()), to);
     if (!isNative(from))
       return b.convert(widen(b, x), to);
-    return isNarrowFloat(to) ? narrowed(b.convert(x, b.getF32Type())) : Value();
+    if (!isNarrowFloat(to))
+      return nullptr;
+    Value wide = b.convert(x, b.getF32Type());
+    if (!inPairs(b.getF32Type(), to))
+      return narrow(b, wide, to);
+    return arith::TruncFOp::create(b, op->getResult(0).getType(), wide, nullptr,
+                                   cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr());
   }
 
   static LogicalResult compute(Operation *op, ArithBuilder &b, PatternRewriter &rewriter) {
@@ -200,7 +199,7 @@ struct ThroughF32 : RewritePattern {
     // These change the sign alone, even of a NaN, which a conversion need not keep.
     if (isa<arith::NegFOp, math::AbsFOp>(op) && FloatFormat(narrowType).hasNegativeZero) {
       unsigned width = narrowType.getIntOrFloatBitWidth();
-      Value bits = b.bitcast(op->getOperand(0), b.getIntegerType(width));
+      Value bits = b.bitsOf(op->getOperand(0));
       bits = isa<arith::NegFOp>(op) ? b.bitXor(bits, llvm::minIntN(width))
                                     : b.bitAnd(bits, llvm::maxIntN(width));
       return rewriter.replaceOp(op, b.bitcast(bits, narrowType)), success();
