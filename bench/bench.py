@@ -6,8 +6,8 @@ needs tilec's Python package, PyTorch and Triton, may run on another machine, an
 results.json beside the objects. `report` turns that into tables and plots. `tune` needs the GPU,
 and writes the tuning file of the layers again.
 
-The workloads named draft-*, type-* and stream-* have one configuration each, so `compile`
-fails if ptxas spills registers in one, or serializes its wgmmas.
+The workloads named draft-*, type-*, stream-* and program-* have one configuration each, so
+`compile` fails if ptxas spills registers in one, or serializes its wgmmas.
 """
 
 import argparse

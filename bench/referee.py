@@ -7,6 +7,7 @@ import tilec
 import torch
 import triton
 from draft_races import DRAFT_RACES
+from program_races import PROGRAM_RACES
 from races import RACES, Race
 from report import Json
 from stream_races import STREAM_RACES
@@ -17,7 +18,8 @@ from workloads import WORKLOADS, Variant
 
 def bind(step: Variant, race: Race, folder: Path) -> partial[None]:
     kernel = tilec.load(step.object_path(folder).with_suffix(".json"))[step.kernel]
-    return partial(kernel, *(race.arguments[argument["name"]] for argument in kernel.arguments))
+    names = [argument["name"] for argument in kernel.arguments if argument["name"] != "workspace"]
+    return partial(kernel, *(race.arguments[name] for name in names))
 
 
 def entrant_for(variant: Variant, race: Race, folder: Path) -> Entrant:
@@ -71,6 +73,6 @@ def run_races(workloads: list[str], folder: Path, each: bool) -> Json:
     races = [
         {"workload": name, **run_race(make(), WORKLOADS[name], folder, each)}
         for name in workloads
-        for make in (RACES | DRAFT_RACES | TYPE_RACES | STREAM_RACES)[name]
+        for make in (RACES | DRAFT_RACES | TYPE_RACES | STREAM_RACES | PROGRAM_RACES)[name]
     ]
     return {"setting": setting, "races": races}

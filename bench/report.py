@@ -6,7 +6,15 @@ from collections.abc import Callable, Container
 from html import escape
 from typing import Any
 
-from workloads import DRAFTS, LAYERS, TUNED_LAYERS, TYPES_AND_STREAMS, WITH_BARS, WORKLOADS
+from workloads import (
+    DRAFTS,
+    LAYERS,
+    PROGRAMS,
+    TUNED_LAYERS,
+    TYPES_AND_STREAMS,
+    WITH_BARS,
+    WORKLOADS,
+)
 
 Json = Any
 
@@ -100,6 +108,7 @@ def tables(outcome: Json) -> str:
         (tuned_table, WORKLOADS.keys() - WITH_BARS.keys() - LAYERS.keys()),
         (drafts_table, DRAFTS),
         (drafts_table, TYPES_AND_STREAMS),
+        (drafts_table, PROGRAMS),
         (layers_table, LAYERS),
     ]
     return "\n\n".join(

@@ -26,7 +26,7 @@ Defines = dict[str, int | str]
 
 @dataclass(frozen=True)
 class Variant:
-    """A kernel of examples/ or bench/kernels/, compiled with -D values, or else a tuning file."""
+    """A kernel or program of examples/ or bench/kernels/, with -D values or else a tuning file."""
 
     source: str
     kernel: str
@@ -43,7 +43,7 @@ class Variant:
     @property
     def source_path(self) -> Path:
         own = ROOT / "bench" / "kernels" / f"{self.source}.mlir"
-        return own if own.exists() else ROOT / "examples" / own.name
+        return own if own.exists() else ROOT / "examples" / f"{self.source}.mlir"
 
     @property
     def label(self) -> str:
@@ -51,7 +51,8 @@ class Variant:
         return "tuned" if self.tuning else values
 
     def object_path(self, folder: Path) -> Path:
-        return folder / f"{self.source}-{self.kernel}-{self.target}-{self.label}.ptx"
+        source = self.source.replace("/", "-")
+        return folder / f"{source}-{self.kernel}-{self.target}-{self.label}.ptx"
 
 
 def tiles(bm: int, bn: int, bk: int, **others: int | str) -> Defines:
@@ -133,7 +134,25 @@ TYPES_AND_STREAMS = {
     "stream-column-sums": (0.90, only("column_sums")),
     "stream-argmax": (0.90, only("argmax")),
 }
-WITH_BARS = DRAFTS | TYPES_AND_STREAMS
+
+
+def program(name: str) -> Variant:
+    return Variant(f"programs/{name}", name, {})
+
+
+# Likewise, for programs.
+PROGRAMS = {
+    "program-large": (0.98, program("matmul")),
+    "program-middling": (0.92, program("matmul")),
+    "program-16-rows": (0.92, program("matmul")),
+    "program-few-tiles": (0.90, program("matmul")),
+    "program-mlp": (0.98, program("mlp")),
+    "program-softmax": (0.93, program("softmax")),
+    "program-layernorm": (0.93, program("add_layernorm")),
+    "program-conv": (0.85, program("conv")),
+    "program-attention": (0.90, program("attention")),
+}
+WITH_BARS = DRAFTS | TYPES_AND_STREAMS | PROGRAMS
 
 # Linear layers of real models: the layer, and its rows, outputs and inputs.
 LAYERS = {

@@ -133,8 +133,7 @@ LogicalResult Compilation::chooseKernel() {
     if (kernels.size() > 1 && isVariant(variant) && attr::variantOf.on(variant) != options.kernel)
       variant.erase();
   // A program goes before the kernels that only it launches.
-  std::ranges::stable_partition(kernels,
-                                [](func::FuncOp one) { return one->hasAttr(attr::program); });
+  std::ranges::stable_partition(kernels, isTiledProgram);
   for (func::FuncOp kernel : kernels)
     if (kernel.getName() != options.kernel && SymbolTable::symbolKnownUseEmpty(kernel, *module))
       kernel.erase();
@@ -237,9 +236,8 @@ LogicalResult Compilation::runPasses(ModuleOp source, const PipelineEdits &edits
 std::string Compilation::printModule() {
   std::string text;
   llvm::raw_string_ostream stream(text);
-  auto isProgram = [](func::FuncOp function) { return bool(attr::program.on(function)); };
   if (options.pipeline.stopAfter != "tile-programs" ||
-      llvm::none_of(module->getOps<func::FuncOp>(), isProgram)) {
+      llvm::none_of(module->getOps<func::FuncOp>(), isTiledProgram)) {
     module->print(stream, OpPrintingFlags().enableDebugInfo());
     return text;
   }

@@ -111,10 +111,10 @@ FailureOr<runtime::Object> finishObject(Compilation &compilation, const OutputOp
   return runtime::Object{std::move(*metadata), bytes, std::move(*cubin), std::move(constants)};
 }
 
-std::string headerOf(const runtime::Object &object, const OutputOptions &options) try {
-  return runtime::generateLauncher({object}, options.prefix.empty()
-                                                 ? runtime::prefixFor(options.headerPath)
-                                                 : options.prefix)
+std::string headerOf(runtime::Object &object, const OutputOptions &options) try {
+  return runtime::generateLauncher({&object, 1}, options.prefix.empty()
+                                                     ? runtime::prefixFor(options.headerPath)
+                                                     : options.prefix)
       .header;
 } catch (const runtime::Error &error) {
   throw UsageError(error.what());

@@ -54,30 +54,36 @@ Value combine(ArithBuilder &b, vector::CombiningKind kind, Value x, Value y) {
   return vector::makeArithReduction(b, b.getLoc(), kind, x, y);
 }
 
-std::optional<vector::CombiningKind> reorderableKindOf(Operation *op) {
+template <typename... Ops>
+static bool isOneOf(OperationName name) {
+  return ((name.getTypeID() == TypeID::get<Ops>()) || ...);
+}
+
+std::optional<vector::CombiningKind> combiningKindOf(OperationName name) {
   using namespace arith;
   using enum vector::CombiningKind;
-  using Kind = std::optional<vector::CombiningKind>;
-  auto always = [](vector::CombiningKind kind) { return [kind](auto) { return Kind(kind); }; };
-  return llvm::TypeSwitch<Operation *, Kind>(op)
-      .Case([](AddFOp sum) {
-        return bitEnumContainsAll(sum.getFastmath(), FastMathFlags::reassoc) ? Kind(ADD) : Kind();
-      })
-      .Case([](AddIOp sum) {
-        return sum.getOverflowFlags() == IntegerOverflowFlags::none ? Kind(ADD) : Kind();
-      })
-      .Case<AndIOp>(always(AND))
-      .Case<OrIOp>(always(OR))
-      .Case<XOrIOp>(always(XOR))
-      .Case<MinSIOp>(always(MINSI))
-      .Case<MaxSIOp>(always(MAXSI))
-      .Case<MinUIOp>(always(MINUI))
-      .Case<MaxUIOp>(always(MAXUI))
-      .Case<MinimumFOp>(always(MINIMUMF))
-      .Case<MaximumFOp>(always(MAXIMUMF))
-      .Case<MinNumFOp>(always(MINNUMF))
-      .Case<MaxNumFOp>(always(MAXNUMF))
-      .Default(Kind());
+  static constexpr std::pair<bool (*)(OperationName), vector::CombiningKind> kinds[] = {
+      {isOneOf<AddFOp, AddIOp>, ADD},  {isOneOf<MulFOp, MulIOp>, MUL},
+      {isOneOf<AndIOp>, AND},          {isOneOf<OrIOp>, OR},
+      {isOneOf<XOrIOp>, XOR},          {isOneOf<MinSIOp>, MINSI},
+      {isOneOf<MaxSIOp>, MAXSI},       {isOneOf<MinUIOp>, MINUI},
+      {isOneOf<MaxUIOp>, MAXUI},       {isOneOf<MinimumFOp>, MINIMUMF},
+      {isOneOf<MaximumFOp>, MAXIMUMF}, {isOneOf<MinNumFOp>, MINNUMF},
+      {isOneOf<MaxNumFOp>, MAXNUMF}};
+  for (auto [matches, kind] : kinds)
+    if (matches(name))
+      return kind;
+  return std::nullopt;
+}
+
+std::optional<vector::CombiningKind> reorderableKindOf(Operation *op) {
+  using namespace arith;
+  bool keepsOrder = isa<MulFOp, MulIOp>(op);
+  if (auto sum = dyn_cast<AddFOp>(op))
+    keepsOrder = !bitEnumContainsAll(sum.getFastmath(), FastMathFlags::reassoc);
+  if (auto sum = dyn_cast<AddIOp>(op))
+    keepsOrder = sum.getOverflowFlags() != IntegerOverflowFlags::none;
+  return keepsOrder ? std::nullopt : combiningKindOf(op->getName());
 }
 
 vector::CombiningKind combiningKindOf(arith::AtomicRMWKind kind) {

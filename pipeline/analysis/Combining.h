@@ -16,6 +16,9 @@ Value combine(ArithBuilder &b, vector::CombiningKind kind, Value x, Value y);
 /// The kind of which `op` is one step, if the order of such steps is free.
 std::optional<vector::CombiningKind> reorderableKindOf(Operation *op);
 
+/// Of an op of `arith`, whatever its flags.
+std::optional<vector::CombiningKind> combiningKindOf(OperationName name);
+
 /// Of any kind but `assign`.
 vector::CombiningKind combiningKindOf(arith::AtomicRMWKind kind);
 

@@ -46,6 +46,8 @@ bool isThreadKernel(Operation *op) {
   return kernel && kernel->hasAttr(attr::threads);
 }
 
+bool isTiledProgram(Operation *function) { return function->hasAttr(attr::program); }
+
 bool isVariant(Operation *op) {
   func::FuncOp kernel = kernelOf(op);
   return kernel && kernel->hasAttr(attr::variantOf);

@@ -107,6 +107,9 @@ GridOp gridOf(func::FuncOp kernel);
 /// Whether `op` is a thread kernel, or stands in one.
 bool isThreadKernel(Operation *op);
 
+/// Whether `function` is a program that has been tiled, and so only calls its steps.
+bool isTiledProgram(Operation *function);
+
 /// Whether `op` is a variant of a kernel, or stands in one.
 bool isVariant(Operation *op);
 

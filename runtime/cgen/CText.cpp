@@ -133,10 +133,12 @@ std::string Scope::integer(const Expression &expression) const {
 
 std::string replaced(std::string_view text, std::string_view word, std::string_view with) {
   std::string result;
+  result.reserve(text.size() + text.size() / 8);
   for (size_t at = 0; (at = text.find(word)) != std::string_view::npos;
        text.remove_prefix(at + word.size()))
     result.append(text.substr(0, at)).append(with);
-  return result.append(text);
+  result.append(text);
+  return result;
 }
 
 } // namespace tilec::runtime::c

@@ -5,6 +5,8 @@
 
 #include "runtime/metadata/Object.h"
 
+#include <span>
+
 namespace tilec::runtime {
 
 struct LauncherText {
@@ -12,8 +14,9 @@ struct LauncherText {
 };
 
 /// With no `headerName`, the header holds it all. Otherwise `source` includes it by that name.
-/// Throws an Error if the objects do not go together.
-LauncherText generateLauncher(std::vector<Object> objects, const std::string &prefix,
+/// Sorts the objects into the order in which they are tried, and throws an Error if they do not go
+/// together.
+LauncherText generateLauncher(std::span<Object> objects, const std::string &prefix,
                               const std::string &headerName = "");
 
 /// The prefix that goes with a header's name.

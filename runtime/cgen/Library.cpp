@@ -39,8 +39,8 @@ constexpr Api apis[] = {
      ", context, device"},
 };
 
-const Api &apiOf(const std::vector<Object> &objects) {
-  const Metadata &leader = objects.at(0).metadata;
+const Api &apiOf(std::span<const Object> objects) {
+  const Metadata &leader = objects.front().metadata;
   for (const Object &object : objects)
     if (object.metadata.requirements.api != leader.requirements.api)
       fail("{} is for {} and {} is for {}: make one launcher for each API", leader.object,
@@ -109,7 +109,7 @@ std::string typeOf(const Argument &argument) {
   return type.bits == 1 ? "bool" : fmt::format("int{}_t", type.bits);
 }
 
-Library::Library(const std::vector<Object> &objects, const std::string &prefix, bool isOneFile)
+Library::Library(std::span<const Object> objects, const std::string &prefix, bool isOneFile)
     : objects(objects), api(apiOf(objects)), linkage(isOneFile ? "static inline " : "") {
   for (size_t number = 0; number < objects.size(); ++number) {
     const Metadata &metadata = objects[number].metadata;

@@ -37,7 +37,7 @@ struct Variant {
 /// All its names start with PREFIX, which is replaced last.
 class Library {
 public:
-  Library(const std::vector<Object> &objects, const std::string &prefix, bool isOneFile);
+  Library(std::span<const Object> objects, const std::string &prefix, bool isOneFile);
 
   const Kernel &first(const Entry &entry) const { return *variants[entry.variants[0]].kernel; }
   bool isOpaque() const { return api.name == "opencl"; }
@@ -58,7 +58,7 @@ public:
   /// Of the function that gives the size of its workspace.
   std::string measurerOf(const ProgramEntry &entry) const;
 
-  const std::vector<Object> &objects;
+  std::span<const Object> objects;
   const Api &api;
   std::string_view linkage;
   std::vector<Variant> variants;

@@ -8,6 +8,10 @@ namespace tilec::runtime {
 PreparedCall LoadedKernel::prepare(const Arguments &arguments,
                                    std::span<const DeviceAddress> addresses) {
   planner.take(arguments, addresses);
+  return {{prepareAccepted(arguments)}};
+}
+
+PreparedLaunch LoadedKernel::prepareAccepted(const Arguments &arguments) {
   const Kernel &chosen = planner.chooseEntryPoint();
   std::tuple key(&chosen, !arguments.grid.empty(), arguments.block);
   auto found = entries.find(key);
@@ -21,7 +25,7 @@ PreparedCall LoadedKernel::prepare(const Arguments &arguments,
   std::optional<Launch> launch = planner.plan(chosen);
   if (!entry.function)
     entry.function = device.load(object, entry.withBlock);
-  return {{{&entry.withBlock, entry.function.get(), std::move(launch)}}};
+  return {&entry.withBlock, entry.function.get(), std::move(launch)};
 }
 
 } // namespace tilec::runtime

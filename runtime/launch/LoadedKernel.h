@@ -17,6 +17,8 @@ public:
     planner.take(arguments, addresses);
     return planner.accepts();
   }
+  /// For the arguments that `accepts` has just seen. Throws an Error if it refused them.
+  PreparedLaunch prepareAccepted(const Arguments &arguments);
   PreparedCall prepare(const Arguments &arguments,
                        std::span<const DeviceAddress> addresses) override;
 

@@ -30,6 +30,13 @@ std::vector<int64_t> sizesOf(const Result &result, const Program &program,
   return sizes;
 }
 
+LoadedProgram::LoadedProgram(Device &device, const Object &object, const Program &program)
+    : device(device), object(object), program(program) {
+  for (const Step &step : program.steps)
+    for (const Kernel *kernel : choices.emplace_back(kernelsOf(object.metadata, program, step)))
+      kernels.try_emplace(kernel, device, object, *kernel);
+}
+
 void LoadedProgram::checkOverlaps(const Arguments &arguments,
                                   std::span<const DeviceAddress> addresses) const {
   auto spanOf = [&](const Argument &argument) {
@@ -95,13 +102,12 @@ PreparedCall LoadedProgram::prepare(const Arguments &arguments,
   addresses.push_back(device.constantsOf(object));
 
   PreparedCall call;
-  for (const Step &step : program.steps)
-    for (std::vector<const Kernel *> choices = kernelsOf(object.metadata, program, step);
-         const Kernel *kernel : choices) {
+  for (size_t number = 0; const Step &step : program.steps)
+    for (const auto &ownChoices = choices[number++]; const Kernel *kernel : ownChoices) {
       Arguments own = argumentsOf(step, *kernel, arguments, given.size(), leafValue);
-      LoadedKernel &loaded = kernels.try_emplace(kernel, device, object, *kernel).first->second;
-      if (kernel == choices.back() || loaded.accepts(own, addresses)) {
-        call.launches.push_back(std::move(loaded.prepare(own, addresses).launches[0]));
+      LoadedKernel &loaded = kernels.at(kernel);
+      if (loaded.accepts(own, addresses) || kernel == ownChoices.back()) {
+        call.launches.push_back(loaded.prepareAccepted(own));
         break;
       }
     }

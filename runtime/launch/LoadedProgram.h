@@ -8,8 +8,7 @@ namespace tilec::runtime {
 class LoadedProgram final : public LoadedRoutine {
 public:
   /// All three must outlive it.
-  LoadedProgram(Device &device, const Object &object, const Program &program)
-      : device(device), object(object), program(program) {}
+  LoadedProgram(Device &device, const Object &object, const Program &program);
 
   PreparedCall prepare(const Arguments &arguments,
                        std::span<const DeviceAddress> addresses) override;
@@ -24,6 +23,8 @@ private:
   const Object &object;
   const Program &program;
   std::map<const Kernel *, LoadedKernel> kernels;
+  /// For each step, the kernels that it may take. The last takes what the others refuse.
+  std::vector<std::vector<const Kernel *>> choices;
 };
 
 /// What a program needs for these arguments, which need not include its results or its workspace.

@@ -53,6 +53,10 @@ class WeightsTest(WorkspaceTest):
             self.assertEqual(cost.status, 0, cost.message)
             self.assertLess(cost.mebibytes - small.mebibytes, 64 * (copies + 0.5), name)
             self.assertTrue((self.folder / "w").read_bytes() == weights.tobytes())
+        # A header spells three bytes as four, and is held once before its prefix is put in.
+        cost = own_cost_of(self.folder / "k.mlirbc", "-t", "sm_80", f"--header={self.folder / 'h'}")
+        self.assertEqual(cost.status, 0, cost.message)
+        self.assertLess(cost.mebibytes - small.mebibytes, 64 * (2 + 2 * 4 / 3 + 0.5))
 
     def test_every_form_of_a_source_gives_the_same_results(self):
         weights = np.random.default_rng(0).integers(-128, 128, 5 << 20, np.int8)

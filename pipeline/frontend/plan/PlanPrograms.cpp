@@ -99,7 +99,7 @@ private:
     for (StringRef name : op.getKernels().getAsValueRange<FlatSymbolRefAttr>()) {
       auto kernel = symbols.lookup<func::FuncOp>(name);
       if (!kernel || !kernel.isPublic() || kernel.isExternal() || isThreadKernel(kernel) ||
-          attr::program.on(kernel))
+          isTiledProgram(kernel))
         return op.emitError() << "there is no tile kernel " << name;
       if (!llvm::equal(op.getArguments().getTypes(), kernel.getArgumentTypes(), fits))
         return op.emitError() << "this step does not give " << name
@@ -241,8 +241,7 @@ private:
 struct PlanProgramsPass : impl::PlanProgramsBase<PlanProgramsPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto programs = llvm::filter_to_vector(
-        module.getOps<func::FuncOp>(), [](func::FuncOp x) { return x->hasAttr(attr::program); });
+    auto programs = llvm::filter_to_vector(module.getOps<func::FuncOp>(), isTiledProgram);
     if (programs.empty())
       return;
     SymbolTable symbols(module);

@@ -23,7 +23,7 @@ constexpr size_t mostOpsRun = 1'000'000, deepestCall = 64, deepestFormula = 100'
 
 bool isUntiledProgram(func::FuncOp function) {
   if (!function.isPublic() || function.isExternal() || isThreadKernel(function) ||
-      attr::program.on(function))
+      isTiledProgram(function))
     return false;
   auto hasTensors = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<TensorType>); };
   if (hasTensors(function.getArgumentTypes()) || hasTensors(function.getResultTypes()))
@@ -250,13 +250,11 @@ bool Importer::importScalarOp(Operation *op) {
     return bindings.contains(result);
   }
   if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op)) {
-    Exprs values =
-        evaluate(op->getAttrOfType<AffineMapAttr>("map").getValue(), scalarsOf(op->getOperands()));
-    Expr result = values[0];
-    for (Expr other : llvm::drop_begin(values))
-      result = isa<affine::AffineMinOp>(op) ? f.apply<arith::MinSIOp>({result, other})
-                                            : f.apply<arith::MaxSIOp>({result, other});
-    return bindings[op->getResult(0)] = result, true;
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    bindings[op->getResult(0)] = isa<affine::AffineMinOp>(op)
+                                     ? extremeOf<arith::MinSIOp>(map, op->getOperands())
+                                     : extremeOf<arith::MaxSIOp>(map, op->getOperands());
+    return true;
   }
   StringRef name = op->getDialect() ? arithNameFor(op) : "";
   if (name.empty())

@@ -15,24 +15,19 @@ namespace mlir::tile::program {
 constexpr int64_t mostUnrolledTrips = 1024;
 
 SmallVector<Importer::Counter> Importer::countersOf(Operation *loop) {
-  auto extreme = [&](AffineMap map, ValueRange operands, bool isLeast) {
-    Exprs values = evaluate(map, scalarsOf(operands));
-    for (Expr other : llvm::drop_begin(values))
-      values[0] = isLeast ? f.apply<arith::MinSIOp>({values[0], other})
-                          : f.apply<arith::MaxSIOp>({values[0], other});
-    return values[0];
-  };
   SmallVector<Counter> counters;
   if (auto op = dyn_cast<affine::AffineForOp>(loop))
     return {{op.getInductionVar(),
-             extreme(op.getLowerBoundMap(), op.getLowerBoundOperands(), false),
-             extreme(op.getUpperBoundMap(), op.getUpperBoundOperands(), true),
+             extremeOf<arith::MaxSIOp>(op.getLowerBoundMap(), op.getLowerBoundOperands()),
+             extremeOf<arith::MinSIOp>(op.getUpperBoundMap(), op.getUpperBoundOperands()),
              f.index(op.getStepAsInt())}};
   if (auto op = dyn_cast<affine::AffineParallelOp>(loop)) {
     for (auto [dim, step] : llvm::enumerate(op.getSteps()))
       counters.push_back(
-          {op.getIVs()[dim], extreme(op.getLowerBoundMap(dim), op.getLowerBoundsOperands(), false),
-           extreme(op.getUpperBoundMap(dim), op.getUpperBoundsOperands(), true), f.index(step)});
+          {op.getIVs()[dim],
+           extremeOf<arith::MaxSIOp>(op.getLowerBoundMap(dim), op.getLowerBoundsOperands()),
+           extremeOf<arith::MinSIOp>(op.getUpperBoundMap(dim), op.getUpperBoundsOperands()),
+           f.index(step)});
     return counters;
   }
   if (auto op = dyn_cast<scf::ForOp>(loop); op && op.getUnsignedCmp())

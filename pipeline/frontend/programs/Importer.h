@@ -70,6 +70,13 @@ private:
   /// The scalars that a region gives. Where an assertion in it fails, a float is NaN.
   Exprs evaluate(Region &region, ArrayRef<Expr> arguments);
   Exprs evaluate(AffineMap map, ArrayRef<Expr> operands);
+  /// The least or the greatest of a map's results.
+  template <typename ExtremeOp>
+  Expr extremeOf(AffineMap map, ValueRange operands) {
+    Exprs values = evaluate(map, scalarsOf(operands));
+    return llvm::accumulate(llvm::drop_begin(values), values[0],
+                            [&](Expr x, Expr y) { return f.apply<ExtremeOp>({x, y}); });
+  }
 
   void bind(ValueRange values, ArrayRef<Binding> bound);
   SmallVector<Binding> bindingsOf(ValueRange values);

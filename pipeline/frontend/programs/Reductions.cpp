@@ -1,4 +1,5 @@
 // Which loops are reductions, whose terms may be combined in any order.
+#include "pipeline/analysis/Combining.h"
 #include "pipeline/frontend/programs/Importer.h"
 #include "pipeline/ir/Tile.h"
 
@@ -9,20 +10,7 @@ namespace mlir::tile::program {
 using vector::CombiningKind;
 
 static std::optional<CombiningKind> combinerOf(Expr step) {
-  using namespace arith;
-  using enum CombiningKind;
-  const std::pair<bool, CombiningKind> kinds[] = {
-      {step->applies<AddFOp, AddIOp>(), ADD},  {step->applies<MulFOp, MulIOp>(), MUL},
-      {step->applies<AndIOp>(), AND},          {step->applies<OrIOp>(), OR},
-      {step->applies<XOrIOp>(), XOR},          {step->applies<MinSIOp>(), MINSI},
-      {step->applies<MaxSIOp>(), MAXSI},       {step->applies<MinUIOp>(), MINUI},
-      {step->applies<MaxUIOp>(), MAXUI},       {step->applies<MinimumFOp>(), MINIMUMF},
-      {step->applies<MaximumFOp>(), MAXIMUMF}, {step->applies<MinNumFOp>(), MINNUMF},
-      {step->applies<MaxNumFOp>(), MAXNUMF}};
-  for (auto [applies, kind] : kinds)
-    if (applies)
-      return kind;
-  return std::nullopt;
+  return step->kind == Kind::Apply ? combiningKindOf(step->name.value()) : std::nullopt;
 }
 
 /// Narrow floats are summed, and their products made, in f32.
