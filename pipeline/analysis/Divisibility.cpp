@@ -3,6 +3,7 @@
 #include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Annotations.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -18,6 +19,23 @@ static bool isFilled(Operation *op) {
   return llvm::all_of(op->getRegions(), [](Region &one) {
     return !one.empty() && one.front().mightHaveTerminator();
   });
+}
+
+/// What the launcher has checked, with a precondition `x % 2^n == 0`.
+static unsigned requiredZeroBits(Value x) {
+  auto isRequiredZero = [](Operation *user) {
+    auto test = dyn_cast<arith::CmpIOp>(user);
+    return test && test.getPredicate() == arith::CmpIPredicate::eq &&
+           matchPattern(test.getRhs(), m_Zero()) &&
+           llvm::any_of(test->getUsers(), llvm::IsaPred<RequireOp>);
+  };
+  unsigned bits = 0;
+  for (Operation *user : x.getUsers())
+    if (isa<arith::RemUIOp, arith::RemSIOp>(user) && user->getOperand(0) == x &&
+        llvm::any_of(user->getUsers(), isRequiredZero))
+      if (uint64_t divisor = getConstantIntValue(user->getOperand(1)).value_or(0))
+        bits = std::max<unsigned>(bits, std::countr_zero(divisor));
+  return bits;
 }
 
 static unsigned zeroBitsOfResult(OpResult result, ZeroBitsOf of) {
@@ -56,6 +74,14 @@ static unsigned zeroBitsOfResult(OpResult result, ZeroBitsOf of) {
         auto integers = llvm::make_filter_range(op->getOperands(), std::not_fn(isBuffer));
         return *llvm::min_element(llvm::map_to_vector(integers, of));
       })
+      .Case([](SizeOp op) {
+        // Each role has its own copy of the op.
+        unsigned bits = 0;
+        for (Operation *user : op.getArgument().getUsers())
+          if (auto same = dyn_cast<SizeOp>(user); same && same.getDim() == op.getDim())
+            bits = std::max(bits, requiredZeroBits(same));
+        return bits;
+      })
       .Case([](StrideOp op) {
         MemRefType type = op.getArgument().getType();
         bool innermost = int64_t(op.getDim()) == type.getRank() - 1;
@@ -65,6 +91,8 @@ static unsigned zeroBitsOfResult(OpResult result, ZeroBitsOf of) {
 }
 
 static unsigned zeroBitsOfArgument(BlockArgument argument, ZeroBitsOf of) {
+  if (isa<func::FuncOp>(argument.getOwner()->getParentOp()))
+    return requiredZeroBits(argument);
   auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
   if (!loop || !isFilled(loop))
     return 0;

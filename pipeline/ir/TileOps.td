@@ -37,12 +37,12 @@ def Tile_GridOp : Tile_Op<"grid", [SingleBlock, NoTerminator]> {
   let hasVerifier = 1;
 }
 
-def Tile_StepOp : Tile_Op<"step"> {
+def Tile_StepOp : Tile_Op<"step", [AttrSizedOperandSegments]> {
   let summary = "In a program: launches the first of these kernels that takes the arguments";
   let description = [{
     A function with steps is a [program](programs.md#reading-and-editing-the-kernels) that has been tiled. A
     memref is an argument of the program, a `memref.alloc` or a constant global. The kernels' types for it
-    may differ as a `memref.cast` allows.
+    may differ as a `memref.cast` allows. With `if %condition` after its arguments, it runs only where that holds.
 
     ```mlir
     %hidden = memref.alloc(%rows) : memref<?x64xf16>
@@ -50,8 +50,10 @@ def Tile_StepOp : Tile_Op<"step"> {
     ```
   }];
   let arguments = (ins ConfinedAttr<FlatSymbolRefArrayAttr, [ArrayMinCount<1>]>:$kernels,
-                       Variadic<AnyType>:$arguments);
-  let assemblyFormat = "$kernels `` `(` $arguments `)` attr-dict (`:` type($arguments)^)?";
+                       Variadic<AnyType>:$arguments, Optional<I1>:$condition);
+  let assemblyFormat = [{
+    $kernels `` `(` $arguments `)` (`if` $condition^)? attr-dict (`:` type($arguments)^)?
+  }];
 }
 
 def Tile_LaunchOp : Tile_Op<"launch"> {

@@ -50,6 +50,9 @@ unsigned Plan::producerRegisters(unsigned blocksPerSm) const {
       llvm::count_if(reads, std::mem_fn(&ReadPlan::byProducer)) > 2 &&
       estimate.registers <= leftForConsumers(*this, least + trade.unit, blocksPerSm))
     least += trade.unit;
+  // Nor is one more block on an SM worth that spill.
+  if (least == trade.producer && bandRows > 1 && !roleRegisters[0] && blocksPerSm > 1)
+    least = trade.multicastProducer;
   unsigned wanted = hasCopiers() ? trade.mostCopier : trade.roomyProducer;
   auto canSpare = [&] {
     return !roleRegisters[0] &&

@@ -143,8 +143,11 @@ static void addRead(const ReadSite &site, const ReadPlan &read, BlockShape block
           accesses = llvm::divideCeil(tile.getNumElements(), run * block.threads());
   int64_t data = accesses * int64_t(llvm::divideCeil(run * storageBytes(tile), 4));
   // The back ends compute addresses once, before the loop. A gather's each keep some of the 64-bit
-  // values that they come from.
-  loop.held += site.op.getOffsets() ? 8 * accesses : accesses / 2;
+  // values that they come from, and so do those of a matrix whose elements are masked one by one.
+  // Without a mask, such an element takes one and a half registers in ptxas's code for a matmul.
+  bool readsSingly = run == 1 && tile.getRank() > 1;
+  bool isScattered = site.op.getOffsets() || (readsSingly && site.op.getMask());
+  loop.held += isScattered ? 8 * accesses : readsSingly ? accesses * 3 / 2 : accesses / 2;
   if (!read.isAsync())
     (read.stages > 1 ? loop.held : loop.passing) += data;
 }

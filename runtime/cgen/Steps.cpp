@@ -62,9 +62,12 @@ private:
   void writeStep(const Step &step) {
     std::vector<const Kernel *> kernels =
         kernelsOf(library.objects[object].metadata, program, step);
+    std::string runs = "!status.code";
+    if (step.condition)
+      runs += fmt::format(" && {} != 0", scope.integer(*step.condition));
     if (&step != program.steps.data())
-      line("if (!status.code)\n    status = PREFIX_tilec_order(stream);");
-    line("if (!status.code) {{");
+      line("if ({})\n    status = PREFIX_tilec_order(stream);", runs);
+    line("if ({}) {{", runs);
     std::string arguments;
     for (size_t number = 0; number < step.arguments.size(); ++number) {
       const StepArgument &passed = step.arguments[number];

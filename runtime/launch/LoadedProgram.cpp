@@ -102,8 +102,11 @@ PreparedCall LoadedProgram::prepare(const Arguments &arguments,
   addresses.push_back(device.constantsOf(object));
 
   PreparedCall call;
-  for (size_t number = 0; const Step &step : program.steps)
-    for (const auto &ownChoices = choices[number++]; const Kernel *kernel : ownChoices) {
+  for (size_t number = 0; const Step &step : program.steps) {
+    const std::vector<const Kernel *> &ownChoices = choices[number++];
+    if (step.condition && !evaluateInteger(*step.condition, leafValue))
+      continue;
+    for (const Kernel *kernel : ownChoices) {
       Arguments own = argumentsOf(step, *kernel, arguments, given.size(), leafValue);
       LoadedKernel &loaded = kernels.at(kernel);
       if (loaded.accepts(own, addresses) || kernel == ownChoices.back()) {
@@ -111,6 +114,7 @@ PreparedCall LoadedProgram::prepare(const Arguments &arguments,
         break;
       }
     }
+  }
   return call;
 }
 

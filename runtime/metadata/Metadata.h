@@ -147,6 +147,7 @@ struct Step {
   /// They take the same arguments, and the first that does not refuse them runs.
   std::vector<std::string> kernels;
   std::vector<StepArgument> arguments;
+  std::optional<Expression> condition; ///< The step is skipped where this is zero.
 };
 
 /// An argument that a program only writes, and whose sizes follow from the others'.

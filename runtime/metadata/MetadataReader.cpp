@@ -188,6 +188,8 @@ StepArgument readStepArgument(const Field &field) {
 Step readStep(const Field &field) {
   Step step{field["kernels"].list(&Field::string), field["arguments"].list(readStepArgument)};
   field["kernels"].require(!step.kernels.empty(), "a list of one or more");
+  if (field.json.contains("when"))
+    step.condition = readExpression(field["when"]);
   return step;
 }
 

@@ -100,7 +100,10 @@ Json writeStepArgument(const StepArgument &given) {
 }
 
 Json writeStep(const Step &step) {
-  return {{"kernels", step.kernels}, {"arguments", writeEach(step.arguments, writeStepArgument)}};
+  Json json{{"kernels", step.kernels}, {"arguments", writeEach(step.arguments, writeStepArgument)}};
+  if (step.condition)
+    json["when"] = writeExpression(*step.condition);
+  return json;
 }
 
 Json writeResult(const Result &result) {

@@ -55,6 +55,14 @@ def matmul_deep(rng):
     return returning(dict(a=a, b=b), (np.float16(to_f64(a) @ to_f64(b)), np.float16))
 
 
+def matmul_in_parts(m, n, k):
+    def make(rng):
+        a, b = (rng.integers(-1, 2, shape).astype("f2") for shape in [(m, k), (k, n)])
+        return returning(dict(a=a, b=b), (to_f64(a) @ to_f64(b), np.float16))
+
+    return make
+
+
 def matmul_memref(rng):
     """Needs all the digits of f32."""
     a, b, c = (
@@ -208,6 +216,9 @@ CASES = [
     case("matmul", "whole", matmul(128, 192, 256)),
     case("matmul", "ragged", matmul(67, 45, 131)),
     case("matmul", "deep", matmul_deep, 0),
+    # Deep enough to be split on every chip, into parts of which the last are short or empty.
+    case("matmul", "parts", matmul_in_parts(8, 24, 132 * 2048 + 40), 0),
+    case("matmul", "unaligned_parts", matmul_in_parts(5, 130, 66 * 2048 + 3), 0),
     case("matmul", "no_rows", matmul(0, 64, 64)),
     case("matmul", "no_depth", matmul(20, 24, 0), 0),
     case("matmul_memref", "", matmul_memref, 1e-5),

@@ -109,6 +109,10 @@ private:
         if (failed(noteEffects(given, taken, op)))
           return failure();
     }
+    if (op.getCondition()) {
+      if (step.condition = expressionOf(op.getCondition(), op); !step.condition)
+        return failure();
+    }
     for (Value given : op.getArguments())
       if (failed(describe(given, op, step.arguments.emplace_back())))
         return failure();

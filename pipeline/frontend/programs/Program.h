@@ -65,6 +65,7 @@ struct Step {
   Exprs axes, indices;
   Expr value = nullptr;
   Nest *nest = nullptr;
+  Expr condition = nullptr; ///< If it runs only for some sizes.
 
   unsigned position() const { return nest ? nest->position : output->position; }
   Exprs roots() const; ///< All that it evaluates.
@@ -137,5 +138,7 @@ void chooseLayouts(Program &program);
 void mergeAxes(Program &program);
 /// Gives a reduction that too few blocks would share a step of partial results.
 void splitLongReductions(Program &program, int64_t processors);
+/// Likewise a deep product with few tiles, unless a cluster's blocks can share it as quickly.
+void splitDeepProducts(Program &program, int64_t processors, bool hasClusters);
 
 } // namespace mlir::tile::program

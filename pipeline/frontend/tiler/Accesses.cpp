@@ -2,28 +2,9 @@
 // and otherwise a gather or a scatter. Past the end of an axis, a read gives its padding.
 #include "pipeline/frontend/tiler/KernelWriter.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::tile::program {
-
-Expr KernelWriter::withMultiples(Expr expr) {
-  Substitution map;
-  for (Expr size : findNodes(expr, [&](Expr node) { return multiples.contains(node); })) {
-    map[size] = multiples.at(size);
-    // `tile.align` asks nothing of a memref with one row.
-    if (Expr holds = f.equal(size, map[size]); !uniforms.contains(holds)) {
-      OpBuilder::InsertionGuard guard = enterPrologue();
-      cf::AssertOp::create(b, scalarOf(holds), "a row must be a multiple of 16 bytes");
-    }
-  }
-  // A divisor stays as it is, so that the quotient is shared.
-  for (Expr node : findNodes(expr, [](Expr x) {
-         return x->kind == Kind::Div || x->kind == Kind::Mod || x->kind == Kind::Read;
-       }))
-    map[node] = node;
-  return f.substitute(expr, map);
-}
 
 Value KernelWriter::startOf(Expr index) {
   Exprs tiled = tiledOf(index->free);
@@ -48,6 +29,25 @@ std::optional<KernelWriter::Access> KernelWriter::asBox(const Buffer &buffer,
   }
   access.indices = llvm::map_to_vector(place, [&](Expr index) { return startOf(index); });
   return access;
+}
+
+/// For a read that can leave its buffer only past the end of a dimension that the tile spans.
+std::optional<KernelWriter::Access> KernelWriter::asCutBox(const Buffer &buffer,
+                                                           ArrayRef<Expr> indices, Expr isInside) {
+  Exprs cut, conditions;
+  for (auto [index, size] : llvm::zip_equal(indices, buffer.sizes))
+    if (Expr holds = f.inRange(index, size); llvm::is_contained(conjunctsOf(isInside), holds) &&
+                                             !constantOf(holds) && f.isNotNegative(index) &&
+                                             tiledOf(index->free).size() == 1) {
+      cut.push_back(tiledOf(index->free)[0]);
+      conditions.push_back(holds);
+    }
+  if (cut.empty() || !without(conjunctsOf(isInside), conditions).empty())
+    return std::nullopt;
+  std::optional<Access> box = asBox(buffer, indices);
+  if (box)
+    box->cut = cut;
+  return box;
 }
 
 Value KernelWriter::viewOf(const Buffer &buffer, Expr offset, ArrayRef<Expr> sizes,
@@ -106,9 +106,9 @@ std::optional<KernelWriter::Access> KernelWriter::asBoxOfView(const Buffer &buff
     }
     access.indices.push_back(startOf(index));
     sizes.push_back(f.add(f.greatest(index), f.index(1)));
-    distances.push_back(withMultiples(stride));
+    distances.push_back(stride);
   }
-  access.memref = viewOf(buffer, withMultiples(offset), sizes, distances);
+  access.memref = viewOf(buffer, offset, sizes, distances);
   return access;
 }
 
@@ -119,6 +119,8 @@ KernelWriter::Access KernelWriter::accessTo(const Buffer &buffer, ArrayRef<Expr>
     free.append(index->free);
   Exprs axes = tiledOf(free);
   Expr address = program.addressOf(buffer, indices);
+  if (std::optional<Access> box = asCutBox(buffer, indices, isInside))
+    return *box;
   if (constantOf(isInside) == 1 || axes.empty()) {
     std::optional<Access> box = asBox(buffer, indices);
     if (box = box ? box : asBoxOfView(buffer, address); box && box->axes.size() == axes.size())
@@ -129,14 +131,14 @@ KernelWriter::Access KernelWriter::accessTo(const Buffer &buffer, ArrayRef<Expr>
   std::ranges::stable_partition(axes, [&](Expr axis) { return axis != contiguous; });
   Tile mask = evaluate(isInside);
   for (Expr axis : llvm::make_filter_range(axes, [&](Expr x) { return isRagged(x); })) {
-    Tile exists = combine({evaluate(axis), evaluate(withMultiples(axis->size))},
+    Tile exists = combine({evaluate(axis), evaluate(axis->size)},
                           [&](ArrayRef<Value> x) { return b.lt(x[0], x[1]); });
     mask = combine({exists, mask}, [&](ArrayRef<Value> x) { return b.bitAnd(x[0], x[1]); });
   }
   return {.memref = memrefs.at(&buffer),
           .indices = SmallVector<Value>(indices.size(), scalarOf(f.index(0))),
           .axes = axes,
-          .offsets = spread(evaluate(withMultiples(address)), axes),
+          .offsets = spread(evaluate(address), axes),
           .mask = spread(mask, axes)};
 }
 
@@ -166,7 +168,9 @@ Tile KernelWriter::read(Expr read, Expr padding) {
     return {vector::GatherOp::create(b, type, access.memref, access.indices, access.offsets,
                                      access.mask, b.broadcast(otherwise, type.getShape())),
             access.axes};
-  auto inBounds = llvm::map_to_vector(access.axes, [&](Expr axis) { return !isRagged(axis); });
+  auto inBounds = llvm::map_to_vector(access.axes, [&](Expr axis) {
+    return !isRagged(axis) && !llvm::is_contained(access.cut, axis);
+  });
   AffineMap map =
       AffineMap::getMultiDimMapWithTargets(access.indices.size(), access.dims, b.getContext());
   return {vector::TransferReadOp::create(b, type, access.memref, access.indices, otherwise, map,

@@ -23,8 +23,7 @@ void KernelWriter::addBuffers() {
     if (step.nest ? llvm::is_contained(step.nest->written, buffer) : buffer == step.output->home)
       hints.set("llvm.noalias", b.getUnitAttr());
     Alignment alignment = alignmentOf(program, *buffer);
-    bool isAssumed = alignment == Alignment::Maybe && assumesAlignment;
-    if (alignment == Alignment::Always || isAssumed)
+    if (alignment == Alignment::Always || (alignment == Alignment::Maybe && assumesAlignment))
       hints.set(attr::align, b.getI64IntegerAttr(fastAlignment));
     MemRefType type = signature.parameterTypeOf(*buffer);
     (void)kernel.insertArgument(number, type, hints.getDictionary(b.getContext()), step.loc);
@@ -39,11 +38,29 @@ void KernelWriter::addBuffers() {
       auto parts = memref::ExtractStridedMetadataOp::create(b, memref);
       for (auto [dim, stride] : llvm::enumerate(parts.getStrides()))
         uniforms[f.symbol(Kind::Stride, b.getIndexType(), buffer->number, dim)] = stride;
-    } else if (isAssumed && sizes.size() > 1 && sizes.back()->kind == Kind::Size) {
-      Expr run = f.index(fastAlignment / storageBytes(type));
-      multiples.try_emplace(sizes.back(), f.mul(f.div(sizes.back(), run), run));
     }
   }
+}
+
+/// The rows of an aligned matrix are whole runs of 16 bytes, unless it has only one. Saying so of
+/// every dimension of that size spares each access its code for a run that is cut.
+void KernelWriter::requireWholeRuns() {
+  llvm::MapVector<Expr, int64_t> runs;
+  for (Buffer *buffer : signature.buffers)
+    if (Exprs sizes = inMemoryOrder(*buffer, buffer->sizes);
+        alignmentOf(program, *buffer) == Alignment::Maybe && sizes.size() > 1 &&
+        sizes.back()->kind == Kind::Size && typeOf(*buffer).getLayout().isIdentity())
+      runs[sizes.back()] = std::max<int64_t>(runs.lookup(sizes.back()),
+                                             fastAlignment / storageBytes(buffer->element));
+  for (Buffer *buffer : signature.buffers)
+    for (auto [dim, size] : llvm::enumerate(inMemoryOrder(*buffer, buffer->sizes)))
+      if (runs.contains(size) &&
+          (dim + 1 == buffer->sizes.size() ||
+           uniforms[size].getDefiningOp()->getOperand(0) == memrefs[buffer])) {
+        Value own = memref::DimOp::create(b, memrefs[buffer], int64_t(dim));
+        cf::AssertOp::create(b, b.eq(b.remUnsigned(own, runs[size]), 0),
+                             "a row must be a multiple of 16 bytes");
+      }
 }
 
 Tile KernelWriter::evaluateOwn(Expr expr) {
@@ -155,6 +172,8 @@ void KernelWriter::writeGrid(ArrayRef<Expr> axes) {
 LogicalResult KernelWriter::write() {
   b.setLoc(step.loc);
   addBuffers();
+  if (assumesAlignment)
+    requireWholeRuns();
   for (const Check &check : tiling.conditions)
     cf::AssertOp::create(b, scalarOf(check.condition), check.message);
   if (step.nest) {

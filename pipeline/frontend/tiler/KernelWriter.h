@@ -26,11 +26,13 @@ private:
     Exprs axes;
     SmallVector<unsigned> dims; ///< The memref's dimension for each axis.
     Value offsets, mask;
+    Exprs cut; ///< The axes along which a box may reach past the end of `memref`.
   };
 
   // KernelWriter.cpp: the arguments, the grid and loops.
   Tile evaluateOwn(Expr expr) override;
   void addBuffers();
+  void requireWholeRuns();
   void writeGrid(ArrayRef<Expr> axes);
   bool isRagged(Expr axis) const;
   /// Where the tile lies within all of `axes`. Null if it always does.
@@ -51,12 +53,11 @@ private:
   Expr paddedReadOf(Expr choice);
   Access accessTo(const Buffer &buffer, ArrayRef<Expr> indices, Expr isInside);
   std::optional<Access> asBox(const Buffer &buffer, ArrayRef<Expr> indices);
+  std::optional<Access> asCutBox(const Buffer &buffer, ArrayRef<Expr> indices, Expr isInside);
   std::optional<Access> asBoxOfView(const Buffer &buffer, Expr address);
   /// Of `type` if that is not null, and else with all that is known in its type.
   Value viewOf(const Buffer &buffer, Expr offset, ArrayRef<Expr> sizes, ArrayRef<Expr> strides,
                MemRefType type = nullptr);
-  /// Says what `assumesAlignment` implies of the sizes in `expr`.
-  Expr withMultiples(Expr expr);
   Value startOf(Expr index);
 
   // Reductions.cpp
@@ -78,7 +79,6 @@ private:
   bool assumesAlignment;
   DenseMap<const Buffer *, Value> memrefs;
   DenseMap<Expr, Value> starts; ///< Where the current tile starts along each axis.
-  Substitution multiples;
 };
 
 /// Gives the kernel an argument for each of the signature's scalars that it lacks.

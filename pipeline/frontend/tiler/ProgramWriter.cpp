@@ -240,7 +240,8 @@ private:
       arguments.push_back(memrefOf(*buffer));
     for (Expr scalar : signature.scalars)
       arguments.push_back(scalarOf(scalar));
-    explain(StepOp::create(b, b.getArrayAttr(names), arguments))
+    explain(StepOp::create(b, b.getArrayAttr(names), arguments,
+                           step.condition ? scalarOf(step.condition) : Value()))
         << "step " << number << ": " << cast<FlatSymbolRefAttr>(names[0]).getValue()
         << " stores this";
     return success();

@@ -76,11 +76,16 @@ Exprs KernelWriter::nextGroupOver(ArrayRef<Expr> axes) {
         (needed.empty() || isRelative))
       group.push_back(node);
   }
+  // What is still needed after a product takes registers all through it.
+  std::ranges::stable_partition(
+      group, [](Expr node) { return !relativeMaximumOf(node) || !asProduct(node); });
   return group;
 }
 
 void KernelWriter::reduceTogether(ArrayRef<Expr> group) {
-  ArrayRef<Expr> axes = group[0]->axes();
+  // With the axes of unknown size outermost, a trip's number is divided only by constants.
+  Exprs axes(group[0]->axes());
+  std::ranges::stable_partition(axes, [](Expr axis) { return !constantOf(axis->size); });
   auto topOf = [&](Expr sum) {
     Expr top = relativeMaximumOf(sum);
     return llvm::is_contained(group, top) ? top : nullptr;

@@ -11,12 +11,17 @@ using Order = arith::CmpIPredicate;
 
 static unsigned widthOf(Value integer) { return bitWidthOf(integer.getType()); }
 
-/// The weights of a tile, if they are small constants. They hold modulo its type's range.
+/// It holds modulo the range of the tile's type.
+static std::optional<Polynomial> polynomialOf(Value tile, IntegerAnalysis &integers) {
+  return widthOf(tile) == 64   ? integers.polynomial(tile)
+         : widthOf(tile) == 32 ? integers.polynomialModulo32(tile)
+                               : std::nullopt;
+}
+
+/// The weights of a tile, if they are small constants.
 static std::optional<SmallVector<int64_t>> weightsOf(Value tile, IntegerAnalysis &integers) {
   constexpr int64_t mostWeight = 1 << 20;
-  std::optional<Polynomial> sum = widthOf(tile) == 64   ? integers.polynomial(tile)
-                                  : widthOf(tile) == 32 ? integers.polynomialModulo32(tile)
-                                                        : std::nullopt;
+  std::optional<Polynomial> sum = polynomialOf(tile, integers);
   if (!sum)
     return std::nullopt;
   SmallVector<int64_t> weights;
@@ -27,6 +32,40 @@ static std::optional<SmallVector<int64_t>> weightsOf(Value tile, IntegerAnalysis
     weights.push_back(*weight);
   }
   return weights;
+}
+
+/// `x < bound` is the same for a run of elements that count up from a multiple of its length, if
+/// the bound is such a multiple too. Gives the index bits that number the longest such run.
+static Bits runBitsOf(arith::CmpIOp op, IntegerAnalysis &integers) {
+  using enum arith::CmpIPredicate;
+  if (op.getPredicate() == eq || op.getPredicate() == ne)
+    return 0;
+  bool isMirrored = llvm::is_contained({sgt, sle, ugt, ule}, op.getPredicate());
+  std::optional<Polynomial> x = polynomialOf(op->getOperand(isMirrored), integers),
+                            bound = polynomialOf(op->getOperand(!isMirrored), integers);
+  if (!x || !bound)
+    return 0;
+  Bits run = 0;
+  Polynomial rest = *x;
+  for (int64_t length = 2;; length *= 2) {
+    const Monomial *next = llvm::find_if(rest.terms(), [&](const Monomial &term) {
+      return term.bit && term.factors.empty() && term.coefficient == length / 2;
+    });
+    auto isMultiple = [&](const Monomial &term) {
+      unsigned zeros = std::countr_zero(uint64_t(term.coefficient));
+      for (Value factor : term.factors)
+        zeros += integers.zeroBits(factor);
+      return zeros >= llvm::Log2_64(length);
+    };
+    if (next == rest.terms().end())
+      return run;
+    Bits bit = next->bit;
+    rest = rest - *next;
+    if (((rest.bits() | bound->bits()) & bit) || !llvm::all_of(bound->terms(), isMultiple) ||
+        !llvm::all_of(rest.terms(), isMultiple))
+      return run;
+    run |= bit;
+  }
 }
 
 Ramps::Ramps(Operation *kernel) {
@@ -44,6 +83,8 @@ Ramps::Ramps(Operation *kernel) {
         (shapeOf(op->getResult(0)).rank() > 1 ||
          llvm::any_of(op->getUsers(), llvm::IsaPred<vector::BroadcastOp, vector::ShapeCastOp>)))
       llvm::for_each(op->getOperands(), survey);
+    if (auto compare = dyn_cast<arith::CmpIOp>(op); compare && isTile(compare))
+      idleBits[op] = runBitsOf(compare, integers);
   });
 }
 
@@ -163,8 +204,16 @@ static bool mergeUpperBounds(arith::AndIOp op, Distributor &d) {
 }
 
 bool Ramps::distribute(Operation *op, Distributor &d) const {
-  if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return distributeComparison(compare, 0, d) || distributeComparison(compare, 1, d);
+  if (auto compare = dyn_cast<arith::CmpIOp>(op)) {
+    if (!distributeComparison(compare, 0, d) && !distributeComparison(compare, 1, d))
+      distributeElementwise(op, d);
+    // An access whose mask is one value along each run needs no branch for runs that it cuts.
+    const Layout &layout = d.layoutOf(compare);
+    Bits idle = idleBits.lookup(op) & layout.registerBits();
+    for (Bits index : layout.registers())
+      d[compare].set(index, d[compare].at(index & ~idle));
+    return true;
+  }
   auto both = dyn_cast<arith::AndIOp>(op);
   return both && mergeUpperBounds(both, d);
 }

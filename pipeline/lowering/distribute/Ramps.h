@@ -28,6 +28,8 @@ private:
   bool distributeComparison(arith::CmpIOp op, unsigned side, Distributor &d) const;
 
   DenseMap<Value, Ramp> ramps;
+  /// For a comparison, the bits of an index that its result does not depend on.
+  DenseMap<Operation *, Bits> idleBits;
 };
 
 } // namespace mlir::tile

@@ -108,10 +108,15 @@ public:
                       [](auto x, auto y) { return nestingOf(x.first) < nestingOf(y.first); });
     ArithBuilder b(op);
     Value uniform = b.constant(op.getLane().getType(), 0), lane = uniform;
-    for (auto [term, factor] : terms) {
-      Value &part = integers.isUniform(term) ? uniform : lane;
+    // What moves with one loop is summed apart, so that all of a tile's rows share that sum.
+    Value moving = uniform;
+    for (unsigned nesting = 0; auto [term, factor] : terms) {
+      if (std::exchange(nesting, nestingOf(term)) != nestingOf(term))
+        uniform = b.add(uniform, std::exchange(moving, b.constant(lane.getType(), 0)));
+      Value &part = integers.isUniform(term) ? moving : lane;
       part = b.add(part, b.mul(term, factor));
     }
+    uniform = b.add(uniform, moving);
 
     const Chip &chip = target.chip;
     bool isGlobal = simt::isGlobal(op.getBase());

@@ -45,6 +45,8 @@ public:
     SmallVector<ResultTile> usual{{16, 64}, {64, 128}, {128, 192}, {128, 128}}, all;
     if (issuer != Issuer::Warpgroup)
       usual = {{16, 64}, {64, 64}, {128, 128}};
+    if (step.output->holdsParts)
+      usual = {fitted({{16, 64}, {64, 64}, {128, 128}}).back()};
     for (int64_t rows : {16, 32, 64, 128})
       for (int64_t columns : {64, 128, 192, 256})
         if (columns != 192 || (issuer == Issuer::Warpgroup && rows == 128))
@@ -53,7 +55,7 @@ public:
 
     Tilings choices;
     auto isKnown = [&](ResultTile shape) { return constantOf(timeOf(shape)).has_value(); };
-    if (llvm::all_of(all, isKnown))
+    if (llvm::all_of(all, isKnown) && !step.output->holdsParts)
       usual = {*llvm::min_element(
           all, [&](ResultTile x, ResultTile y) { return rankOf(x) < rankOf(y); })};
     for (auto [number, shape] : llvm::enumerate(usual)) {
@@ -71,9 +73,9 @@ public:
     // Narrow reads take a register for each element's address. Boxes of sizes that are not known
     // may still be aligned in some operands, for which the kernel has variants.
     ResultTile modest{std::min<int64_t>(usual.back().rows, 64),
-                      std::min<int64_t>(usual.back().columns, 128)};
-    choices.unaligned = tilingOf(modest, gathers() ? 4 : 1);
-    choices.unaligned.allowsVariants = !gathers() && !isKnown(modest);
+                      std::min<int64_t>(usual.back().columns, gathers() ? 64 : 128)};
+    choices.unaligned = tilingOf(modest, gathers() ? 4 : 2);
+    choices.unaligned.allowsVariants &= !gathers() && !isKnown(modest);
     for (ResultTile shape : all)
       choices.others.push_back(tilingOf(shape));
     return choices;
@@ -191,7 +193,9 @@ private:
   }
 
   /// Tiles of 192 columns only serve to fill the last wave, so they need no variant for few tiles.
-  static bool hasVariants(ResultTile shape) { return llvm::isPowerOf2_64(shape.columns); }
+  bool hasVariants(ResultTile shape) const {
+    return llvm::isPowerOf2_64(shape.columns) && !step.output->holdsParts;
+  }
 
   Tiling tilingOf(ResultTile shape, int64_t shallower = 1) const {
     Tiling tiling{.allowsVariants = hasVariants(shape)};

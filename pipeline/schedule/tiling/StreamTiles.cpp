@@ -17,6 +17,8 @@ constexpr int64_t rowLengths[] = {256, 512, 1024, 2048, 3072, 4096, 6144, 8192, 
 /// Of a row that a block holds. On an H200 a layer norm of 4096 columns is fastest with 32, and a
 /// softmax with 64.
 constexpr int64_t elementsPerThread = 32;
+/// A deep product has from 2 to some hundred parts.
+constexpr int64_t partsPerTile = 8;
 constexpr size_t mostTileRank = 3;
 /// A window of at most this many taps is walked one tap at a time.
 constexpr int64_t mostTaps = 16;
@@ -59,11 +61,13 @@ public:
   }
 
 private:
+  static bool sumsParts(Expr loop) {
+    return loop->operands[0]->kind == Kind::Read && loop->operands[0]->tensor->holdsParts;
+  }
+
   /// Whether a loop sums up partial results, which the rest of the step then uses many times.
   bool sumsPartsAside(Expr loop) const {
-    Expr term = loop->operands[0];
-    return term->kind == Kind::Read && term->tensor->holdsParts &&
-           !without(step.axes, loop->free).empty();
+    return sumsParts(loop) && !without(step.axes, loop->free).empty();
   }
 
   void sortAxes() {
@@ -72,6 +76,7 @@ private:
         aside.push_back(loop->axes()[0]);
         continue;
       }
+      sumsPartsOfProduct |= sumsParts(loop) && loop->free.size() == 2;
       if (loop->kind == Kind::Fold)
         explainMiss(loop->loc, "this reduction takes its terms one at a time",
                     {RemarkId::OrderedReduction,
@@ -139,6 +144,9 @@ private:
       int64_t most = mostHeld() * (readsTwice && reduced.size() == 1 ? chip.tileClusterBlocks : 1);
       bool fits = constantOf(lead->size).value_or(INT64_MAX) <= most;
       give(lead, rowLength ? rowLength : fits ? most : std::min(2 * usualElements, mostHeld()));
+    } else if (sumsPartsOfProduct) {
+      give(reduced.back(), partsPerTile);
+      give(lead, room);
     } else if (!reduced.empty() || lead != written) {
       room = std::max(room, squareSide * squareSide / (chip.hasShuffle ? 1 : 4));
       give(lead, squareSide);
@@ -151,7 +159,7 @@ private:
       for (Expr axis : llvm::reverse(axes))
         give(axis, room);
 
-    Tiling tiling;
+    Tiling tiling{.allowsVariants = !sumsPartsOfProduct};
     for (Expr axis : step.allAxes())
       if (lengths.contains(axis) && (axis != lead || reduced.empty()))
         tiling.lengths[axis] = lengths[axis];
@@ -176,6 +184,7 @@ private:
   Exprs parallel, reduced, serial, aside;
   /// The axes that are contiguous in the largest read, and in the output.
   Expr lead = nullptr, written = nullptr;
+  bool sumsPartsOfProduct = false;
   bool readsTwice = false; ///< Whether a row that no tile holds is read more than once.
 };
 } // namespace

@@ -23,6 +23,7 @@ static std::unique_ptr<program::Program> fusedFormOf(func::FuncOp source, Symbol
   chooseLayouts(*made);
   mergeAxes(*made);
   splitLongReductions(*made, chip.processors);
+  splitDeepProducts(*made, chip.processors, chip.maxClusterBlocks > 1);
   return made;
 }
 

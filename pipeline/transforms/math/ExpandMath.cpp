@@ -1,5 +1,6 @@
 // What is left for the targets: absf, sqrt, fma, floor, ceil, trunc and roundeven of f32 and f64;
 // ctpop and ctlz of i32; and exp2, log2 and rsqrt of f32 where they may be approximate.
+#include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/UnrolledSize.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Rule.h"
@@ -7,6 +8,8 @@
 #include "pipeline/transforms/Passes.h"
 #include "pipeline/transforms/math/Functions.h"
 #include "pipeline/transforms/math/NarrowFloats.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 #include <numbers>
 
@@ -170,6 +173,31 @@ static Value byReciprocal(arith::DivFOp op, ArithBuilder &b) {
   return arith::MulFOp::create(b, op.getLhs(), reciprocal, op.getFastmath());
 }
 
+/// No chip divides 64 bits, and a back end knows neither the sizes' ranges nor the loops'.
+static void narrowDivisions(func::FuncOp kernel) {
+  using namespace arith;
+  IntegerAnalysis integers;
+  auto isSmall = [&](Value x) { return integers.interval(x).isWithin(0, INT32_MAX); };
+  SmallVector<Operation *> divisions;
+  kernel.walk([&](Operation *op) {
+    // A power of two is a shift, which the analysis of addresses is still to see.
+    APInt divisor;
+    if (isa<DivSIOp, DivUIOp, RemSIOp, RemUIOp>(op) && storageBytes(op->getResultTypes()[0]) == 8 &&
+        op->getParentOfType<scf::ForOp>() && llvm::all_of(op->getOperands(), isSmall) &&
+        !(matchPattern(op->getOperand(1), m_ConstantInt(&divisor)) && divisor.isPowerOf2()))
+      divisions.push_back(op);
+  });
+  for (Operation *op : divisions) {
+    ArithBuilder b(op);
+    Value x = b.convert(op->getOperand(0), b.getI32Type()),
+          y = b.convert(op->getOperand(1), b.getI32Type());
+    Value narrow = isa<DivSIOp, DivUIOp>(op) ? b.divUnsigned(x, y) : b.remUnsigned(x, y);
+    op->getResult(0).replaceAllUsesWith(
+        b.convertUnsigned(narrow, getElementTypeOrSelf(op->getResult(0))));
+    op->erase();
+  }
+}
+
 static void populateFunctions(RewritePatternSet &patterns) {
   using namespace math;
   using F = FunctionBuilder;
@@ -242,6 +270,7 @@ struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
     for (const RuleSet &rules : steps)
       if (failed(rules.apply(kernel)))
         return kernel.emitError("expanding this kernel's math does not end"), signalPassFailure();
+    narrowDivisions(kernel);
     if (kernel.walk([](Operation *op) { return WalkResult(checkLeftOver(op)); }).wasInterrupted())
       signalPassFailure();
   }
