@@ -17,6 +17,8 @@ namespace mlir::tile {
 constexpr int64_t scalarRegisters = 16;
 /// A persistent block keeps its place in the grid. A split loop keeps its remainder's bounds.
 constexpr int64_t persistentRegisters = 8, splitRegisters = 16;
+/// Two teams of 8 warps have 112 registers each, and spill with tiles of 128 x 160.
+constexpr int64_t largeTeamRegisters = 16;
 /// A row that the producer brings is read as it is needed, 16 bytes at a time.
 constexpr int64_t deliveredRowRegisters = 4;
 
@@ -181,7 +183,9 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
                               std::max(reads.passing, workingRegisters(op, *product.instruction,
                                                                        block, *plan.staging)));
   }
-  return most + scalarRegisters + (plan.isPersistent ? persistentRegisters : 0) +
+  bool hasLargeTeams = plan.teams > 1 && plan.warps > 1 << warpgroupBits;
+  return most + scalarRegisters + (hasLargeTeams ? largeTeamRegisters : 0) +
+         (plan.isPersistent ? persistentRegisters : 0) +
          (plan.splitsLoops && plan.splitsConsumersLoops() ? splitRegisters : 0);
 }
 

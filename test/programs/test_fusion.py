@@ -62,7 +62,7 @@ class FusionTest(WorkspaceTest):
         counts = dict(matmul=3, mlp=6, softmax=1, add_layernorm=1, conv=1, attention=1, net=2)
         sources = {PROGRAMS / f"{name}.mlir": count for name, count in counts.items()}
         sources |= {SOURCES / "classifier.mlir": 6, SOURCES / "decoder_block.mlir": 9}
-        sources |= {SOURCES / "decoder_block_dynamic.mlir": 9, SOURCES / "stencil.mlir": 1}
+        sources |= {SOURCES / "decoder_block_dynamic.mlir": 15, SOURCES / "stencil.mlir": 1}
         for source, count in sources.items():
             with self.subTest(source.name):
                 self.assertEqual(self.tiled(source).count("tile.step"), count)
@@ -82,6 +82,8 @@ class FusionTest(WorkspaceTest):
                     "tilec", PROGRAMS / f"{name}.mlir", "-t", "sm_90a", "--explain"
                 ).stdout
                 schedules = re.findall(r"(?m)\d: schedule: .*", said)
+                if name == "matmul":
+                    self.assertNotIn("products", schedules.pop(), "the sum of a deep one's parts")
                 self.assertTrue(schedules)
                 for schedule in schedules:
                     self.assertEqual(schedule.count("wgmma"), products, schedule)
@@ -98,8 +100,9 @@ class FusionTest(WorkspaceTest):
         metadata = json.loads((self.folder / "matmul.json").read_text())
         kernels = {kernel["name"]: kernel for kernel in metadata["kernels"]}
         for (m, n, k), wanted in {
-            (4096, 4096, 4096): "128, 128",
-            (1536, 1536, 1536): "128, 192",
+            (4096, 4096, 4096): "128, 256",
+            (8192, 8192, 512): "128, 128",
+            (1536, 1536, 1536): "128, 160",
             (16, 6144, 4096): "16, 64",
             (1024, 1024, 1024): "64, 128",
             (4096, 4096, 4097): "64, 128",

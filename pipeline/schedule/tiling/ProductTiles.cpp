@@ -13,6 +13,10 @@ namespace mlir::tile::program {
 // is read, which is this many times as long.
 constexpr int64_t sumsPerRowRead = 56;
 constexpr int64_t depthBytes = 128;
+/// Tiles of over 128 x 128 have no teams to hide their epilogue. It takes as long as this much more
+/// depth, or eight times that if it has a `math` op. But tiles of 128 x 256 multicast their reads,
+/// and at a depth of 8192 are 5% faster than those of 128 x 128.
+constexpr int64_t epilogueDepth = 160;
 /// A cluster splits a sum only if it has this many trips.
 constexpr int64_t fewestTripsToSplit = 32;
 
@@ -42,14 +46,14 @@ public:
         issuer(issuerFor(products[0], chip)) {}
 
   Tilings tileSingle() {
-    SmallVector<ResultTile> usual{{16, 64}, {64, 128}, {128, 192}, {128, 128}}, all;
+    SmallVector<ResultTile> usual{{16, 64}, {64, 128}, {128, 160}, {128, 256}, {128, 128}}, all;
     if (issuer != Issuer::Warpgroup)
       usual = {{16, 64}, {64, 64}, {128, 128}};
     if (step.output->holdsParts)
       usual = {fitted({{16, 64}, {64, 64}, {128, 128}}).back()};
     for (int64_t rows : {16, 32, 64, 128})
-      for (int64_t columns : {64, 128, 192, 256})
-        if (columns != 192 || (issuer == Issuer::Warpgroup && rows == 128))
+      for (int64_t columns : {64, 128, 160, 192, 256})
+        if (llvm::isPowerOf2_64(columns) || (issuer == Issuer::Warpgroup && rows == 128))
           all.push_back({rows, columns});
     usual = fitted(usual), all = fitted(all);
 
@@ -168,16 +172,28 @@ private:
     }
     // In eighths of a wave. A split sum has an exchange to pay for.
     Expr waves = f.mul(f.ceilDiv(tiles, processors), f.index(8));
+    Expr depth =
+        f.product(llvm::map_to_vector(products[0].depth(), [](Expr axis) { return axis->size; }));
     if (chip.maxClusterBlocks > 1 && hasVariants(shape) && products.size() == 1) {
-      Expr depth =
-          f.product(llvm::map_to_vector(products[0].depth(), [](Expr axis) { return axis->size; }));
       Expr isLong = f.atMost(f.index(fewestTripsToSplit * depthOf(products[0], shape)), depth);
       Expr share = f.add(f.ceilDiv(f.mul(tiles, f.index(8)), processors), f.index(1));
       waves =
           f.select(f.both(isLong, f.atMost(f.mul(tiles, f.index(2)), processors)), share, waves);
     }
-    return f.mul(waves, f.index(std::max(shape.rows * shape.columns,
-                                         sumsPerRowRead * (shape.rows + shape.columns))));
+    // In sixteenths. More depth than this changes no choice.
+    depth = f.apply<arith::MinSIOp>({depth, f.index(1 << 16)});
+    int64_t sums = shape.rows * shape.columns;
+    Expr length = f.mul(f.add(depth, f.index(1)), f.index(sums > 128 * 192 ? 15 : 16));
+    if (sums > 128 * 128)
+      length = f.add(length, f.index(16 * epilogueDepth * (hasHeavyEpilogue() ? 8 : 1)));
+    int64_t trip = std::max(sums, sumsPerRowRead * (shape.rows + shape.columns));
+    return f.mul(f.mul(waves, length), f.index(trip));
+  }
+
+  bool hasHeavyEpilogue() const {
+    return !findNodes(step.value, [](Expr node) {
+              return node->hasLoops && node->name && node->name->getDialectNamespace() == "math";
+            }).empty();
   }
 
   /// Among equals, 128 x 128 is the largest tile that has teams to hide its epilogue.
@@ -192,13 +208,16 @@ private:
     });
   }
 
-  /// Tiles of 192 columns only serve to fill the last wave, so they need no variant for few tiles.
+  /// Tiles of over 128 x 128 are not taken where tiles are few, so they need no variant for that.
   bool hasVariants(ResultTile shape) const {
-    return llvm::isPowerOf2_64(shape.columns) && !step.output->holdsParts;
+    return shape.rows * shape.columns <= 128 * 128 && !step.output->holdsParts;
   }
 
   Tiling tilingOf(ResultTile shape, int64_t shallower = 1) const {
     Tiling tiling{.allowsVariants = hasVariants(shape)};
+    // It is chosen to fill one wave, in which a second team would be idle.
+    if (shape.columns == 160)
+      tiling.warps = 8;
     tiling.lengths[row] = shape.rows;
     tiling.lengths[column] = shape.columns;
     for (const Product &product : products)

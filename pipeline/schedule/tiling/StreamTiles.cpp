@@ -47,7 +47,8 @@ public:
       for (int64_t length : rowLengths) {
         if (length > (readsTwice ? mostHeld() : rowLengths[0]))
           break;
-        Tiling &tiling = choices.aligned.emplace_back(tilingOf(elements(), length));
+        Tiling &tiling =
+            choices.aligned.emplace_back(tilingOf(std::min(elements(), warpElements()), length));
         tiling.held = {lead};
         tiling.conditions = {{f.atMost(lead->size, f.index(length)),
                               "a row is longer than this kernel's tiles", step.loc}};
@@ -116,6 +117,9 @@ private:
       lead = reduced.back();
   }
 
+  /// A block of one warp needs no barrier to reduce its rows.
+  int64_t warpElements() const { return elementsPerThread * chip.warpSize; }
+
   /// The longest row that one block holds with room to spare.
   int64_t mostHeld() const {
     return int64_t(llvm::bit_floor(uint64_t(std::min(chip.registers / 4, chip.sharedBytes / 8))));
@@ -171,7 +175,7 @@ private:
         (rowLength || tiling.isWhole(lead)) && lengths[lead] <= mostHeld()) {
       auto elements =
           int64_t(llvm::PowerOf2Ceil(llvm::product_of(llvm::make_second_range(lengths))));
-      if (elements >= usualElements)
+      if (elements >= (rowLength ? warpElements() : usualElements))
         tiling.warps = std::max<int64_t>(elements / elementsPerThread / chip.warpSize, 1);
     }
     return tiling;
