@@ -40,7 +40,9 @@ def compile_model(name: str, folder: Path) -> None:
         ]
         rounds = [[measure([one], str(folder))[0] for one in commands] for _ in range(COMPILES)]
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-        print(f"| {name} | `{target}` | {ours:.1f} s | {theirs:.1f} s (**{theirs / ours:.1f} x**) |")
+        print(
+            f"| {name} | `{target}` | {ours:.1f} s | {theirs:.1f} s (**{theirs / ours:.1f} x**) |"
+        )
 
 
 def by_pytorch(model: Model) -> dict[str, Call]:
@@ -106,7 +108,9 @@ def race_model(name: str, folder: Path) -> None:
     latencies = median_latencies(calls)
     for who, seconds in latencies.items():
         ratio, wrong = seconds / latencies["tilec"], " WRONG" * (not errors[who] < TOLERANCE)
-        print(f"| {name} | {who} | {seconds * 1e6:.0f} µs | {ratio:.2f} | {errors[who]:.1e}{wrong} |")
+        print(
+            f"| {name} | {who} | {seconds * 1e6:.0f} µs | {ratio:.2f} | {errors[who]:.1e}{wrong} |"
+        )
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ struct RunOptions {
     addAssignments(app, "arguments", arguments,
                    "A number, FILE.npy, or the view FILE.npy:OFFSET:SIZES:STRIDES")
         ->type_name("NAME=VALUE");
-    addExtents(app, "--grid", grid, "A thread kernel's blocks", 0);
+    addExtents(app, "--grid", grid, "A thread or Triton kernel's blocks", 0);
     addExtents(app, "--block", block, "Its threads, unless the source gives them", 1);
   }
 

@@ -1,6 +1,7 @@
 #include "driver/Pipeline.h"
 
 #include "pipeline/frontend/Passes.h"
+#include "pipeline/frontend/triton/Triton.h"
 #include "pipeline/lowering/Passes.h"
 #include "pipeline/schedule/Passes.h"
 #include "pipeline/transforms/Passes.h"
@@ -127,6 +128,7 @@ void registerDialects(DialectRegistry &registry) {
   // For programs, and for host code, which is dropped once it has been parsed.
   registry.insert<async::AsyncDialect, bufferization::BufferizationDialect, linalg::LinalgDialect,
                   tensor::TensorDialect>();
+  registry.insert<tt::TritonDialect, tt::TritonGpuDialect>();
   linalg::registerTilingInterfaceExternalModels(registry);
   registerTargets(registry);
 }

@@ -8,6 +8,7 @@
 #include "driver/TransformScripts.h"
 #include "pipeline/frontend/import/Respell.h"
 #include "pipeline/frontend/threads/ImportThreads.h"
+#include "pipeline/frontend/triton/Functions.h"
 #include "pipeline/ir/Annotations.h"
 
 #include "mlir/AsmParser/AsmParser.h"
@@ -190,6 +191,8 @@ Source readSource(MLIRContext &context, Diagnostics &diagnostics, const SourceFi
     libraries.push_back(std::move(library->module));
   }
   if (!libraries.empty() && (failed(linkLibraries(module, libraries)) || failed(verify(module))))
+    return {};
+  if (failed(tt::respellFunctions(module)))
     return {};
   recordArgumentNames(module, main->state);
   respellMemory(module);

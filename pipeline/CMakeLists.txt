@@ -10,6 +10,15 @@ tilec_tablegen(ir/SimtOps.td
   SimtDialect.h.inc "-gen-dialect-decls -dialect=simt"
   SimtDialect.cpp.inc "-gen-dialect-defs -dialect=simt"
   SimtOps.h.inc -gen-op-decls SimtOps.cpp.inc -gen-op-defs)
+tilec_tablegen(frontend/triton/Triton.td
+  TritonDialect.h.inc -gen-dialect-decls TritonDialect.cpp.inc -gen-dialect-defs
+  TritonEnums.h.inc -gen-enum-decls    TritonEnums.cpp.inc -gen-enum-defs
+  TritonAttrs.h.inc -gen-attrdef-decls TritonAttrs.cpp.inc -gen-attrdef-defs
+  TritonTypes.h.inc -gen-typedef-decls TritonTypes.cpp.inc -gen-typedef-defs
+  TritonOps.h.inc -gen-op-decls        TritonOps.cpp.inc -gen-op-defs)
+tilec_tablegen(frontend/triton/TritonGpu.td
+  TritonGpuDialect.h.inc -gen-dialect-decls TritonGpuDialect.cpp.inc -gen-dialect-defs
+  TritonGpuOps.h.inc -gen-op-decls          TritonGpuOps.cpp.inc -gen-op-defs)
 tilec_tablegen(frontend/Passes.td Passes.h.inc "-gen-pass-decls -name=Frontend")
 tilec_tablegen(schedule/Passes.td Passes.h.inc "-gen-pass-decls -name=Schedule")
 tilec_tablegen(lowering/Passes.td Passes.h.inc "-gen-pass-decls -name=Lowering")

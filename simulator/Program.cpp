@@ -32,7 +32,7 @@ static bool runsNatively(Operation *op, SymbolTableCollection &symbols) {
   using namespace LLVM;
   if (Value pointer = accessedPointer(op))
     return isThreadsOwn(pointer);
-  if (auto address = dyn_cast<AddressOfOp>(op))
+  if (auto address = dyn_cast<LLVM::AddressOfOp>(op))
     return !simt::isShared(address);
   if (auto call = dyn_cast<CallOp>(op)) {
     auto callee = dyn_cast_if_present<LLVMFuncOp>(call.resolveCallableInTable(&symbols));

@@ -10,10 +10,12 @@ PassList &PassList::add(PassStep::Scope scope, ArrayRef<StringRef> passes) {
 
 PassList &PassList::frontEnd(const Chip &chip) {
   phase("programs").module({"tile-programs", "plan-programs"});
-  phase("import").module({"check-source", "import-schedules", "inline-helpers", "import-state"});
+  phase("import").module(
+      {"import-triton", "check-source", "import-schedules", "inline-helpers", "import-state"});
   tileKernels({"import-grid"});
   phase("normalize").threadKernels({"expand-collectives"}).allKernels({"normalize", "cse"});
   phase("schedule")
+      .module({"add-strided-variants"})
       .tileKernels({"sink-reductions", "split-rows", "share-histograms", "tile-stencils"});
   if (!chip.copyEngines.empty())
     module({"add-variants"});

@@ -74,6 +74,7 @@ static unsigned zeroBitsOfResult(OpResult result, ZeroBitsOf of) {
         auto integers = llvm::make_filter_range(op->getOperands(), std::not_fn(isBuffer));
         return *llvm::min_element(llvm::map_to_vector(integers, of));
       })
+      .Case([](AddressOfOp op) { return llvm::Log2_32(alignmentOf(op.getArgument())); })
       .Case([](SizeOp op) {
         // Each role has its own copy of the op.
         unsigned bits = 0;

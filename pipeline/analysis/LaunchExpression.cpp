@@ -48,6 +48,8 @@ public:
   Expression translate(Value value) {
     if (culprit || isTile(value) || ++nodes > maxNodes)
       return giveUp(value);
+    if (std::optional<unsigned> axis = gridAxisOf(value))
+      return Expression::of(Operator::Grid, "", *axis);
     if (auto argument = dyn_cast<BlockArgument>(value))
       return isa<func::FuncOp>(argument.getOwner()->getParentOp())
                  ? Expression::of(Operator::Value, argumentName(argument))
@@ -322,6 +324,8 @@ runtime::Argument describeArgument(BlockArgument argument) {
   shape.offset = extent(offset);
   shape.contiguous = type.getLayout().isIdentity();
   shape.alignBytes = alignmentOf(argument);
+  shape.isPointer = cast<func::FuncOp>(argument.getOwner()->getParentOp())
+                        .getArgAttr(argument.getArgNumber(), attr::pointer) != nullptr;
   return described;
 }
 

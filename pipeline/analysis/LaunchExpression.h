@@ -21,6 +21,10 @@ runtime::Argument describeArgument(BlockArgument argument);
 /// Reports at `user` if the tree of `value` would be too large.
 LogicalResult checkLaunchExpressionSize(Value value, Operation *user);
 
+inline size_t termsOf(const runtime::Expression &tree) {
+  return 1 + llvm::sum_of(llvm::map_range(tree.operands, termsOf));
+}
+
 inline bool isKnownAtLaunch(Value value) {
   Value culprit;
   return launchExpression(value, culprit).has_value();

@@ -109,6 +109,13 @@ bool IntegerAnalysis::isExact(Operation *op) {
     return fits(x);
   // Each of these ops has its extremes at the corners.
   Interval y = interval(op->getOperand(1));
+  // A sum that only fills in an operand's zero bits has no carry, though that operand may have
+  // wrapped.
+  auto fillsIn = [&](Value aligned, const Interval &low) {
+    return low.isWithin(0, (int64_t{1} << std::min(zeroBits(aligned), width - 1)) - 1);
+  };
+  if (isa<AddIOp>(op) && (fillsIn(op->getOperand(0), y) || fillsIn(op->getOperand(1), x)))
+    return true;
   for (int64_t lhs : {x.least, x.greatest})
     for (int64_t rhs : {y.least, y.greatest}) {
       int64_t corner = isa<AddIOp>(op)   ? lhs + rhs

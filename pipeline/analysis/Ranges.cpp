@@ -1,8 +1,10 @@
 // Upstream's rules for integer ranges, applied only to the values that are asked about. Its
 // dataflow analysis would visit all of a kernel's unrolled arithmetic.
 #include "pipeline/analysis/Integers.h"
+#include "pipeline/ir/Annotations.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
@@ -13,6 +15,18 @@ static ConstantIntRanges anyValueOf(Value integer) {
 
 static ConstantIntRanges indicesUpTo(int64_t greatest) {
   return ConstantIntRanges::fromSigned(APInt(64, 0), APInt(64, greatest));
+}
+
+/// Whether the launcher has checked that an argument is not negative.
+static bool isRequiredNonNegative(BlockArgument argument) {
+  return llvm::any_of(argument.getUsers(), [&](Operation *user) {
+    using enum arith::CmpIPredicate;
+    auto test = dyn_cast<arith::CmpIOp>(user);
+    bool isLeft = test && test.getLhs() == argument;
+    return test && test.getPredicate() == (isLeft ? sge : sle) &&
+           matchPattern(test.getOperand(isLeft), m_Zero()) &&
+           llvm::any_of(test->getUsers(), llvm::IsaPred<RequireOp>);
+  });
 }
 
 ConstantIntRanges IntegerAnalysis::inferRange(Value integer) {
@@ -27,6 +41,11 @@ ConstantIntRanges IntegerAnalysis::inferRange(Value integer) {
     return ConstantIntRanges::fromSigned(low, llvm::APIntOps::smax(low, last));
   }
   if (auto point = dyn_cast<BlockArgument>(integer)) {
+    if (gridAxisOf(point))
+      return indicesUpTo(INT32_MAX);
+    if (isa<func::FuncOp>(point.getOwner()->getParentOp()) && isRequiredNonNegative(point))
+      return ConstantIntRanges::fromSigned(APInt::getZero(range.smax().getBitWidth()),
+                                           range.smax());
     auto grid = dyn_cast<GridOp>(point.getOwner()->getParentOp());
     if (!grid)
       return range;

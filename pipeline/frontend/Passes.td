@@ -19,6 +19,25 @@ def PlanPrograms : Pass<"plan-programs", "ModuleOp"> {
   let dependentDialects = ["TileDialect"];
 }
 
+def ImportTriton : Pass<"import-triton", "ModuleOp"> {
+  let summary = "Turns each Triton kernel into a tile kernel";
+  let description = [{
+    A pointer becomes an offset from the argument that it comes from, and the caller's grid becomes three more
+    arguments. Every access is then a gather or a scatter, in which `normalize` finds the strides and bounds.
+
+    ```mlir
+    // Before
+    %p = tt.addptr %x_splat, %offsets : tensor<64x!tt.ptr<f32>>, tensor<64xi32>
+    %t = tt.load %p, %mask : tensor<64x!tt.ptr<f32>>
+
+    // After
+    %v = tile.view %x[%c0] sizes [] strides [] : memref<f32> to memref<f32, strided<[], offset: ?>>
+    %t = tile.load %v[] dims [-1] in_bounds [true] offsets %wide : vector<64xindex> mask %mask ...
+    ```
+  }];
+  let dependentDialects = ["TileDialect"];
+}
+
 def CheckSource : Pass<"check-source", "ModuleOp"> {
   let summary = "Checks the hints, the types and the form of each kernel";
   let description = [{

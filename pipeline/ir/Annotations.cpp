@@ -48,6 +48,18 @@ bool isThreadKernel(Operation *op) {
 
 bool isTiledProgram(Operation *function) { return function->hasAttr(attr::program); }
 
+std::optional<unsigned> gridAxisOf(Value argument) {
+  auto own = dyn_cast<BlockArgument>(argument);
+  auto kernel = own ? dyn_cast<func::FuncOp>(own.getOwner()->getParentOp()) : nullptr;
+  auto isOfGrid = [&](unsigned number) {
+    auto origin = kernel.getArgAttrOfType<StringAttr>(number, attr::origin);
+    return origin && origin == "grid";
+  };
+  if (!kernel || !isOfGrid(own.getArgNumber()))
+    return std::nullopt;
+  return llvm::count_if(llvm::seq(own.getArgNumber()), isOfGrid);
+}
+
 bool isVariant(Operation *op) {
   func::FuncOp kernel = kernelOf(op);
   return kernel && kernel->hasAttr(attr::variantOf);

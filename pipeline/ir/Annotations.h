@@ -32,6 +32,8 @@ constexpr StringLiteral hidden = "tile.hidden"; ///< On a function with no body.
 constexpr Key<ScheduleAttr> schedule = "tile.schedule";
 /// On a tile kernel that is another entry point for a kernel of the source: that one's name.
 constexpr Key<StringAttr> variantOf = "tile.variant_of";
+/// On a variant that nearly all launches take. Remarks speak of it, and it may have variants too.
+constexpr Key<UnitAttr> leads = "tile.leads";
 /// On a product, a read or a write: the number of its entry in the schedule.
 constexpr Key<IntegerAttr> site = "tile.site";
 /// On an op that defines tiles: the layout of its result, or a list with one for each tile.
@@ -50,6 +52,11 @@ constexpr Key<UnitAttr> program = "tile.program"; ///< It has been tiled, and ha
 /// A hint: for a step's number, the lengths of its tiles.
 constexpr Key<DictionaryAttr> tiles = "tile.tiles";
 
+/// On a function that is still in Triton's ops, and was a `tt.func`.
+constexpr Key<UnitAttr> triton = "tile.triton";
+/// On a kernel: its atomics and fences reach the host and other devices too.
+constexpr Key<UnitAttr> systemScope = "tile.system_scope";
+
 // On a kernel, for its launch.
 /// Marks a thread kernel: its block, or zeros if the caller gives it.
 constexpr Key<DenseI32ArrayAttr> threads = "tile.threads";
@@ -65,8 +72,10 @@ constexpr Key<IntegerAttr> declaredBytes = "tile.declared_bytes";
 constexpr Key<ArrayAttr> foreignOps = "tile.foreign_ops";
 
 // On a kernel's argument.
-constexpr StringLiteral name = "tile.name";              ///< Its name in the source.
-constexpr StringLiteral origin = "tile.origin";          ///< "state" or "hidden".
+constexpr StringLiteral name = "tile.name";     ///< Its name in the source.
+constexpr StringLiteral origin = "tile.origin"; ///< "state", "hidden" or "grid".
+/// On a memref of rank 0: it stands for all that can be reached from its address.
+constexpr StringLiteral pointer = "tile.pointer";
 constexpr StringLiteral result = "tile.result";          ///< Of a tiled program: it was a result.
 constexpr StringLiteral byteOffset = "tile.byte_offset"; ///< Its place among the parameters.
 
@@ -112,6 +121,9 @@ bool isTiledProgram(Operation *function);
 
 /// Whether `op` is a variant of a kernel, or stands in one.
 bool isVariant(Operation *op);
+
+/// For one of the three arguments in which a kernel gets its caller's grid: that axis.
+std::optional<unsigned> gridAxisOf(Value argument);
 
 /// Whether the kernel around `op` lets matrix units and atomics treat subnormals as zero.
 bool mayFlushSubnormals(Operation *op);

@@ -50,6 +50,9 @@ Uses ClusterGatherOp::getSharedUses() {
 Uses BarrierOp::getSharedUses() { return {}; }
 bool BarrierOp::synchronizes() { return true; }
 
+Uses FenceOp::getSharedUses() { return {}; }
+bool FenceOp::synchronizes() { return true; }
+
 Uses ConvertLayoutOp::getSharedUses() {
   Value scratch = getScratch();
   return scratch ? Uses{{scratch, Write, Threads, Starts}, {scratch, Read, Threads, Ends}} : Uses();

@@ -75,15 +75,26 @@ def Simt_AddressOp : Simt_Op<"address", [
 defvar Word = AnyTypeOf<[I8, I16, I32]>;
 
 def Simt_LowBitsOp : Simt_Op<"low_bits", [Pure]> {
-  let summary = "The low 32 bits of an address";
+  let summary = "The low 32 bits of an address, or all 64 of one in global memory";
   let description = [{
     ```mlir
-    %low = simt.low_bits %p : !llvm.ptr<3>
+    %low = simt.low_bits %p : !llvm.ptr<3> to i32
     ```
   }];
   let arguments = (ins LLVM_AnyPointer:$address);
-  let results = (outs I32:$result);
-  let assemblyFormat = "$address attr-dict `:` qualified(type($address))";
+  let results = (outs AnyTypeOf<[I32, I64]>:$result);
+  let builders = [OpBuilder<(ins "Value":$address), "build($_builder, $_state, $_builder.getI32Type(), address);">];
+  let assemblyFormat = "$address attr-dict `:` qualified(type($address)) `to` type($result)";
+}
+
+def Simt_FenceOp : Simt_Op<"fence"> {
+  let summary = "Keeps this thread's accesses to global memory from crossing it, as all the device sees them";
+  let description = [{
+    ```mlir
+    simt.fence
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 def Simt_LoadOp : Simt_Op<"load", [AttrSizedOperandSegments]> {

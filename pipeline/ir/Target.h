@@ -108,6 +108,8 @@ struct Chip {
   std::optional<RegisterTrade> registerTrade;
   /// Whether a kernel can call a function, and whether it can stop at a failed assertion.
   bool hasCalls = true, hasTraps = true;
+  /// The letters by which the constraints of its inline assembly name registers and constants.
+  StringRef assemblyConstraints = {};
   /// The dialects of its own, which a thread kernel may use.
   std::vector<StringRef> dialects;
   /// Those that are faster come first.

@@ -54,9 +54,10 @@ LogicalResult StrideOp::verify() { return verifyExtent(*this); }
 LogicalResult ViewOp::verify() {
   if (int64_t(getSizes().size()) != getType().getRank())
     return emitOpError("needs one size and one stride for each dimension");
-  if (Type whole = getArgument().getType().getElementType();
-      getType().getElementType() != whole && !whole.isInteger(8))
-    return emitOpError("can change the element type only of bytes");
+  if (MemRefType whole = getArgument().getType();
+      getType().getElementType() != whole.getElementType() &&
+      !whole.getElementType().isInteger(8) && whole.getRank())
+    return emitOpError("can change the element type only of bytes, or behind a bare pointer");
   return success();
 }
 

@@ -179,6 +179,21 @@ def Tile_PointerOp : Tile_Op<"pointer", [Pure]> {
   let assemblyFormat = "$argument attr-dict `:` type($argument) `to` qualified(type($result))";
 }
 
+def Tile_AddressOfOp : Tile_Op<"address_of", [Pure]> {
+  let summary = "The address of an argument's first element, as a number";
+  let description = [{
+    With it, an access through another argument can reach this one's memory. So the metadata says that
+    this argument is read, and with `written` that it is written too.
+
+    ```mlir
+    %address = tile.address_of %a : memref<f32>
+    ```
+  }];
+  let arguments = (ins AnyMemRef:$argument, UnitAttr:$written);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$argument attr-dict `:` type($argument)";
+}
+
 def Tile_ViewOp : Tile_Op<"view", [Pure, SameVariadicOperandSize]> {
   let summary = "A strided window on an argument";
   let description = [{
@@ -280,17 +295,64 @@ def Tile_StoreOp : Tile_AccessOp<"store", [MemWrite], (ins Tile:$value), [Follow
 }
 
 def Tile_AtomicOp : Tile_AccessOp<"atomic", [MemRead, MemWrite],
-                                  (ins AtomicRMWKindAttr:$kind, Tile:$value),
+                                  (ins AtomicRMWKindAttr:$kind, Tile:$value, Optional<Tile>:$expected),
                                   [AllTypesMatch<["value", "result"]>]> {
   let summary = "Combines each element of a tile into memory, once, and gives the old values";
   let description = [{
+    An `assign` with `if %expected : type` changes only the elements that hold those bits.
+
     ```mlir
     %old = tile.atomic addf %t, %v[%i] dims [0] in_bounds [false] : memref<?xf32>, vector<128xf32>
     ```
   }];
   let results = (outs Tile:$result);
-  let assemblyFormat = "$kind $value `,`" # place # "attr-dict `:` type($memref) `,` type($value)";
+  let assemblyFormat = "$kind $value (`if` $expected^ `:` type($expected))? `,`" # place #
+                       "attr-dict `:` type($memref) `,` type($value)";
   let extraClassDeclaration = "VectorType getTileType() { return getType(); }";
+}
+
+def Tile_FenceOp : Tile_Op<"fence", [SynchronizingUser]> {
+  let summary = "Orders the block's accesses to global memory, for the other blocks too";
+  let description = [{
+    Let one block write, fence and make an atomic. Another, whose atomic sees that one, and which then
+    fences, can read what was written.
+
+    ```mlir
+    tile.fence
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_ExpectOp : Tile_Op<"expect", [FollowsOperand, MemoryEffects<[MemWrite]>]> {
+  let summary = "Stops the launch unless every element is true";
+  let description = [{
+    A chip that cannot stop a launch makes no check, and tilec warns of that.
+
+    ```mlir
+    tile.expect %inside, "a token is outside the table" : vector<64xi1>
+    ```
+  }];
+  let arguments = (ins VectorOfAnyRankOf<[I1]>:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
+}
+
+def Tile_AssemblyOp : Tile_Op<"assembly", [Pure, Elementwise]> {
+  let summary = "Runs the chip's own assembly, which has no effects, on each element of some tiles";
+  let description = [{
+    `constraints` are those of LLVM's inline assembly. Each run takes any `pack` elements of each tile, and
+    elements of under 32 bits share their registers.
+
+    ```mlir
+    %y = tile.assembly "tanh.approx.f32 $0, $1;", "=f,f" pack 1 (%x) : (vector<64xf32>) -> vector<64xf32>
+    ```
+  }];
+  let arguments = (ins StrAttr:$text, StrAttr:$constraints, ConfinedAttr<I32Attr, [IntPositive]>:$pack,
+                       Variadic<Tile>:$operands);
+  let results = (outs Variadic<Tile>:$results);
+  let assemblyFormat = [{
+    $text `,` $constraints `pack` $pack ` ` `(` $operands `)` attr-dict `:` functional-type($operands, $results)
+  }];
 }
 
 def Tile_PrefetchOp : Tile_Op<"prefetch"> {

@@ -133,6 +133,26 @@ def TileStencils : TileKernelPass<"tile-stencils"> {
   let dependentDialects = ["TileDialect", "scf::SCFDialect"];
 }
 
+def AddStridedVariants : Pass<"add-strided-variants", "ModuleOp"> {
+  let summary = "Gives a Triton kernel a variant for the launches in which its 32-bit offsets cannot wrap";
+  let description = [{
+    There its matrices of offsets have strides, and their masks are bounds. A remainder that only keeps
+    unused lanes inside an array becomes such a bound too.
+
+    ```mlir
+    // Before
+    func.func @f(%a: memref<f16>, %stride: i32, ...) {
+      %offsets = arith.muli %rows, %strides : vector<64x64xi32>
+      %t = tile.load %v[] dims [-1, -1] in_bounds [true, true] offsets ...
+
+    // After, beside that
+    func.func @f.strided(...) attributes {tile.variant_of = "f", tile.leads} {
+      tile.require %fits, "an index of 32 bits might be negative, or wrap"
+      %t = tile.load %v[%i, %k] dims [0, 1] in_bounds [false, false] ...
+    ```
+  }];
+}
+
 def AddVariants : Pass<"add-variants", "ModuleOp"> {
   let summary = "Copies a kernel for each kind of launch that another schedule would serve better";
   let description = [{

@@ -32,8 +32,9 @@ static std::optional<int64_t> binsOf(AtomicOp op, int64_t most) {
     return range.smax().getSExtValue() + 1;
   ViewOp view = viewOf(op);
   MemRefType whole = view.getArgument().getType();
-  if (whole.hasStaticShape() && whole.getLayout().isIdentity() && isZero(view.getOffset()) &&
-      llvm::all_of(op.getIndices(), isZero) && whole.getNumElements() &&
+  // A bare pointer has no dimensions, and any size.
+  if (whole.getRank() && whole.hasStaticShape() && whole.getLayout().isIdentity() &&
+      isZero(view.getOffset()) && llvm::all_of(op.getIndices(), isZero) && whole.getNumElements() &&
       whole.getNumElements() <= most)
     return whole.getNumElements();
   return std::nullopt;
@@ -86,8 +87,9 @@ static void shareBins(AtomicOp op, int64_t bins, Operation *scope) {
   Value totals =
       LoadOp::create(b, empty, own, zero, ArrayRef<int64_t>{0}, ArrayRef{true}, Value(), Value());
   Value places = b.convert(b.iota(bins, 0), getElementTypeOrSelf(op.getOffsets()));
-  AtomicOp::create(b, op.getKind(), totals, b.clone(*viewOf(op))->getResult(0), op.getIndices(),
-                   ArrayRef<int64_t>{-1}, ArrayRef{true}, places, b.ne(totals, empty));
+  AtomicOp::create(b, op.getKind(), totals, Value(), b.clone(*viewOf(op))->getResult(0),
+                   op.getIndices(), ArrayRef<int64_t>{-1}, ArrayRef{true}, places,
+                   b.ne(totals, empty));
   op.getMemrefMutable().set(own);
   op.getIndicesMutable().assign(zero);
   explain(op) << "atomic: its " << bins << " bins are combined in shared memory first";

@@ -34,7 +34,7 @@ static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product,
 static bool canRunTwice(const Sites &sites) {
   auto check = [&](Operation *op) {
     bool isHarmless = isa<LoadOp, RequireOp>(op) || op->getNumRegions() || isMemoryEffectFree(op);
-    return WalkResult(success(!isa<SharedOwnerOpInterface, BarrierOp>(op) &&
+    return WalkResult(success(!isa<SharedOwnerOpInterface, BarrierOp, FenceOp>(op) &&
                               (isHarmless || sites.grid->isAncestor(op))));
   };
   return !sites.kernel.walk(check).wasInterrupted();

@@ -57,9 +57,9 @@ public:
     if (hasLostDrivers)
       fail("this process was forked after a launch, and no driver survives that: start it with the "
            "method 'spawn'");
-    if (threadKernel() && grid.empty())
-      throw Refusal(
-          fmt::format("{0} is a thread kernel: call {0}.over(grid) instead", routine.name));
+    if (kernelWithGrid() && grid.empty())
+      throw Refusal(fmt::format("{0} takes its grid from the caller: call {0}.over(grid) instead",
+                                routine.name));
     Values values(routine, object->metadata.requirements, positional, named);
     if (takesGpuArrays(object->metadata.requirements))
       launchInPlace(values);
@@ -68,12 +68,12 @@ public:
   }
 
   Callable over(std::vector<unsigned> givenGrid, std::vector<unsigned> givenBlock) const {
-    if (!threadKernel())
+    if (!kernelWithGrid())
       throw Refusal(routine.name + " computes its own grid: call it directly");
     if (givenGrid.empty() || givenGrid.size() > 3 || givenBlock.size() > 3 ||
         std::ranges::count(givenBlock, 0))
       throw Refusal("a grid and a block have one to three numbers, and a block's are positive");
-    if (threadKernel()->takesBlock() && givenBlock.empty())
+    if (kernelWithGrid()->takesBlock() && givenBlock.empty())
       throw Refusal(routine.name + " has no known_block_size: give over() a block too");
     Callable sized = *this;
     sized.grid = std::move(givenGrid);
@@ -89,8 +89,8 @@ public:
   const Routine &routine;
 
 private:
-  /// Null unless it is one.
-  const Kernel *threadKernel() const {
+  /// Null unless it is a kernel whose caller gives the grid.
+  const Kernel *kernelWithGrid() const {
     const Kernel *kernel = routine.isProgram ? nullptr : static_cast<const Kernel *>(&routine);
     return kernel && kernel->takesGrid() ? kernel : nullptr;
   }
@@ -214,7 +214,8 @@ NB_MODULE(_runtime, module) {
           [](const Callable &self, nb::handle grid, nb::handle block) {
             return self.over(toExtents(grid), toExtents(block));
           },
-          "grid"_a, "block"_a = nb::tuple(), "A thread kernel, with these blocks and threads.")
+          "grid"_a, "block"_a = nb::tuple(),
+          "The kernel, with this grid, and this block if it is a thread kernel.")
       .def("workspace_bytes", &Callable::workspaceBytes,
            "What a program needs for a call with these arguments.")
       .def_prop_ro("takes_workspace",

@@ -8,6 +8,7 @@ from tilec._compiler import compile
 from tilec._errors import ArgumentError, CompileError, CompileWarning, Diagnostic, Error
 from tilec._kernels import Kernels, load
 from tilec._runtime import Kernel, version
+from tilec._triton import ttir
 
 __version__ = version
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "Kernels",
     "compile",
     "load",
+    "ttir",
 ]

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from tilec._errors import CompileError, CompileWarning, Error
 from tilec._kernels import Kernels, StrPath
 from tilec._runtime import version
+from tilec._triton import ttir
 
 PROGRAMS = Path(__file__).parent / "bin"
 
@@ -94,10 +95,12 @@ def _find_or_build(words: list[str], text: bytes, files: list[str], programs: li
 
 
 def compile(
-    source: StrPath | None = None,
+    source: StrPath | Callable[..., object] | None = None,
     target: str | None = None,
     *,
     text: str | None = None,
+    signature: Mapping[str, str] | None = None,
+    constants: Mapping[str, object] | None = None,
     defines: Mapping[str, str | int | float] | None = None,
     kernel: str | None = None,
     libraries: StrPath | Iterable[StrPath] = (),
@@ -107,8 +110,15 @@ def compile(
 ) -> Kernels:
     """Compiles the file `source`, or MLIR `text`. The other arguments are tilec's options.
 
-    The result is kept in the cache, under a hash of all that it depends on.
+    `source` may also be a `@triton.jit` function, with the `signature` and `constants` that `ttir`
+    takes. The result is kept in the cache, under a hash of all that it depends on.
     """
+    if source and not isinstance(source, str | os.PathLike) and text is None:
+        source, text = None, ttir(source, signature or {}, constants)
+    elif signature or constants or callable(source):
+        raise TypeError(
+            "signature= and constants= go with a @triton.jit function, and text= does not"
+        )
     if bool(source) == (text is not None) or target is None:
         raise TypeError("compile() takes a target, and either a source's path or its text=")
     if isinstance(source, str) and "\n" in source:

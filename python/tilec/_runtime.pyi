@@ -10,7 +10,7 @@ class Kernel:
 
     def __call__(self, /, *arguments: object, **named: object) -> None: ...
     def over(self, grid: int | Sequence[int], block: int | Sequence[int] = ()) -> Kernel:
-        """A thread kernel, with these blocks and threads."""
+        """The kernel, with this grid, and this block if it is a thread kernel."""
 
     def workspace_bytes(self, /, *arguments: object, **named: object) -> int:
         """What a program needs for a call with these arguments."""

@@ -41,7 +41,7 @@ void Body::checkArguments() {
   line("(void)handle;");
   for (const Argument &argument : routine.arguments) {
     line("(void){};", scope.nameOf(argument.name));
-    if (argument.memref)
+    if (argument.memref && !argument.memref->isPointer)
       checkShape(argument.name, *argument.memref);
   }
   for (const Precondition &precondition : routine.preconditions)

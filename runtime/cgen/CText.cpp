@@ -94,6 +94,8 @@ Scope::Typed Scope::leaf(const Expression &expression) const {
     return {described.memref->offset ? std::to_string(*described.memref->offset)
                                      : name + ".offset"};
   // OpenCL aligns every buffer for the widest of its types.
+  if (expression.op == Address && described.memref->isPointer)
+    return {isOpaque ? "0" : "(int64_t)(uintptr_t)" + name};
   if (expression.op == Address)
     return {fmt::format("PREFIX_tilec_add({}, PREFIX_tilec_mul({}.offset, {}))",
                         isOpaque ? "0" : "(int64_t)(uintptr_t)" + name + ".data", name,

@@ -100,6 +100,8 @@ std::string claimFunction(const Routine &routine, const std::string &prefix,
 /// Floats that C lacks travel as their bits.
 std::string typeOf(const Argument &argument) {
   const ElementType &type = ElementType::named(argument.type);
+  if (argument.memref && argument.memref->isPointer)
+    return "PREFIX_pointer";
   if (argument.memref)
     return fmt::format("PREFIX_{}_{}d", type.name, argument.memref->sizes.size());
   if (type.isFloat())
@@ -129,7 +131,7 @@ Library::Library(std::span<const Object> objects, const std::string &prefix, boo
     for (const Argument &argument : routine.arguments)
       if (std::string type =
               typeOf(argument).substr(std::strlen("PREFIX_") * bool(argument.memref));
-          argument.memref && taken.insert(type).second) {
+          argument.memref && !argument.memref->isPointer && taken.insert(type).second) {
         taken.insert(type + "_dense");
         memrefTypes += memrefDefinition(argument);
       }

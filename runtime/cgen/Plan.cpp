@@ -41,7 +41,9 @@ private:
                   scope.nameOf(parameter.argument), parameter.byteSize);
     std::string value = scope.integer(valueOf(kernel, parameter));
     if (isOpaque && parameter.kind == ParameterKind::Pointer)
-      value = fmt::format("(int64_t)(uintptr_t){}.data", scope.nameOf(parameter.argument));
+      value = fmt::format(
+          "(int64_t)(uintptr_t){}{}", scope.nameOf(parameter.argument),
+          memrefArgument(kernel, parameter.argument).memref.value().isPointer ? "" : ".data");
     line("if (!PREFIX_tilec_pack(launch->parameters + {}, {}, {}))\n    undefined = 1;",
          parameter.byteOffset, parameter.byteSize, value);
   }

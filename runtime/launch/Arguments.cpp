@@ -95,7 +95,7 @@ BoundMemref bindMemref(const std::string &text, const ElementType &type, const M
     checkElements(array, type);
     View view = separator == std::string::npos ? View::dense(array.shape, array.columnMajor)
                                                : parseViewOf(array, text.substr(separator + 1));
-    return BoundMemref{index, fitView(std::move(view), shape)};
+    return BoundMemref{index, fitView(view, shape), view};
   });
 }
 

@@ -29,6 +29,8 @@ struct HostBuffer {
 struct BoundMemref {
   size_t buffer = 0; ///< An index into `Arguments::buffers`.
   View view;
+  std::optional<View>
+      given; ///< What the user passed, of which a bare pointer keeps only the reach.
 };
 
 struct Arguments {

@@ -15,7 +15,7 @@ Number argumentLeaf(const Routine &routine, const Arguments &arguments,
   auto bound = arguments.memrefs.find(leaf.argument);
   if (bound == arguments.memrefs.end() || (leaf.op == Operator::Address && addresses.empty()))
     fail("the metadata uses a {} that is not known here", describe(leaf.op).name);
-  const auto &[buffer, view] = bound->second;
+  const auto &[buffer, view, given] = bound->second;
   if (leaf.op == Operator::Size || leaf.op == Operator::Stride)
     return (leaf.op == Operator::Size ? view.sizes : view.strides)[leaf.dimension];
   const Argument &argument = memrefArgument(routine, leaf.argument);

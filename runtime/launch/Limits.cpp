@@ -11,7 +11,7 @@ size_t parameterBytes(const Kernel &kernel) {
 Kernel withBlock(Kernel kernel, const Arguments &arguments) {
   if (kernel.takesGrid() == arguments.grid.empty())
     fail("kernel '{}' {}", kernel.name,
-         kernel.takesGrid() ? "is a thread kernel: give its grid with --grid X,Y,Z"
+         kernel.takesGrid() ? "takes its grid from the caller: give it with --grid X,Y,Z"
                             : "computes its own grid: leave out --grid");
   if (arguments.block.empty() && kernel.takesBlock())
     fail("kernel '{}' has no known_block_size: give its block with --block X,Y,Z", kernel.name);
@@ -34,7 +34,8 @@ std::optional<std::string> findExcess(const Kernel &kernel, const Device &device
                            what, device.name(), available, remedy);
   };
   uint64_t threads = 1;
-  std::string_view fewer = kernel.takesGrid() ? "use a smaller block" : "lower tile.warps";
+  std::string_view fewer =
+      kernel.takesGrid() && !kernel.passesGrid() ? "use a smaller block" : "lower tile.warps";
   for (size_t axis = 0; axis < kernel.block.size(); ++axis) {
     require(kernel.block[axis], limits.block[axis], "threads along one axis", fewer);
     threads *= kernel.block[axis];

@@ -40,7 +40,7 @@ LoadedProgram::LoadedProgram(Device &device, const Object &object, const Program
 void LoadedProgram::checkOverlaps(const Arguments &arguments,
                                   std::span<const DeviceAddress> addresses) const {
   auto spanOf = [&](const Argument &argument) {
-    const auto &[buffer, view] = arguments.memrefs.at(argument.name);
+    const auto &[buffer, view, given] = arguments.memrefs.at(argument.name);
     return PREFIX_tilec_span_of(0, int64_t(addresses[buffer]), view.offset, view.sizes.size(),
                                 view.sizes.data(), view.strides.data(),
                                 ElementType::named(argument.type).bytes());

@@ -43,6 +43,8 @@ void checkElements(const NpyArray &array, const ElementType &type) {
 }
 
 View fitView(View view, const MemrefShape &shape, bool isFile) {
+  if (shape.isPointer)
+    return {view.offset, {std::max<int64_t>(view.reach() - view.offset, 0)}, {1}};
   size_t rank = shape.sizes.size();
   if (view.sizes.size() != rank)
     fail("it has rank {} (shape {}), and the kernel takes rank {} (shape {})", view.sizes.size(),

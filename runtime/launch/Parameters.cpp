@@ -50,6 +50,8 @@ void checkSize(const Kernel &kernel, const Parameter &parameter) {
 
 Expression valueOf(const Kernel &kernel, const Parameter &parameter) {
   using enum Operator;
+  if (parameter.kind == ParameterKind::Grid)
+    return Expression::of(Grid, "", parameter.dimension);
   const Argument &memref = memrefArgument(kernel, parameter.argument);
   auto leaf = [&](Operator op) { return Expression::of(op, memref.name, parameter.dimension); };
   auto inBytes = [&](const Expression &elements) {

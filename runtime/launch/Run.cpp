@@ -84,10 +84,10 @@ void saveArguments(const Writer &writer, const Arguments &arguments,
   for (const Assignment &save : saves) {
     const BoundMemref &memref = arguments.memrefs.at(save.name);
     const NpyArray &whole = arguments.buffers[memref.buffer].array;
-    files.push_back(
-        {save.text, serializeNpy({.type = whole.type,
-                                  .shape = memref.view.sizes,
-                                  .data = memref.view.gather(whole.data, whole.type.bytes)})});
+    View view = memref.given.value_or(memref.view);
+    files.push_back({save.text, serializeNpy({.type = whole.type,
+                                              .shape = view.sizes,
+                                              .data = view.gather(whole.data, whole.type.bytes)})});
   }
   writer.write(files);
 }

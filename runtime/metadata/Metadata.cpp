@@ -48,7 +48,8 @@ void addAlignmentChecks(const Argument &argument, const MemrefShape &shape,
     std::string message =
         subject + " must be a multiple of " + std::to_string(alignBytes) + " bytes";
     if (alignBytes > elementBytes)
-      message += ": pad the array, or compile with a smaller tile.align";
+      message += shape.isPointer ? ", as the kernel was compiled to assume"
+                                 : ": pad the array, or compile with a smaller tile.align";
     checks.push_back({std::move(condition), std::move(message)});
   };
 
@@ -109,7 +110,7 @@ int Metadata::schema() const {
     });
   };
   for (const Kernel &kernel : kernels)
-    if (rounds(kernel) || std::ranges::any_of(kernel.variants, rounds))
+    if (kernel.passesGrid() || rounds(kernel) || std::ranges::any_of(kernel.variants, rounds))
       return 2;
   return 1;
 }

@@ -28,6 +28,8 @@ struct MemrefShape {
   bool written = false;
   /// Of a program's argument: the caller promises that it overlaps no other, and is not checked.
   bool noAlias = false;
+  /// Whether the caller gives only an address, and the kernel may reach anything from there.
+  bool isPointer = false;
 };
 
 enum class Origin : uint8_t { State, Source, Hidden };
@@ -53,7 +55,16 @@ struct TensorMapRecipe {
   bool operator==(const TensorMapRecipe &) const = default;
 };
 
-enum class ParameterKind : uint8_t { Pointer, Size, Stride, Offset, Scalar, TensorMap, State };
+enum class ParameterKind : uint8_t {
+  Pointer,
+  Size,
+  Stride,
+  Offset,
+  Scalar,
+  TensorMap,
+  State,
+  Grid
+};
 
 /// What the entry point really takes. Values are little-endian.
 struct Parameter {
@@ -61,7 +72,7 @@ struct Parameter {
   unsigned byteOffset = 0;
   unsigned byteSize = 0;
   std::string argument;
-  unsigned dimension = 0; ///< Of a size or a stride.
+  unsigned dimension = 0; ///< Of a size or a stride, or the axis of the grid.
   std::optional<TensorMapRecipe> tensorMap;
   std::vector<Parameter>
       fields; ///< Of the state, which is first, so their offsets count from 0 too.
@@ -130,7 +141,12 @@ struct Kernel : Routine {
   /// Where the last parameter ends.
   size_t parameterBytes() const;
   bool takesBlock() const { return block[0] == 0; }
-  bool takesGrid() const { return grid[0].op == Operator::Grid; }
+  /// A thread kernel does, and so does one that was Triton's.
+  bool takesGrid() const { return grid[0].op == Operator::Grid || passesGrid(); }
+  /// Whether the caller's grid is among the parameters, and need not be the one that is launched.
+  bool passesGrid() const {
+    return !parameters.empty() && parameters.back().kind == ParameterKind::Grid;
+  }
 };
 
 enum class StepSource : uint8_t { Argument, Value, Workspace, Constants };

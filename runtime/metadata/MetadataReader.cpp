@@ -55,9 +55,17 @@ Argument readArgument(const Field &field) {
   }
   argument.origin = field["origin"].oneOf<Origin>(originNames, "'source', 'state' or 'hidden'");
   std::string kind = field["kind"].string();
-  field["kind"].require(kind == "scalar" || kind == "memref", "'scalar' or 'memref'");
+  field["kind"].require(kind == "scalar" || kind == "memref" || kind == "pointer",
+                        "'scalar', 'memref' or 'pointer'");
   if (kind == "scalar")
     return argument;
+  if (kind == "pointer") {
+    argument.memref = {.alignBytes = field["align_bytes"].positiveCount(),
+                       .read = field["read"].boolean(),
+                       .written = field["written"].boolean(),
+                       .isPointer = true};
+    return argument;
+  }
   std::vector<Extent> sizes = field["shape"].list(readExtent);
   argument.memref = {.sizes = sizes,
                      .contiguous = field["contiguous"].boolean(),
@@ -99,6 +107,10 @@ Parameter readParameter(const Field &field) {
       field["fields"].require(member.kind != ParameterKind::State &&
                                   member.byteOffset + member.byteSize <= parameter.byteSize,
                               "values within the state");
+    return parameter;
+  }
+  if (parameter.kind == ParameterKind::Grid) {
+    parameter.dimension = field["dimension"].count();
     return parameter;
   }
   parameter.argument = field["argument"].string();

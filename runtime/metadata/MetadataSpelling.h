@@ -7,8 +7,8 @@
 namespace tilec::runtime {
 
 /// Indexed by ParameterKind.
-inline constexpr std::array<std::string_view, 7> parameterKindNames = {
-    "pointer", "size", "stride", "offset", "scalar", "tensor_map", "state"};
+inline constexpr std::array<std::string_view, 8> parameterKindNames = {
+    "pointer", "size", "stride", "offset", "scalar", "tensor_map", "state", "grid"};
 /// Indexed by Origin.
 inline constexpr std::array<std::string_view, 3> originNames = {"state", "source", "hidden"};
 /// Indexed by StepSource.

@@ -36,17 +36,20 @@ Json writeExtent(Extent extent) { return extent ? Json(*extent) : Json(); }
 
 Json writeArgument(const Argument &argument) {
   Json json = {{"name", argument.name},
-               {"kind", argument.memref ? "memref" : "scalar"},
+               {"kind", !argument.memref             ? "scalar"
+                        : argument.memref->isPointer ? "pointer"
+                                                     : "memref"},
                {"type", argument.type},
                {"origin", originNames[static_cast<size_t>(argument.origin)]}};
-  if (const auto &shape = argument.memref)
+  const auto &shape = argument.memref;
+  if (shape && !shape->isPointer)
     json.update({{"shape", writeEach(shape->sizes, writeExtent)},
                  {"strides", writeEach(shape->strides, writeExtent)},
                  {"offset", writeExtent(shape->offset)},
-                 {"contiguous", shape->contiguous},
-                 {"align_bytes", shape->alignBytes},
-                 {"read", shape->read},
-                 {"written", shape->written}});
+                 {"contiguous", shape->contiguous}});
+  if (shape)
+    json.update(
+        {{"align_bytes", shape->alignBytes}, {"read", shape->read}, {"written", shape->written}});
   if (argument.memref && argument.memref->noAlias)
     json["noalias"] = true;
   return json;
@@ -69,9 +72,10 @@ Json writeParameter(const Parameter &parameter) {
                {"size", parameter.byteSize}};
   if (parameter.kind == ParameterKind::State)
     json["fields"] = writeEach(parameter.fields, writeParameter);
-  else
+  else if (parameter.kind != ParameterKind::Grid)
     json["argument"] = parameter.argument;
-  if (parameter.kind == ParameterKind::Size || parameter.kind == ParameterKind::Stride)
+  if (parameter.kind == ParameterKind::Grid || parameter.kind == ParameterKind::Size ||
+      parameter.kind == ParameterKind::Stride)
     json["dimension"] = parameter.dimension;
   if (parameter.tensorMap)
     json["tensor_map"] = writeTensorMap(*parameter.tensorMap);

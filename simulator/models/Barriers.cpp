@@ -135,11 +135,6 @@ void signalBarrier(ROCDL::BarrierSignalOp op, Call &call) {
       block.state<SplitBarrier>().arrive(call.thread, block.threads.size());
 }
 
-/// Here a barrier orders memory by itself, and nothing else does.
-void fenceBlock(LLVM::FenceOp op, Call &call) {
-  requireModelled(call, op.getSyncscope() == "workgroup", "a scope other than the block");
-}
-
 /// Only one launch is simulated, so none follows that could start.
 void orderLaunches(NVVM::GriddepcontrolOp op, Call &call) {
   call.thread.hasAwaitedEarlierLaunch |= op.getKind() == NVVM::GridDepActionKind::wait;
@@ -157,13 +152,13 @@ Model findBarrierModel(Operation *op) {
   if (auto text = dyn_cast<LLVM::InlineAsmOp>(op))
     return text.getAsmString() == amd::storeWaitOfRdna3 ? chooseModel(op, ignore<LLVM::InlineAsmOp>)
                                                         : nullptr;
-  return chooseModel(op, syncBlock<NVVM::Barrier0Op>, named<NVVM::BarrierOp>,
-                     named<hopper::BarrierOp>, named<NVVM::BarrierArriveOp>, arriveInCluster,
-                     fenceInitialisations, arriveRelaxed, waitForOthers<NVVM::ClusterWaitOp>,
-                     syncBlock<ROCDL::SBarrierOp>, signalBarrier,
-                     waitForOthers<ROCDL::BarrierWaitOp>, fenceBlock, syncWarp, moveRegisters,
-                     orderLaunches, ignore<ROCDL::SWaitcntOp>, ignore<ROCDL::WaitLoadcntOp>,
-                     ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
+  return chooseModel(
+      op, syncBlock<NVVM::Barrier0Op>, named<NVVM::BarrierOp>, named<hopper::BarrierOp>,
+      named<NVVM::BarrierArriveOp>, arriveInCluster, fenceInitialisations, arriveRelaxed,
+      waitForOthers<NVVM::ClusterWaitOp>, syncBlock<ROCDL::SBarrierOp>, signalBarrier,
+      waitForOthers<ROCDL::BarrierWaitOp>, ignore<LLVM::FenceOp>, syncWarp, moveRegisters,
+      orderLaunches, ignore<ROCDL::SWaitcntOp>, ignore<ROCDL::WaitLoadcntOp>,
+      ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
 }
 
 } // namespace mlir::tile::sim

@@ -168,6 +168,7 @@ static std::vector<Row> makeRows() {
           .readsFirstLane = true,
           .sharedReads = row.transposes ? SharedReads::Transposing : SharedReads::Plain,
           .pairedMath = PairedMath::F16,
+          .assemblyConstraints = "vsan",
           .dialects = {"amdgpu", "llvm", "rocdl"},
           .matrixInstructions = row.instructions.all},
          {row.isa == Cdna ? cdnaFlags : rdnaFlags, row.cacheBits},

@@ -23,13 +23,17 @@ static StringRef metadataNote(StringRef object) {
 }
 
 void readResources(StringRef object, ModuleOp lowered, MutableArrayRef<runtime::Kernel> kernels) {
+  llvm::StringMap<runtime::Kernel *> entries;
+  for (runtime::Kernel &kernel : kernels) {
+    entries[kernel.symbol] = &kernel;
+    for (runtime::Kernel &variant : kernel.variants)
+      entries[variant.symbol] = &variant;
+  }
   llvm::msgpack::Document notes;
   notes.readFromBlob(metadataNote(object), /*Multi=*/false);
   for (llvm::msgpack::DocNode &entry : notes.getRoot().getMap()["amdhsa.kernels"].getArray()) {
     auto count = [&](StringRef field) { return unsigned(entry.getMap()[field].getUInt()); };
-    runtime::Kernel &kernel = *llvm::find_if(kernels, [&](const runtime::Kernel &one) {
-      return one.symbol == entry.getMap()[".name"].getString();
-    });
+    runtime::Kernel &kernel = *entries.at(entry.getMap()[".name"].getString());
     kernel.resources = {count(".vgpr_count"), count(".sgpr_count"),
                         count(".private_segment_fixed_size"), count(".group_segment_fixed_size")};
     if (unsigned spilled = count(".vgpr_spill_count"); spilled && kernel.resources->scratchBytes)

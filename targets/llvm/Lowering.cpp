@@ -40,6 +40,9 @@ void lower(simt::AddressOp op, simt::AddressOp::Adaptor operands, Rewriter &b,
   b.replaceOp(op, pointer);
 }
 
+/// Marks a fence that is to get the scope of the atomics.
+constexpr StringLiteral acrossBlocks = "across_blocks";
+
 void lower(simt::LowBitsOp op, simt::LowBitsOp::Adaptor operands, Rewriter &b,
            const TypeConverter &) {
   b.replaceOpWithNewOp<LLVM::PtrToIntOp>(op, op.getType(), operands.getAddress());
@@ -79,6 +82,11 @@ void lower(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Rewriter &b,
       {mins, Llvm::min},  {minu, Llvm::umin}};
   b.replaceOpWithNewOp<LLVM::AtomicRMWOp>(op, operations.at(op.getKind()), operands.getAddress(),
                                           operands.getValue(), LLVM::AtomicOrdering::monotonic);
+}
+
+void lower(simt::FenceOp op, simt::FenceOp::Adaptor, Rewriter &b, const TypeConverter &) {
+  auto fence = b.replaceOpWithNewOp<LLVM::FenceOp>(op, LLVM::AtomicOrdering::acq_rel, "");
+  fence->setAttr(acrossBlocks, b.getUnitAttr());
 }
 
 void lower(simt::CompareExchangeOp op, simt::CompareExchangeOp::Adaptor operands, Rewriter &b,
@@ -189,10 +197,10 @@ LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
   ConversionTarget target(*context);
   target.addLegalDialect<LLVM::LLVMDialect>();
   target.addLegalOp<ModuleOp, UnrealizedConversionCastOp>();
-  patterns
-      .add<SimtLowering<simt::AddressOp>, SimtLowering<simt::LowBitsOp>, SimtLowering<simt::LoadOp>,
-           SimtLowering<simt::StoreOp>, SimtLowering<simt::PackOp>, SimtLowering<simt::UnpackOp>,
-           SimtLowering<simt::AtomicOp>, SimtLowering<simt::CompareExchangeOp>>(types);
+  patterns.add<SimtLowering<simt::AddressOp>, SimtLowering<simt::LowBitsOp>,
+               SimtLowering<simt::LoadOp>, SimtLowering<simt::StoreOp>, SimtLowering<simt::PackOp>,
+               SimtLowering<simt::UnpackOp>, SimtLowering<simt::AtomicOp>,
+               SimtLowering<simt::CompareExchangeOp>, SimtLowering<simt::FenceOp>>(types);
   arith::populateArithToLLVMConversionPatterns(types, patterns);
   populateMathToLLVMConversionPatterns(types, patterns, false, familyBenefit - 1);
   cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
@@ -216,8 +224,16 @@ LogicalResult lowerToLlvm(ModuleOp module, const Family &family) {
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   module.walk(containPoison);
-  module.walk([&](LLVM::AtomicRMWOp op) { op.setSyncscope(family.deviceScope); });
-  module.walk([&](LLVM::AtomicCmpXchgOp op) { op.setSyncscope(family.deviceScope); });
+  auto setScope = [&](auto op) {
+    bool isSystem = op->template getParentOfType<LLVM::LLVMFuncOp>()->hasAttr(attr::systemScope);
+    op.setSyncscope(isSystem ? "" : family.deviceScope);
+  };
+  module.walk([&](LLVM::FenceOp op) {
+    if (op->removeAttr(acrossBlocks))
+      setScope(op);
+  });
+  module.walk([&](LLVM::AtomicRMWOp op) { setScope(op); });
+  module.walk([&](LLVM::AtomicCmpXchgOp op) { setScope(op); });
   return success();
 }
 

@@ -117,6 +117,7 @@ Chip chipOf(const Row &row) {
             .hasHalfAtomics = true,
             .pairedMath = row.generation >= Ada ? PairedMath::F8 : PairedMath::Bf16,
             .copyEngines = {Engine::Threads},
+            .assemblyConstraints = "bchrlqfdn",
             .dialects = {"llvm", "nvgpu", "nvvm"},
             .matrixInstructions = matrixInstructions(row.generation)};
   if (row.generation == Hopper) {

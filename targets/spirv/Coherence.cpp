@@ -62,6 +62,9 @@ private:
 void markCoherentAccesses(func::FuncOp kernel) {
   Phases phases;
   phases.visit(kernel);
+  // With a fence, the other access may be another block's.
+  bool hasFence =
+      kernel.walk([](simt::FenceOp) { return WalkResult::interrupt(); }).wasInterrupted();
   llvm::MapVector<BlockArgument, SmallVector<GlobalAccess>> byParameter;
   for (const GlobalAccess &access : phases.accesses)
     byParameter[parameterOf(access.op->getOperand(0))].push_back(access);
@@ -77,7 +80,7 @@ void markCoherentAccesses(func::FuncOp kernel) {
     for (const GlobalAccess &access : accesses) {
       bool followsWrite = firstWrite < access.lastPhase;
       bool precedesAccess = access.writes() && access.firstPhase < lastAccess;
-      if ((followsWrite || precedesAccess) && !access.isAtomic())
+      if ((followsWrite || precedesAccess || hasFence) && !access.isAtomic())
         access.op->setAttr(coherentAttribute, UnitAttr::get(kernel.getContext()));
     }
   }

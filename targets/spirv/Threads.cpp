@@ -26,6 +26,14 @@ static Results blockExtent(gpu::BlockDimOp op, gpu::BlockDimOp::Adaptor operands
       b.getI64Type())};
 }
 
+static Results fence(simt::FenceOp, simt::FenceOp::Adaptor, Builder &b) {
+  using enum spirv::MemorySemantics;
+  spirv::MemoryBarrierOp::create(b, spirv::Scope::Device,
+                                 AcquireRelease |
+                                     (isOpenCl(b) ? CrossWorkgroupMemory : UniformMemory));
+  return {};
+}
+
 /// It orders global memory too, for a tile that one thread writes and another reads back.
 static Results barrier(gpu::BarrierOp, gpu::BarrierOp::Adaptor, Builder &b) {
   using enum spirv::MemorySemantics;
@@ -113,7 +121,7 @@ void populateThreadPatterns(const SPIRVTypeConverter &types, RewritePatternSet &
   [&](auto... lowerings) {
     (addLowering(types, patterns, lowerings), ...);
   }(id<gpu::ThreadIdOp, BuiltIn::LocalInvocationId>, id<gpu::BlockIdOp, BuiltIn::WorkgroupId>,
-    id<gpu::GridDimOp, BuiltIn::NumWorkgroups>, blockExtent, barrier, truncate, leadingZeros,
+    id<gpu::GridDimOp, BuiltIn::NumWorkgroups>, blockExtent, fence, barrier, truncate, leadingZeros,
     roundEven, exponential, logarithm, direct<math::AbsFOp, GLFAbsOp, CLFAbsOp>,
     direct<math::SqrtOp, GLSqrtOp, CLSqrtOp>, direct<math::FmaOp, GLFmaOp, CLFmaOp>,
     direct<math::FloorOp, GLFloorOp, CLFloorOp>, direct<math::CeilOp, GLCeilOp, CLCeilOp>,

@@ -29,7 +29,7 @@ ELSEWHERE = {
     r"same_bits\.py": "the tests conformance.*.same-bits, where there is a GPU",
 }
 NEEDS = {
-    r"bench\.py race|python_costs|-lcuda|fuzz\.py --real -t sm_": (
+    r"(bench|races)\.py race|triton_corpus|python_costs|-lcuda|fuzz\.py --real -t sm_": (
         "an NVIDIA GPU",
         lambda: has_gpu("sm_90a"),
     ),
@@ -38,8 +38,8 @@ NEEDS = {
         "Triton",
         lambda: importlib.util.find_spec("triton"),
     ),
-    r"models\.py": ("torch-mlir", lambda: importlib.util.find_spec("torch_mlir")),
-    r"compile_time\.py|models\.py": ("IREE", lambda: shutil.which("iree-compile")),
+    r"model_races\.py": ("torch-mlir", lambda: importlib.util.find_spec("torch_mlir")),
+    r"compile_time\.py|model_races\.py": ("IREE", lambda: shutil.which("iree-compile")),
     r"-lcuda": ("the CUDA driver", lambda: ctypes.util.find_library("cuda")),
 }
 # A long measurement runs on a small sample, which shows that its command line is right.

@@ -121,18 +121,27 @@ static LogicalResult checkHint(Operation *op, NamedAttribute hint) {
     return demand(false, "belongs on a kernel's memref argument");
   if (name == attr::state || name == attr::hidden)
     return checkSupplied(op, name, dyn_cast<StringAttr>(value));
-  if (name == attr::schedule)
+  if (name == attr::schedule || name == attr::systemScope)
     return demand(isKernel(op), "belongs on a kernel, a public func.func");
   return op->emitError() << "unknown hint " << name
                          << "; the hints are tile.align, tile.warps, tile.stages, tile.stage, "
                             "tile.schedule, tile.subnormals, tile.state and tile.hidden";
 }
 
+/// Whether a hint is as `import-triton` writes it. The caller's grid is the last three arguments.
+static bool isFromTriton(StringRef hint, BlockArgument argument) {
+  if (auto memref = dyn_cast<MemRefType>(argument.getType()))
+    return hint == attr::pointer && !memref.getRank();
+  unsigned after = argument.getOwner()->getNumArguments() - 1 - argument.getArgNumber();
+  return hint == attr::origin && argument.getType().isIndex() && after < 3 &&
+         gridAxisOf(argument) == 2 - after;
+}
+
 static LogicalResult checkArgumentHints(func::FuncOp function, BlockArgument argument) {
   DictionaryAttr hints = function.getArgAttrDict(argument.getArgNumber());
   for (NamedAttribute hint : hints ? hints.getValue() : ArrayRef<NamedAttribute>()) {
     StringRef name = hint.getName();
-    if (!name.starts_with("tile.") || name == attr::name)
+    if (!name.starts_with("tile.") || name == attr::name || isFromTriton(name, argument))
       continue;
     if (name != attr::align)
       return emitError(argument.getLoc())

@@ -1,4 +1,6 @@
 // Upstream's inliner also simplifies, which would delete a one-trip grid and drop hints.
+#include "pipeline/frontend/import/InlineHelpers.h"
+
 #include "pipeline/frontend/Passes.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Target.h"
@@ -145,4 +147,11 @@ struct InlineHelpersPass : impl::InlineHelpersBase<InlineHelpersPass> {
   }
 };
 } // namespace
+
+LogicalResult inlineHelpersOf(ArrayRef<func::FuncOp> kernels) {
+  Inliner inliner(kernels.front()->getParentOfType<ModuleOp>());
+  return success(
+      llvm::all_of(kernels, [&](func::FuncOp one) { return succeeded(inliner.flatten(one)); }));
+}
+
 } // namespace mlir::tile

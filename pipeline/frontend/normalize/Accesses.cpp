@@ -160,8 +160,8 @@ static void scalarStore(memref::StoreOp op, ArithBuilder &b) {
 
 static Value scalarAtomic(memref::AtomicRMWOp op, ArithBuilder &b) {
   Value value = b.broadcast(op.getValue(), {});
-  return b.scalarOf(AtomicOp::create(b, op.getKind(), value, op.getMemref(), op.getIndices(), {},
-                                     {}, Value(), Value()));
+  return b.scalarOf(AtomicOp::create(b, op.getKind(), value, Value(), op.getMemref(),
+                                     op.getIndices(), {}, {}, Value(), Value()));
 }
 
 /// A buffer access is a gather or a scatter of runs, whose offsets are promised to be near.

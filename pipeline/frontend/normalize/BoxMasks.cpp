@@ -87,6 +87,8 @@ private:
       return false;
     // The element is kept where this is positive.
     Polynomial slack = (*high - *low).rearranged(toPart) + isOneOf({sle, sge, ule, uge});
+    if (symbols.integers.interval(slack).least > 0)
+      return true;
     Polynomial room = slack.weight(0);
     if (!slack.bits()) {
       std::optional<Polynomial> exact = exactRoom(b, room, 0, symbols);

@@ -253,6 +253,28 @@ static bool putContiguousDimLast(AccessForm &form) {
   return axis != lastAxis || dim != rank - 1;
 }
 
+/// The same for a gather, whose offsets count up along that dimension.
+static bool putConsecutiveDimLast(AccessForm &form, Symbols &symbols) {
+  TileShape shape(form.shape);
+  if (!form.offsets || shape.rank() < 2 || llvm::is_contained(form.shape, 1) ||
+      shapeOf(form.offsets).getSizes() != shape.getSizes() ||
+      llvm::any_of(form.dims, [](int64_t along) { return along >= 0; }))
+    return false;
+  Affine offsets = symbols.integers.affine(form.offsets);
+  auto countsUp = [&](unsigned dim) {
+    Bits first = shape.along(dim, 1);
+    return offsets.weight(first) == 1 && !(offsets.unknown.value_or(0) & first);
+  };
+  auto dims = llvm::reverse(llvm::seq(shape.rank()));
+  auto dim = llvm::find_if(dims, countsUp);
+  if (dim == dims.end() || dim == dims.begin())
+    return false;
+  std::rotate(form.shape.begin() + *dim, form.shape.begin() + *dim + 1, form.shape.end());
+  form.order = llvm::to_vector(llvm::seq<int64_t>(shape.rank() - 1));
+  form.order.insert(form.order.begin() + *dim, shape.rank() - 1);
+  return true;
+}
+
 /// Moves the scalar code from `first` up to `end` out of the regions that it does not depend on.
 static void hoistScalars(Operation *first, Operation *end) {
   for (Operation &op :
@@ -300,7 +322,7 @@ static AccessOpInterface canonicalize(AccessOpInterface access, bool raisesOffse
     changed |= dropUnitDims(form);
     if (std::optional<ArrayRef<int64_t>> wanted = shapeInUse(access))
       changed |= joinDimsAs(form, *wanted, symbols);
-    changed |= putContiguousDimLast(form);
+    changed |= putContiguousDimLast(form) || putConsecutiveDimLast(form, symbols);
     if (form.shape.size() >= 2)
       changed |= rebase(form, symbols);
   }

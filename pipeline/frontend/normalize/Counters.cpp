@@ -104,10 +104,16 @@ static Value closedFormOf(scf::ForOp loop, BlockArgument carried, PatternRewrite
 }
 
 /// Whether `value` is an index, or becomes one, or compares as one. Other integers are data.
-static bool isAddressLike(Value value) {
+static bool isAddressLike(Value value, unsigned depth = 8) {
   Type element = getElementTypeOrSelf(value);
-  return element.isIndex() ||
-         (element.isInteger() && llvm::any_of(value.getUsers(), llvm::IsaPred<arith::IndexCastOp>));
+  auto passesOn = [&](Operation *user) {
+    return isa<arith::IndexCastOp>(user) ||
+           (depth &&
+            (isa<arith::AddIOp, arith::MulIOp, arith::ExtSIOp, vector::BroadcastOp,
+                 vector::ShapeCastOp>(user)) &&
+            isAddressLike(user->getResult(0), depth - 1));
+  };
+  return element.isIndex() || (element.isInteger() && llvm::any_of(value.getUsers(), passesOn));
 }
 
 static LogicalResult carriedIndex(scf::ForOp loop, PatternRewriter &rewriter) {

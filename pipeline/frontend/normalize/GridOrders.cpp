@@ -165,10 +165,6 @@ static Value buildIsSmall(ArithBuilder &b, const Polynomial &product, Symbols &s
                                : b.both(isSmall, b.le(symbols.build(b, product), INT32_MAX));
 }
 
-static size_t termsOf(const runtime::Expression &tree) {
-  return 1 + llvm::sum_of(llvm::map_range(tree.operands, termsOf));
-}
-
 /// The launch repeats the grid's counts up to 15 times, in trees of at most 10,000 terms.
 static bool isShortAtLaunch(Value value) {
   constexpr size_t maxTerms = 500;
@@ -187,11 +183,15 @@ static void addAxes(GridOp grid, unsigned axis, const Dealing &dealing) {
     width = divisor.over(factorsIfSmall(dealing.bandRows));
     inputs.append({dealing.bandRows, dealing.rows});
   }
-  if (!height || !width || !llvm::all_of(inputs, isShortAtLaunch) ||
-      failed(hoistBefore(inputs, grid)))
+  if (!width || !llvm::all_of(inputs, isShortAtLaunch) || failed(hoistBefore(inputs, grid)))
     return;
 
   ArithBuilder b(grid);
+  // The caller of a Triton kernel gives the count, and only the launch can tell if it is a
+  // multiple.
+  if (!height)
+    height =
+        Monomial{1, {b.divUnsigned(count, b.max(b.convert(dealing.divisor, b.getIndexType()), 1))}};
   Symbols symbols;
   Polynomial points = Polynomial(*height) * *width;
   Value rows = symbols.build(b, *height), columns = symbols.build(b, *width);

@@ -170,7 +170,7 @@ static void wrap(Value root) {
   b.setInsertionPointAfterValue(root);
   Value view = wholeOf(b, root, type).build(b, type);
   for (OpOperand *use : users)
-    if (!isa<SizeOp, StrideOp, OffsetOp, ViewOp>(use->getOwner()))
+    if (!isa<SizeOp, StrideOp, OffsetOp, AddressOfOp, ViewOp>(use->getOwner()))
       use->set(view);
 }
 

@@ -217,8 +217,8 @@ void Widener::widen(Operation *op, Active active) {
   } else if (auto store = dyn_cast<memref::StoreOp>(op)) {
     access<StoreOp>(store, active.mask, tileOf(store.getValue()));
   } else if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op)) {
-    copies.map(atomic.getResult(),
-               access<AtomicOp>(atomic, active.mask, atomic.getKind(), tileOf(atomic.getValue())));
+    copies.map(atomic.getResult(), access<AtomicOp>(atomic, active.mask, atomic.getKind(),
+                                                    tileOf(atomic.getValue()), Value()));
   } else if (auto load = dyn_cast<memref::LoadOp>(op); load && !(isUniform && active.isSome)) {
     Value zero = b.constant(VectorType::get(shape, load.getType()), 0);
     copies.map(load.getResult(), access<LoadOp>(load, active.mask, zero));

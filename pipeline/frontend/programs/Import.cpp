@@ -23,7 +23,7 @@ constexpr size_t mostOpsRun = 1'000'000, deepestCall = 64, deepestFormula = 100'
 
 bool isUntiledProgram(func::FuncOp function) {
   if (!function.isPublic() || function.isExternal() || isThreadKernel(function) ||
-      isTiledProgram(function))
+      isTiledProgram(function) || function->hasAttr(attr::triton))
     return false;
   auto hasTensors = [](TypeRange types) { return llvm::any_of(types, llvm::IsaPred<TensorType>); };
   if (hasTensors(function.getArgumentTypes()) || hasTensors(function.getResultTypes()))

@@ -13,6 +13,9 @@ static void noteEffects(Value pointer, runtime::MemrefShape &shape) {
   for (Operation *user : pointer.getUsers()) {
     if (auto map = dyn_cast<TensorMapOp>(user)) {
       (map.getWritten() ? shape.written : shape.read) |= !map.use_empty();
+    } else if (auto address = dyn_cast<AddressOfOp>(user)) {
+      shape.read = true;
+      shape.written |= address.getWritten();
     } else if (isPure(user) && llvm::any_of(user->getResultTypes(),
                                             llvm::IsaPred<LLVM::LLVMPointerType, MemRefType>)) {
       noteEffects(user->getResult(0), shape);
@@ -115,6 +118,8 @@ static LogicalResult describe(Operation *op, runtime::Kernel &metadata, TensorMa
 
 FailureOr<TensorMaps> describeLaunch(func::FuncOp kernel, runtime::Kernel &metadata) {
   for (BlockArgument argument : kernel.getArguments()) {
+    if (gridAxisOf(argument))
+      continue;
     metadata.arguments.push_back(describe(argument));
     llvm::append_range(metadata.preconditions,
                        runtime::impliedPreconditions(metadata.arguments.back()));

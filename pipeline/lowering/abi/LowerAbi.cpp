@@ -35,6 +35,7 @@ public:
     lowerArguments(runtime::Origin::Source);
     lowerTensorMaps(tensorMaps);
     lowerArguments(runtime::Origin::Hidden);
+    lowerGrid();
     kernel.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
       if (isa<LaunchOp, ClusterOp, RequireOp>(op) || isOpTriviallyDead(op))
         op->erase();
@@ -57,6 +58,15 @@ private:
       if (argument.origin == origin)
         argument.memref ? lowerMemref(kernel.getArgument(number), argument)
                         : lowerScalar(kernel.getArgument(number), argument);
+  }
+
+  void lowerGrid() {
+    for (unsigned number : llvm::seq(sourceArguments))
+      if (std::optional<unsigned> axis = gridAxisOf(kernel.getArgument(number))) {
+        Value count =
+            addParameter({.kind = ParameterKind::Grid, .dimension = *axis}, b.getI32Type());
+        kernel.getArgument(number).replaceAllUsesWith(b.convertUnsigned(count, b.getIndexType()));
+      }
   }
 
   /// Gathers the state's fields into one struct, laid out as C would.
@@ -166,6 +176,10 @@ private:
                             .Case([&](StrideOp op) { return strides[op.getDim()]; })
                             .Case([&](OffsetOp) { return offset; })
                             .Case([&](PointerOp) { return shape.offset == 0 ? base : first; })
+                            .Case([&](AddressOfOp) {
+                              return b.convert(simt::LowBitsOp::create(b, b.getI64Type(), first),
+                                               b.getIndexType());
+                            })
                             .Default(Value()))
         user->getResult(0).replaceAllUsesWith(value);
   }

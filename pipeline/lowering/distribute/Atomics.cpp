@@ -35,8 +35,8 @@ static Value update(ArithBuilder &b, Kind kind, Value old, Value value) {
 }
 
 /// An element narrower than a word is exchanged with the rest of its word.
-static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value value) {
-  Type type = value.getType();
+static Value exchangeUntilDone(ArithBuilder &b, Value address, Type type,
+                               function_ref<Value(Value)> updated) {
   unsigned bytes = storageBytes(type);
   Type bitsType = b.getIntegerType(8 * bytes), wordType = b.getIntegerType(8 * std::max(4U, bytes));
   Value shift = b.constant(wordType, 0);
@@ -64,7 +64,7 @@ static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value 
   if (bytes < 4)
     found->setAttr(simt::partOfWord, b.getUnitAttr());
   Value old = elementOf(found);
-  Value wanted = b.bitXor(found, b.bitXor(placed(update(b, kind, old, value)), placed(old)));
+  Value wanted = b.bitXor(found, b.bitXor(placed(updated(old)), placed(old)));
   // An update that changes nothing, as most of a maximum's do, need not win an exchange.
   Value isUnwritten = b.bitOr(b.ne(found, expected), b.ne(wanted, offered));
   scf::ConditionOp::create(b, b.both(isUnwritten, b.ne(wanted, found)),
@@ -75,10 +75,25 @@ static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value 
   return elementOf(loop.getResult(0));
 }
 
+static Value exchangeUntilDone(ArithBuilder &b, Kind kind, Value address, Value value) {
+  return exchangeUntilDone(b, address, value.getType(),
+                           [&](Value old) { return update(b, kind, old, value); });
+}
+
+static Value exchangeIfEqual(ArithBuilder &b, Value address, Value expected, Value value) {
+  Type type = value.getType();
+  auto bits = [&](Value x) { return isa<FloatType>(type) ? b.bitsOf(x) : x; };
+  if (storageBytes(type) < 4)
+    return exchangeUntilDone(b, address, type, [&](Value old) {
+      return b.select(b.eq(bits(old), bits(expected)), value, old);
+    });
+  return b.bitcast(simt::CompareExchangeOp::create(b, address, bits(expected), bits(value)), type);
+}
+
 namespace {
 /// One thread's update of one element.
 struct Update {
-  Value guard, address, value;
+  Value guard, address, value, expected = {};
 };
 } // namespace
 
@@ -86,6 +101,8 @@ struct Update {
 static Value updateIfGuarded(ArithBuilder &b, Kind kind, const Update &one, const Chip &chip) {
   Type type = one.value.getType();
   auto make = [&]() -> Value {
+    if (one.expected)
+      return exchangeIfEqual(b, one.address, one.expected, one.value);
     return hasInstruction(kind, type, one.address, chip)
                ? simt::AtomicOp::create(b, kind, one.address, one.value)
                : exchangeUntilDone(b, kind, one.address, one.value);
@@ -165,6 +182,14 @@ static void addRunsOrElse(Distributor &d, ArrayRef<Update> updates, size_t run, 
   b.setInsertionPoint(branch.elseYield());
 }
 
+/// One thread makes a scalar's atomic, for all. So the others' accesses are to have arrived before
+/// that one goes on, and theirs are to wait for what it has seen.
+void distributeOp(FenceOp, Distributor &d) {
+  simt::FenceOp::create(d.b);
+  d.barrier();
+  simt::FenceOp::create(d.b);
+}
+
 void distributeOp(AtomicOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   const Chip &chip = d.target.chip;
@@ -174,7 +199,8 @@ void distributeOp(AtomicOp op, Distributor &d) {
   auto updateOf = [&](Bits index) {
     Value guard = b.both(owner, addressing.guard(index));
     return Update{guard ? guard : b.boolean(true), addressing.address(index),
-                  d[op.getValue()].at(index)};
+                  d[op.getValue()].at(index),
+                  op.getExpected() ? d[op.getExpected()].at(index) : Value()};
   };
   bool wouldFlush = chip.floatAtomics == FloatAtomics::FlushF32 && op.getKind() == Kind::addf &&
                     getElementTypeOrSelf(op.getValue()).isF32() && !mayFlushSubnormals(op) &&

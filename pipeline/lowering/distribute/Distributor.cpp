@@ -98,7 +98,7 @@ static bool isForeign(Operation *op, const Chip &chip) {
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
   auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType, ChannelType>;
-  return isa<BarrierOp, PrefetchOp, GridOp, RolesOp, TurnOp, TeamOp, gpu::PrintfOp>(op) ||
+  return isa<BarrierOp, FenceOp, PrefetchOp, GridOp, RolesOp, TurnOp, TeamOp, gpu::PrintfOp>(op) ||
          llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);
 }
@@ -201,6 +201,8 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
     return distributeForeignOp(op, *this), success();
   if (auto take = dyn_cast<TakeOp>(op); take && isThreadKernel(kernel))
     return distributeOp(take, *this), success();
+  if (auto assembly = dyn_cast<AssemblyOp>(op))
+    return distributeOp(assembly, *this);
   if (ramps.distribute(op, *this))
     return success();
   if (isConvertedInPairs(op, target.chip))
@@ -212,7 +214,7 @@ LogicalResult Distributor::applyGeneralRule(Operation *op) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<arith::ConstantOp, vector::BroadcastOp, vector::FromElementsOp, vector::StepOp,
             vector::ExtractOp, LoadOp, StoreOp, AtomicOp, SlotOp, PartOp, StoreSharedOp,
-            LoadSharedOp, GatherSharedOp, MmaOp, CheckIndicesOp>(
+            LoadSharedOp, GatherSharedOp, MmaOp, CheckIndicesOp, ExpectOp, FenceOp>(
           [&](auto op) { return distributeOp(op, *this), success(); })
       .Case(
           [&](TransposedOp view) { return setHandle(view, handleOf(view.getSource())), success(); })

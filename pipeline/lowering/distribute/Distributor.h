@@ -120,6 +120,8 @@ void distributeForeignOp(Operation *op, Distributor &d);
 Value pointerOfForeign(ArithBuilder &b, Value memref);
 // Atomics.cpp:
 void distributeOp(AtomicOp op, Distributor &d);
+void distributeOp(FenceOp op, Distributor &d);
+LogicalResult distributeOp(AssemblyOp op, Distributor &d);
 // SharedMemory.cpp:
 void distributeOp(SlotOp op, Distributor &d);
 void distributeOp(PartOp op, Distributor &d);

@@ -100,6 +100,20 @@ void distributeOp(CheckIndicesOp op, Distributor &d) {
     assertInside(b, all, dim, op.getMemref());
 }
 
+void distributeOp(ExpectOp op, Distributor &d) {
+  if (!d.target.chip.hasTraps)
+    return void(op.emitWarning() << "this assertion is not checked, since " << d.target.chip.name
+                                 << " cannot stop a launch");
+  const Registers &truths = d[op.getCondition()];
+  Bounds bounds(d, truths.layout);
+  Value all;
+  for (Bits index : truths.layout.registers()) {
+    Value exists = bounds.contains(index);
+    all = d.b.both(all, exists ? d.b.select(exists, truths.at(index), 1) : truths.at(index));
+  }
+  cf::AssertOp::create(d.b, all, op.getMessage());
+}
+
 void checkIndices(AccessOpInterface access, Distributor &d) {
   // What lies past the end of a vendor's descriptor is the hardware's to judge.
   if (spaceOf(viewOf(access).getArgument()) == Space::Foreign || attr::checked.on(viewOf(access)))

@@ -8,5 +8,6 @@ namespace mlir::tile {
 void checkIndices(AccessOpInterface access, Distributor &d);
 
 void distributeOp(CheckIndicesOp op, Distributor &d);
+void distributeOp(ExpectOp op, Distributor &d);
 
 } // namespace mlir::tile

@@ -118,10 +118,14 @@ private:
   func::FuncOp add(StringRef suffix, const ArgumentSet &aligned, OrderAttr order = nullptr) {
     func::FuncOp variant = kernel.clone();
     variant.setName((kernel.getName() + "." + suffix).str());
-    symbols.insert(variant, std::next(last->getIterator()));
+    // A variant's own variants are tried before it.
+    symbols.insert(variant,
+                   isVariant(kernel) ? kernel->getIterator() : std::next(last->getIterator()));
     if (llvm::is_contained(dialect.abandonedVariants, variant.getName()))
       return symbols.erase(variant), nullptr;
-    attr::variantOf.set(variant, kernel.getNameAttr());
+    variant->removeAttr(attr::leads);
+    if (!isVariant(kernel))
+      attr::variantOf.set(variant, kernel.getNameAttr());
     promiseAlignment(variant, aligned);
     attr::schedule.set(variant, scheduleWith(kernel, order, {}));
     return last = variant;
@@ -140,7 +144,8 @@ struct AddVariantsPass : impl::AddVariantsBase<AddVariantsPass> {
       return signalPassFailure();
     SymbolTable symbols(getOperation());
     for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (!isThreadKernel(kernel) && !isVariant(kernel) && allowsVariants(kernel))
+      if (!isThreadKernel(kernel) && (!isVariant(kernel) || kernel->hasAttr(attr::leads)) &&
+          allowsVariants(kernel))
         VariantMaker(kernel, *target, symbols).addAll();
   }
 };

@@ -173,6 +173,18 @@ static Value byReciprocal(arith::DivFOp op, ArithBuilder &b) {
   return arith::MulFOp::create(b, op.getLhs(), reciprocal, op.getFastmath());
 }
 
+/// Within two units in the last place. A chip's reciprocal knows no subnormals, so both operands
+/// are scaled to keep it clear of them.
+static Value approximateQuotient(arith::DivFOp op, ArithBuilder &b) {
+  if (!isApproximate(op) || allows(op, FastMathFlags::arcp))
+    return {};
+  Value size = math::AbsFOp::create(b, op.getRhs()), one = b.constant(op.getType(), 1);
+  Value scale = b.select(b.lt(0x1p126, size), 0.25, b.select(b.lt(size, 0x1p-126), 0x1p24, one));
+  Value reciprocal = arith::DivFOp::create(b, one, b.mul(op.getRhs(), scale),
+                                           op.getFastmath() | FastMathFlags::arcp);
+  return b.mul(b.mul(op.getLhs(), scale), reciprocal);
+}
+
 /// No chip divides 64 bits, and a back end knows neither the sizes' ranges nor the loops'.
 static void narrowDivisions(func::FuncOp kernel) {
   using namespace arith;
@@ -211,7 +223,7 @@ static void populateFunctions(RewritePatternSet &patterns) {
            unary<AtanOp, &F::atan>, binary<Atan2Op, &F::atan2>, binary<PowFOp, &F::pow>);
   addRules(patterns, sincos, floatToInteger, integerPower, binary<arith::RemFOp, &F::remainder>,
            rsqrt, copySign, roundAway, clamp, absolute, trailingZeros, countInWord<CtPopOp>,
-           countInWord<CountLeadingZerosOp>, byReciprocal);
+           countInWord<CountLeadingZerosOp>, byReciprocal, approximateQuotient);
 }
 
 static LogicalResult checkLeftOver(Operation *op) {

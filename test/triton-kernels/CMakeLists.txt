@@ -1,0 +1,8 @@
+foreach(suite cases ops)
+  add_python_test(triton.${suite}.vulkan ${suite}.py run -t vulkan1.2)
+  foreach(chip sm_90a gfx942)
+    add_python_test(triton.${suite}.${chip} ${suite}.py sim -t ${chip})
+  endforeach()
+  add_python_test(triton.${suite}.gpu ${suite}.py run -t sm_90a --skip-without-device)
+endforeach()
+add_python_test(triton.kernels test_kernels.py)

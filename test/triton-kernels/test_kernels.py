@@ -1,0 +1,103 @@
+"""What becomes of a Triton kernel: its variants, its refusals and its launchers."""
+
+import importlib.util
+import pathlib
+import sys
+import unittest
+
+import numpy as np
+from workspace import ROOT
+
+sys.path.insert(0, str(ROOT / "test" / "abi"))
+from hosts import TARGETS, HostTest
+
+TTIR = pathlib.Path(__file__).parent / "ttir"
+
+MATMUL = """
+  enum { M = 40, N = 16, K = 16 };
+  static uint16_t ones[M * K], c[M * N];
+  kernels_dim3 grid = {2, 1, 1};
+  kernels_pointer x, y;
+  int i;
+  for (i = 0; i < M * K; ++i)
+    ones[i] = 0x3C00;
+  TRY(load());
+  x = upload(ones, sizeof ones);
+  y = upload(c, sizeof c);
+  puts(kernels_matmul(handle, stream, grid, x, x, y, M, N, K, K + 1, N, N).message);
+  TRY(kernels_matmul(handle, stream, grid, x, x, y, M, N, K, K, N, N));
+  download(c, y, sizeof c);
+  printf("%X %X\\n", c[0], c[M * N - 1]);
+  TRY(kernels_unload(handle));"""
+
+
+class KernelsTest(HostTest):
+    def explain(self, name, target="sm_90a"):
+        return self.call("tilec", TTIR / f"{name}.ttir", "-t", target, "--explain").stdout
+
+    def refusal(self, name, target, old="", new=""):
+        source = self.write("k.ttir", (TTIR / f"{name}.ttir").read_text().replace(old, new))
+        return self.call("tilec", source, "-t", target, status=1).stderr
+
+    def test_pointers_block_pointers_and_descriptors_all_get_tma(self):
+        for name in "matmul", "matmul-3.2", "matmul_descriptors", "attention":
+            with self.subTest(name):
+                self.assertRegex(
+                    self.explain(name), r"\d: schedule: .*(<route = tensor[^>]*>.*){2}"
+                )
+
+    def test_only_a_launch_that_may_wrap_takes_the_gathers(self):
+        a, b = np.ones((2, 64, 32), np.float16)
+        arrays = self.put(a=np.tile(a, 2), b=b, c=np.zeros((64, 32), np.float32))
+        command = ["tilec-sim", TTIR / "ops" / "wrapping_product.ttir", "-t", "sm_90a", *arrays]
+        for jump, is_strided in (0, True), (2**27, False):
+            words = [f"jump={jump}", "M=64", "stride=64", "--grid=2", "--print-entry"]
+            self.assertEqual("strided" in self.call(*command, *words).stdout, is_strided)
+
+    def test_a_sum_of_floats_needs_no_fence_and_a_lock_does(self):
+        for name, has_fence in ("layernorm_backward", False), ("ops/locked_sum", True):
+            command = ["tilec", TTIR / f"{name}.ttir", "-t", "sm_80", "--stop-after=import-triton"]
+            self.assertEqual("tile.fence" in self.call(*command).stdout, has_fence)
+
+    def test_what_is_not_supported_is_named_at_its_line_of_python(self):
+        self.assertRegex(
+            self.refusal("ops/library", "sm_80", "__nv_cbrtf", "__nv_j0f"),
+            r"^op_kernels.py:\d+:\d+: error: the library function __nv_j0f is not supported",
+        )
+        for target in "gfx942", "vulkan1.2":
+            self.assertRegex(
+                self.refusal("ops/assembly", target), r"^op_kernels.py:\d+:\d+: error: .*assembly"
+            )
+
+    def test_inline_assembly_reaches_the_ptx(self):
+        self.compile(TTIR / "ops" / "assembly.ttir", "sm_80")
+        self.assertIn("shf.l.wrap.b32", (self.folder / "k.bin").read_text())
+
+    def test_prints_and_assertions(self):
+        command = ["tilec-sim", TTIR / "ops" / "printing.ttir", "-t", "sm_80", "--grid=1"]
+        printed = self.call(*command, *self.put(x=np.int32([10, 2, 3, 4]))).stdout
+        self.assertIn("pid (0, 0, 0) idx (2) 100% of: 3\n", printed)
+        self.assertIn("first: 0x0000000a\n", printed)
+        failed = self.call(*command, *self.put(x=np.int32([1, 2, 0, 4])), status=1)
+        self.assertIn("x must be positive", failed.stderr)
+
+    def test_from_c(self):
+        for api in "vulkan", "opencl", "cuda":
+            with self.subTest(api):
+                self.compile(TTIR / "matmul.ttir", TARGETS[api], "--header", "kernels.h")
+                refusal, sums = self.runBody(api, MATMUL)
+                self.assertIn("'stride_am' must be a multiple of 16", refusal)
+                self.assertEqual(sums, "4C00 4C00")
+
+    @unittest.skipUnless(importlib.util.find_spec("triton"), "needs Triton")
+    def test_the_manuals_function_runs_from_python(self):
+        page = (ROOT / "docs" / "triton.md").read_text()
+        script = page.partition("title=scale.py\n")[2].partition("```")[0]
+        self.write("scale.py", script + "print(set(x.tolist()))\n")
+        places = dict(PYTHONPATH=ROOT / "build" / "python", TILEC_CACHE_DIR=self.folder)
+        self.assertEqual(self.call(sys.executable, "scale.py", **places).stdout, "{2.5}\n")
+        self.compile("scale.ttir", "gfx942")
+
+
+if __name__ == "__main__":
+    unittest.main()
