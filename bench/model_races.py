@@ -73,7 +73,12 @@ def by_tilec(model: Model, stem: Path, like: torch.Tensor) -> Call:
 
     program = tilec.load(f"{stem}.json")[stem.name]
     inputs, result = [x.cuda() for x in model.inputs], torch.full_like(like, torch.nan).half()
-    return lambda: program(*inputs, result) or result
+
+    def call() -> torch.Tensor:
+        program(*inputs, result)
+        return result
+
+    return call
 
 
 def error_of(call: Call, wanted: torch.Tensor) -> float:
@@ -95,8 +100,8 @@ def median_latencies(calls: dict[str, Call]) -> dict[str, float]:
     return {who: statistics.median(times[WARM_UP_ROUNDS:]) for who, times in seconds.items()}
 
 
-@torch.no_grad()
 def race_model(name: str, folder: Path) -> None:
+    torch.set_grad_enabled(False)
     model, stem = MODELS[name](BATCH, torch.float16, download=False), folder / name
     weights = torch.load(f"{stem}.pt")
     model.module.load_state_dict({key: weights[key] for key in model.module.state_dict()})

@@ -21,7 +21,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,11 @@ TF32_TOLERANCE = 5e-3
 SECONDS_PER_SCRIPT = 60
 
 
+def tensors_among(values: Iterable[Any]) -> list[torch.Tensor]:
+    plain = (x.base if isinstance(x, triton.TensorWrapper) else x for x in values)
+    return [x for x in plain if isinstance(x, torch.Tensor)]
+
+
 @dataclass
 class Launch:
     """One that Triton has made."""
@@ -52,7 +58,7 @@ class Launch:
         for storage, copy in self.before:
             storage.copy_(copy)
         run()
-        return [x.detach().clone() for x in self.arguments if isinstance(x, torch.Tensor)]
+        return [x.detach().clone() for x in tensors_among(self.arguments)]
 
     def by_tilec(self) -> Callable[[], None]:
         (kernel,) = tilec.compile(text=self.compiled.asm["ttir"], target=TARGET, ptxas=ptxas())
@@ -96,7 +102,7 @@ def watching(visit: Callable[[str, Launch], None]) -> Iterator[None]:
         seen.add(function.__name__)
         given = {p.name: p.default for p in function.params if p.has_default}
         given |= dict(zip(function.arg_names, positional, strict=False)) | named
-        storages = [x.untyped_storage() for x in given.values() if isinstance(x, torch.Tensor)]
+        storages = [x.untyped_storage() for x in tensors_among(given.values())]
         before = [(storage, storage.clone()) for storage in storages]
         compiled = by_triton()
         torch.cuda.synchronize()
@@ -135,6 +141,7 @@ def check_script(script: pathlib.Path, verdicts: Any) -> None:
     tune, triton.runtime.Autotuner.run = triton.runtime.Autotuner.run, with_first_configuration
     signal.alarm(SECONDS_PER_SCRIPT)
     torch.manual_seed(0)
+    warnings.simplefilter("ignore")
     # Many of these scripts are older than this Triton, and stop part of the way.
     with watching(visit), contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
         runpy.run_path(str(script))
@@ -182,7 +189,7 @@ def compile_seconds(launch: Launch) -> tuple[float, float]:
 
 
 def race(folder: pathlib.Path, pattern: str, keep: pathlib.Path | None) -> None:
-    ratios = []
+    ratios: list[tuple[float, float]] = []
 
     def visit(name: str, launch: Launch) -> None:
         if keep:
@@ -205,7 +212,7 @@ def race(folder: pathlib.Path, pattern: str, keep: pathlib.Path | None) -> None:
             # A script's tests follow a rule of hashes.
             source = (folder / f"{script}.py").read_text().partition("#" * 40)[0]
             with tempfile.NamedTemporaryFile("w", suffix=".py") as head:
-                head.write(source), head.flush()
+                print(source, file=head, flush=True)
                 names = argparse.Namespace(**runpy.run_path(head.name))
                 call(names)  # Tunes it.
                 with watching(visit):

@@ -128,6 +128,29 @@ bool IntegerAnalysis::isExact(Operation *op) {
   return true;
 }
 
+/// A loop's variable over its step, times that step, is the variable again.
+template <typename Answers>
+static Polynomial undoDivisions(const Polynomial &product, IntegerAnalysis &integers,
+                                Answers &answers) {
+  auto undo = [&](Monomial term) -> Polynomial {
+    for (Value &factor : term.factors) {
+      auto quotient = factor.getDefiningOp<arith::DivUIOp>();
+      int64_t divisor = quotient ? getConstantIntValue(quotient.getRhs()).value_or(0) : 0;
+      if (divisor < 2 || !llvm::isPowerOf2_64(divisor) || term.coefficient % divisor ||
+          integers.zeroBits(quotient.getLhs()) < llvm::Log2_64(divisor) ||
+          integers.interval(quotient.getLhs()).least < 0)
+        continue;
+      if (std::optional<Polynomial> whole = answers.of(quotient.getLhs())) {
+        term.coefficient /= divisor;
+        term.factors.erase(&factor);
+        return *whole * term;
+      }
+    }
+    return term;
+  };
+  return llvm::sum_of(llvm::map_range(product.terms(), undo), Polynomial());
+}
+
 std::optional<Polynomial> IntegerAnalysis::expand(Operation *op, Polynomials &answers,
                                                   bool mayWrap) {
   using namespace arith;
@@ -159,7 +182,8 @@ std::optional<Polynomial> IntegerAnalysis::expand(Operation *op, Polynomials &an
   if (isa<AddIOp, SubIOp>(op))
     return isa<AddIOp>(op) ? *x + *y : *x - *y;
   if (isa<MulIOp>(op))
-    return x->bits() && y->bits() ? std::nullopt : std::optional(*x * *y);
+    return x->bits() && y->bits() ? std::nullopt
+                                  : std::optional(undoDivisions(*x * *y, *this, answers));
   int64_t distance = y->asConstant().value_or(-1);
   return 0 <= distance && distance < 63 ? std::optional(*x * (int64_t{1} << distance))
                                         : std::nullopt;

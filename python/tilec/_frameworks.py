@@ -20,6 +20,14 @@ def _stream_of_cupy(gpu: int) -> int:
     return int(sys.modules["cupy"].cuda.get_current_stream(gpu).ptr)
 
 
+def _share_reinterpreted(wrapper: Any) -> object:
+    """Of what `triton.reinterpret` gives. Its f8 travels as bits, which are unsigned."""
+    torch, tensor = sys.modules["torch"], wrapper.base.detach()
+    return torch.utils.dlpack.to_dlpack(
+        tensor.view(torch.uint8) if tensor.itemsize == 1 else tensor
+    )
+
+
 def _stream_of_cpu(_: int) -> int:
     return 0
 
@@ -27,10 +35,12 @@ def _stream_of_cpu(_: int) -> int:
 def framework_of(kind: type) -> tuple[Share, CurrentStream] | None:
     """How to get an array's capsule with no waiting, and the stream that is current on a GPU."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
-    if torch and issubclass(kind, torch.Tensor):
+    triton = sys.modules.get("triton")
+    is_reinterpreted = triton and issubclass(kind, getattr(triton, "TensorWrapper", ()))
+    if torch and (is_reinterpreted or issubclass(kind, torch.Tensor)):
         # Tensor.__dlpack__ and torch.cuda.current_stream each take longer than a whole launch.
         stream = getattr(torch._C, "_cuda_getCurrentRawStream", _stream_of_cpu)
-        return torch.utils.dlpack.to_dlpack, stream
+        return _share_reinterpreted if is_reinterpreted else torch.utils.dlpack.to_dlpack, stream
     if cupy and issubclass(kind, cupy.ndarray):
         return _share_cupy, _stream_of_cupy
     return None

@@ -28,8 +28,8 @@ static void appendLines(std::string &text, std::string_view bytes) {
   }
 }
 
-std::string constantsOf(const Library &library) {
-  std::string text, rows;
+ConstantsText constantsOf(const Library &library) {
+  std::string lines, rows;
   std::vector<std::string_view> hashes;
   std::vector<ptrdiff_t> numbers;
   for (const Object &object : library.objects) {
@@ -37,23 +37,25 @@ std::string constantsOf(const Library &library) {
     numbers.push_back(object.constants.empty() ? -1 : same - hashes.begin());
     if (object.constants.empty() || same != hashes.end())
       continue;
-    text += fmt::format("static const char *const PREFIX_tilec_lines_{}[] = {{\n", hashes.size());
-    appendLines(text, object.constants);
-    text += "  NULL};\n\n";
+    lines +=
+        fmt::format("\nstatic const char *const PREFIX_tilec_lines_{}[] = {{\n", hashes.size());
+    appendLines(lines, object.constants);
+    lines += "  NULL};\n";
     rows += fmt::format("{{PREFIX_tilec_lines_{}, {}}}, ", hashes.size(), object.constants.size());
     hashes.emplace_back(object.metadata.constantsSha256);
   }
   if (hashes.empty())
-    return std::string(support("no_constants")) + "\n";
-  text += fmt::format("typedef struct PREFIX_tilec_block {{\n  const char *const *lines;\n  size_t "
-                      "bytes;\n}} PREFIX_tilec_block;\n\n"
-                      "enum {{ PREFIX_tilec_block_count = {} }};\nstatic const PREFIX_tilec_block "
-                      "PREFIX_tilec_blocks[] = {{{}}};\n"
-                      "static const int PREFIX_tilec_block_of[] = {{{}}}; /* For each object. "
-                      "*/\nstatic const char PREFIX_tilec_digits[] = \"{}\";\n\n{}\n{}\n",
-                      hashes.size(), rows, fmt::join(numbers, ", "), digits,
-                      support(std::string(library.api.name) + "_memory"), support("constants"));
-  return text;
+    return {std::string(support("no_constants")) + "\n", ""};
+  lines += fmt::format("\nstatic const PREFIX_tilec_block *PREFIX_tilec_block_at(int number) {{\n"
+                       "  static const PREFIX_tilec_block blocks[] = {{{}}};\n"
+                       "  return &blocks[number];\n}}\n",
+                       rows);
+  return {fmt::format("enum {{ PREFIX_tilec_block_count = {} }};\n"
+                      "static const int PREFIX_tilec_block_of[] = {{{}}}; /* For each object. */\n"
+                      "static const char PREFIX_tilec_digits[] = \"{}\";\n\n{}\n{}\n",
+                      hashes.size(), fmt::join(numbers, ", "), digits,
+                      support(std::string(library.api.name) + "_memory"), support("constants")),
+          std::move(lines)};
 }
 
 } // namespace tilec::runtime::c

@@ -150,7 +150,8 @@ std::string definitionsOf(const Library &library) {
         return std::ranges::any_of(one.kernel->parameters, isMap);
       }))
     text.append(support("tensor_maps")).append("\n");
-  text += objectTable(library) + variantTable(library) + constantsOf(library);
+  ConstantsText constants = constantsOf(library);
+  text += objectTable(library) + variantTable(library) + constants.code;
   text += replaced(replaced(replaced(support("handle"), "LINKAGE ", library.linkage),
                             " LOAD_PARAMETERS", library.api.loadParameters),
                    " LOAD_ARGUMENTS", library.api.loadArguments);
@@ -160,7 +161,7 @@ std::string definitionsOf(const Library &library) {
     text.append("\n").append(support(library.api.steps));
   for (const ProgramEntry &entry : library.programs)
     text += definitionOf(library, entry);
-  return text;
+  return std::move(text) + constants.data;
 }
 
 } // namespace tilec::runtime::c

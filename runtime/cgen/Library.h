@@ -81,8 +81,13 @@ std::string typeOf(const Argument &argument);
 std::string declarationsOf(const Library &library);
 /// The objects, and the functions that load and launch them.
 std::string definitionsOf(const Library &library);
+/// `data` is to follow all code. For each `if` that it checks for misleading indentation, GCC's C
+/// compiler may read the file again up to there.
+struct ConstantsText {
+  std::string code, data;
+};
 /// The parts of those that only programs need: their constants, and their functions.
-std::string constantsOf(const Library &library);
+ConstantsText constantsOf(const Library &library);
 std::string definitionOf(const Library &library, const ProgramEntry &entry);
 
 } // namespace tilec::runtime::c

@@ -119,11 +119,12 @@ class LaunchersTest(HostTest):
         self.assertIn("timing tiles", said)
         self.assertNotIn("left out", said)
         tuning = json.loads((self.folder / "t.json").read_text())
-        tuning["variants"][0]["schedule"] = "{step1 = array<i64: 32, 64, 16>}"
+        tuning["variants"][0]["schedule"] = "{step3 = array<i64: 32, 64, 16>}"
         self.write("t.json", json.dumps(tuning))
         self.compile(MLP, "vulkan1.2", "--tuning", "t.json")
         steps = json.loads((self.folder / "k.json").read_text())["programs"][0]["steps"]
-        self.assertEqual([len(step["kernels"]) for step in steps], [3, 2])
+        # Each product has its plain step, and then the two that split its depth.
+        self.assertEqual([len(step["kernels"]) for step in steps[::3]], [3, 2])
 
 
 if __name__ == "__main__":

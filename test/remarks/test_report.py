@@ -104,7 +104,7 @@ class ReportTest(WorkspaceTest):
 
     def test_a_miss_links_to_its_line(self):
         self.show(MATMUL, "sm_80", "-DALIGN=2")
-        self.browser.find_element("css selector", "p.slow a").click()
+        self.browser.find_element("xpath", "//p[contains(., 'not copied by cp.async')]//a").click()
         self.assertIn("transfer_read", self.texts(".line:target")[0])
 
     def test_every_kind_of_kernel_and_the_same_object(self):

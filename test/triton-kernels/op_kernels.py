@@ -214,6 +214,7 @@ def library(x, y, whole, N: tl.constexpr = 32):
     tl.store(y + lanes, libdevice.fast_expf(tile) + libdevice.exp10(tile) + libdevice.cbrt(tile))
     tl.store(y + N + lanes, libdevice.atan2(tile, 2.0) + libdevice.fmod(tile, 0.75))
     tl.store(y + 2 * N + lanes, libdevice.pow(tile, 3) + libdevice.hypot(tile, 3.0))
+    tl.store(y + 5 * N + lanes, libdevice.pow(tile, 2) + libdevice.pow(tile + 1, 2.0))
     tl.store(y + 3 * N + lanes, libdevice.round(tile) + libdevice.saturatef(tile))
     tl.store(y + 4 * N + lanes, libdevice.normcdf(tile.to(tl.float64)) + libdevice.ldexp(tile, 2))
     tl.store(whole + lanes, libdevice.llrint(tile) + libdevice.float2int_rd(tile))
@@ -319,3 +320,36 @@ def printing(x, N: tl.constexpr = 4):
     tl.device_print("100% of", tile)
     tl.device_print("first", tl.load(x), hex=True)
     tl.device_assert(tile > 0, "x must be positive")
+
+
+@triton.jit
+def carried_rows(x, y, M, B: tl.constexpr = 16):
+    """The lanes that wrap on the first trip are stored on the next."""
+    lanes = tl.arange(0, B)
+    total = tl.zeros((B, B), tl.float32)
+    for trip in range(3):
+        rows = (2 - trip) % 3 * B + lanes
+        total += tl.load(x + (rows % M)[:, None] * B + lanes[None, :])
+        tl.store(y + rows[:, None] * B + lanes[None, :], total, rows[:, None] < M)
+
+
+@triton.jit
+def confined_rows(a, b, c, M, B: tl.constexpr = 32):
+    """Rows past the end are read as the first, and columns wrap a whole tile at a time."""
+    lanes = tl.arange(0, B)
+    rows, columns = tl.program_id(0) * B + lanes, tl.program_id(1) * B + lanes
+    total = tl.zeros((B, B), tl.float32)
+    a += tl.where(rows < M, rows, 0)[:, None] * (2 * B) + lanes[None, :]
+    b += lanes[:, None] * (2 * B) + (columns % (2 * B))[None, :]
+    for k in range(0, 2 * B, B):
+        total += tl.dot(tl.load(a + k), tl.load(b + k * 2 * B))
+    places = rows[:, None] * (3 * B) + columns[None, :]
+    tl.atomic_add(c + places, total, rows[:, None] < M, sem="relaxed")
+
+
+@triton.jit
+def late_acquire(flag, x, y):
+    while tl.atomic_add(flag, 0, sem="relaxed") == 0:
+        pass
+    tl.atomic_add(flag, 0, sem="acquire")
+    tl.store(y, tl.load(x))

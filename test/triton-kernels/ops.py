@@ -180,6 +180,7 @@ def library(rng):
         z**3 + np.hypot(z, 3),
         np.trunc(z + np.copysign(0.5, z)) + z.clip(0, 1),
         np.vectorize(math.erfc)(-z / 2**0.5) / 2 + 4 * z,
+        z**2 + (z + 1) ** 2,
     ]
     counts = [n.bit_count() + 32 - n.bit_length() + (n & -n).bit_length() for n in bits]
     integers = [np.rint(z) + np.floor(z), counts, np.signbit(z) + 2]
@@ -230,6 +231,24 @@ def control(rng):
 @case("3,2,5")
 def repeated(rng):
     return dict(count=i32([0, 1])), dict(count=[15, 16])
+
+
+@case()
+def carried_rows(rng):
+    x = whole(rng, (40, 16), f32)
+    totals = x[np.arange(48) % 40].reshape(3, 16, 16)[::-1].cumsum(0)[::-1]
+    return answered(dict(x=x, M=40), y=(totals.reshape(48, 16)[:40], f32))
+
+
+@case("2,3")
+def confined_rows(rng):
+    a, b, c = whole(rng, (45, 64), f16, 9), whole(rng, (64, 64), f16, 9), whole(rng, (45, 96), f32)
+    return dict(a=a, b=b, c=c, M=45), dict(c=c + (to_f64(a) @ b)[:, np.arange(96) % 64])
+
+
+@case()
+def late_acquire(rng):
+    return answered(dict(flag=i32([1]), x=f32([5])), y=([5], f32))
 
 
 if __name__ == "__main__":

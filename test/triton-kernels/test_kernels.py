@@ -40,7 +40,7 @@ class KernelsTest(HostTest):
         return self.call("tilec", source, "-t", target, status=1).stderr
 
     def test_pointers_block_pointers_and_descriptors_all_get_tma(self):
-        for name in "matmul", "matmul-3.2", "matmul_descriptors", "attention":
+        for name in "matmul", "matmul-3.2", "matmul_descriptors", "attention", "ops/confined_rows":
             with self.subTest(name):
                 self.assertRegex(
                     self.explain(name), r"\d: schedule: .*(<route = tensor[^>]*>.*){2}"
@@ -55,7 +55,11 @@ class KernelsTest(HostTest):
             self.assertEqual("strided" in self.call(*command, *words).stdout, is_strided)
 
     def test_a_sum_of_floats_needs_no_fence_and_a_lock_does(self):
-        for name, has_fence in ("layernorm_backward", False), ("ops/locked_sum", True):
+        for name, has_fence in {
+            "layernorm_backward": False,
+            "ops/locked_sum": True,
+            "ops/late_acquire": True,
+        }.items():
             command = ["tilec", TTIR / f"{name}.ttir", "-t", "sm_80", "--stop-after=import-triton"]
             self.assertEqual("tile.fence" in self.call(*command).stdout, has_fence)
 

@@ -75,8 +75,10 @@ private:
   Expr gainsBySplit(const Product &product) {
     Expr tiles = tilesOf(product), parts = partsOf(product);
     Expr least = f.index(hasClusters ? leastPartDepthWithClusters : leastPartDepth);
-    Expr gains = f.both(f.atMost(f.index(hasClusters ? 4 : 2), parts),
-                        f.atMost(f.mul(parts, least), product.depth()[0]->size));
+    Expr fewest = f.index(hasClusters ? 4 : 2), depth = product.depth()[0]->size;
+    if (constantOf(f.atMost(f.mul(fewest, least), depth)) == 0)
+      return f.truth(false);
+    Expr gains = f.both(f.atMost(fewest, parts), f.atMost(f.mul(parts, least), depth));
     if (!hasClusters)
       return gains;
     Expr side = f.apply<arith::MinSIOp>({product.rows[0]->size, product.columns[0]->size});

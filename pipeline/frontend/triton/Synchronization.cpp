@@ -58,7 +58,7 @@ bool orderAtomics(func::FuncOp kernel) {
     if ((ordering == Ordering::Release || ordering == Ordering::Both) &&
         (isObservant || (hasWritten && maySignal(op))))
       releases.push_back(op);
-    if ((ordering == Ordering::Acquire || ordering == Ordering::Both) && observes(op))
+    if ((ordering == Ordering::Acquire || ordering == Ordering::Both) && isObservant)
       acquires.push_back(op);
     hasWritten |= writers.contains(op);
   });

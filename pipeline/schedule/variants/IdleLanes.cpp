@@ -10,15 +10,15 @@
 namespace mlir::tile {
 namespace {
 
-/// Follows the lanes that wrap, from a remainder on. In each tile they lie along one dimension,
+/// Follows the lanes that lie past an end. In each tile they lie along one dimension,
 /// from `room` on.
 class LaneTracer {
 public:
   LaneTracer(Polynomial room, Symbols &symbols) : room(std::move(room)), symbols(symbols) {}
 
   /// Whether they reach no write, and no other lane.
-  bool areIdle(Value remainder, unsigned dim) {
-    dims[remainder] = dim;
+  bool areIdle(Value confined, unsigned dim) {
+    dims[confined] = dim;
     for (size_t next = 0; next < dims.size(); ++next) {
       auto [tile, own] = dims.begin()[next];
       if (!llvm::all_of(tile.getUses(),
@@ -28,7 +28,7 @@ public:
     return true;
   }
 
-  /// Those whose addresses come from the remainder, each with its dimension.
+  /// Those whose addresses come from those lanes, each with its dimension.
   llvm::MapVector<LoadOp, unsigned> reads;
 
 private:
@@ -44,7 +44,8 @@ private:
       return followRearrangement(op, *source, dim);
     return llvm::TypeSwitch<Operation *, bool>(op)
         .Case([&](LoadOp load) { return reads[load] = dim, reach(load, dim); })
-        .Case([&](StoreOp store) { return isCut(store, dim); })
+        .Case<StoreOp, AtomicOp>(
+            [&](auto write) { return write->use_empty() && isCut(write, dim); })
         .Case([&](MmaOp product) {
           unsigned depth = shapeOf(product).rank() - 1 - use.getOperandNumber();
           return (use.getOperandNumber() == 2 || dim != depth) && reach(product, dim);
@@ -62,7 +63,7 @@ private:
         .Case([&](scf::YieldOp) {
           unsigned number = use.getOperandNumber();
           auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
-          return (loop ? reach(loop.getRegionIterArg(number), dim)
+          return (loop ? isSameOnAllTrips(loop) && reach(loop.getRegionIterArg(number), dim)
                        : isa<scf::IfOp>(op->getParentOp())) &&
                  reach(op->getParentOp()->getResult(number), dim);
         })
@@ -78,9 +79,16 @@ private:
     return false;
   }
 
-  bool isCut(StoreOp store, unsigned dim) {
-    ArithBuilder b(store);
-    AccessForm form(store, symbols);
+  /// Whether a lane that is idle on one trip is so on all.
+  bool isSameOnAllTrips(scf::ForOp loop) {
+    return llvm::all_of(room.terms(), [&](const Monomial &term) {
+      return llvm::all_of(term.factors, [&](Value x) { return loop.isDefinedOutsideOfLoop(x); });
+    });
+  }
+
+  bool isCut(AccessOpInterface write, unsigned dim) {
+    ArithBuilder b(write);
+    AccessForm form(write, symbols);
     form.offsets = {};
     turnMaskIntoBounds(b, form, symbols);
     return llvm::is_contained(form.axisOf(dim).rooms, room);
@@ -92,44 +100,86 @@ private:
 };
 } // namespace
 
-static bool maskInPlaceOf(Operation *remainder) {
-  Symbols symbols;
-  Value lanes = remainder->getOperand(0), end = remainder->getOperand(1);
-  std::optional<Polynomial> counted = symbols.integers.polynomial(lanes),
-                            size = symbols.integers.polynomial(end);
-  if (!counted || !size || size->bits() || symbols.integers.interval(lanes).least < 0)
-    return false;
-  TileShape shape = shapeOf(lanes);
-  auto dims = llvm::seq(shape.rank());
-  auto dim = llvm::find_if(dims, [&](unsigned one) {
-    return shape.bits(one) && *counted == counted->weight(0) + Polynomial::coordinate(shape, one);
-  });
-  LaneTracer tracer(*size - counted->weight(0), symbols);
-  if (dim == dims.end() || shape.elements() != shape.size(*dim) ||
-      !tracer.areIdle(remainder->getResult(0), *dim))
-    return false;
+namespace {
+/// An op that gives `lanes` wherever they are below `end`.
+struct Confinement {
+  Operation *op;
+  Value lanes, end;
+};
+} // namespace
 
-  ArithBuilder b(remainder);
-  Value exists = b.reshape(b.lt(lanes, end), shape.size(*dim));
-  if (llvm::any_of(llvm::make_first_range(tracer.reads),
-                   [&](LoadOp load) { return !DominanceInfo().dominates(remainder, load); }))
+static std::optional<Confinement> confinementOf(Operation *op) {
+  if (op->getNumResults() != 1 || !isTile(op->getResult(0)))
+    return std::nullopt;
+  if (isa<arith::RemSIOp, arith::RemUIOp>(op))
+    return Confinement{op, op->getOperand(0), op->getOperand(1)};
+  auto choice = dyn_cast<arith::SelectOp>(op);
+  auto test = choice ? choice.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (test && test.getPredicate() == arith::CmpIPredicate::slt &&
+      test.getLhs() == choice.getTrueValue())
+    return Confinement{op, test.getLhs(), test.getRhs()};
+  return std::nullopt;
+}
+
+static bool maskInPlaceOf(const Confinement &confinement, unsigned dim, const Polynomial &room,
+                          Symbols &symbols) {
+  auto [op, lanes, end] = confinement;
+  LaneTracer tracer(room, symbols);
+  if (!tracer.areIdle(op->getResult(0), dim) ||
+      llvm::any_of(llvm::make_first_range(tracer.reads),
+                   [&](LoadOp load) { return !DominanceInfo().dominates(op, load); }))
     return false;
+  ArithBuilder b(op);
+  Value exists = b.reshape(b.lt(lanes, end), shapeOf(lanes).size(dim));
   for (auto [load, own] : tracer.reads) {
     b.setInsertionPoint(load);
     load.getMaskMutable().assign(
         b.both(load.getMask(), b.broadcast(exists, load.getType().getShape(), own)));
   }
-  remainder->replaceAllUsesWith(ValueRange(lanes));
+  op->replaceAllUsesWith(ValueRange(lanes));
   return true;
 }
 
+/// If the start and the end are multiples of the tile's length, its lanes wrap all together.
+static bool wrapWhole(const Confinement &confinement, unsigned dim, const Polynomial &start,
+                      const Polynomial &size, Symbols &symbols) {
+  auto [op, lanes, end] = confinement;
+  ArithBuilder b(op);
+  Value first = symbols.build(b, start), divisor = symbols.build(b, size);
+  if (isa<arith::SelectOp>(op) || symbols.integers.interval(size).least <= 0 ||
+      std::min(symbols.integers.zeroBits(first), symbols.integers.zeroBits(divisor)) <
+          llvm::Log2_64_Ceil(shapeOf(lanes).size(dim)))
+    return false;
+  Type type = getElementTypeOrSelf(lanes);
+  ArrayRef<int64_t> shape = tileTypeOf(lanes).getShape();
+  Value wrapped = b.broadcast(b.convert(b.remUnsigned(first, divisor), type), shape);
+  op->replaceAllUsesWith(ValueRange(b.add(wrapped, b.convert(b.iota(shape, dim), type))));
+  return true;
+}
+
+static bool straighten(const Confinement &confinement) {
+  Symbols symbols;
+  std::optional<Polynomial> counted = symbols.integers.polynomial(confinement.lanes),
+                            size = symbols.integers.polynomial(confinement.end);
+  if (!counted || !size || size->bits() || symbols.integers.interval(confinement.lanes).least < 0)
+    return false;
+  TileShape shape = shapeOf(confinement.lanes);
+  Polynomial start = counted->weight(0);
+  for (unsigned dim : llvm::seq(shape.rank()))
+    if (shape.bits(dim) && shape.elements() == shape.size(dim) &&
+        *counted == start + Polynomial::coordinate(shape, dim))
+      return maskInPlaceOf(confinement, dim, *size - start, symbols) ||
+             wrapWhole(confinement, dim, start, *size, symbols);
+  return false;
+}
+
 bool maskIdleLanes(func::FuncOp kernel) {
-  SmallVector<Operation *> remainders;
-  kernel.walk([&](Operation *op) {
-    if (isa<arith::RemSIOp, arith::RemUIOp>(op) && isTile(op->getResult(0)))
-      remainders.push_back(op);
+  SmallVector<Operation *> ops;
+  kernel.walk([&](Operation *op) { ops.push_back(op); });
+  return llvm::count_if(ops, [](Operation *op) {
+    std::optional<Confinement> confinement = confinementOf(op);
+    return confinement && straighten(*confinement);
   });
-  return llvm::count_if(remainders, maskInPlaceOf);
 }
 
 } // namespace mlir::tile

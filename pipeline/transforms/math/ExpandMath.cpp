@@ -10,6 +10,7 @@
 #include "pipeline/transforms/math/NarrowFloats.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Matchers.h"
 
 #include <numbers>
 
@@ -185,6 +186,22 @@ static Value approximateQuotient(arith::DivFOp op, ArithBuilder &b) {
   return b.mul(b.mul(op.getLhs(), scale), reciprocal);
 }
 
+/// A square is one multiplication, and so correctly rounded.
+static void multiplySquares(func::FuncOp kernel) {
+  kernel.walk([](Operation *op) {
+    APFloat real(0.0);
+    APInt whole;
+    if (!isa<math::PowFOp, math::FPowIOp>(op) || bitWidthOf(op->getResult(0).getType()) < 32)
+      return;
+    Value x = op->getOperand(0), exponent = op->getOperand(1);
+    if ((matchPattern(exponent, m_ConstantFloat(&real)) && real.isExactlyValue(2)) ||
+        (matchPattern(exponent, m_ConstantInt(&whole)) && whole.trySExtValue() == 2)) {
+      op->replaceAllUsesWith(ValueRange(ArithBuilder(op).mul(x, x)));
+      op->erase();
+    }
+  });
+}
+
 /// No chip divides 64 bits, and a back end knows neither the sizes' ranges nor the loops'.
 static void narrowDivisions(func::FuncOp kernel) {
   using namespace arith;
@@ -283,6 +300,7 @@ struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
       if (failed(rules.apply(kernel)))
         return kernel.emitError("expanding this kernel's math does not end"), signalPassFailure();
     narrowDivisions(kernel);
+    multiplySquares(kernel);
     if (kernel.walk([](Operation *op) { return WalkResult(checkLeftOver(op)); }).wasInterrupted())
       signalPassFailure();
   }

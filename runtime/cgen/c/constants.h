@@ -1,3 +1,10 @@
+typedef struct PREFIX_tilec_block {
+  const char *const *lines;
+  size_t bytes;
+} PREFIX_tilec_block;
+
+static const PREFIX_tilec_block *PREFIX_tilec_block_at(int number);
+
 /* Objects that have the same constants share one block of them. */
 typedef struct PREFIX_tilec_constants {
   PREFIX_tilec_memory blocks[PREFIX_tilec_block_count];
@@ -31,11 +38,11 @@ static inline PREFIX_status PREFIX_tilec_load_constants(const PREFIX_tilec_devic
     unsigned char *bytes;
     if (!modules[i] || number < 0 || constants->blocks[number].pointer)
       continue;
-    bytes = (unsigned char *)malloc(PREFIX_tilec_blocks[number].bytes + 2);
+    bytes = (unsigned char *)malloc(PREFIX_tilec_block_at(number)->bytes + 2);
     status = PREFIX_tilec_check(!bytes, "the host is out of memory");
     if (bytes) {
-      PREFIX_tilec_decode(&PREFIX_tilec_blocks[number], bytes);
-      status = PREFIX_tilec_upload(device, bytes, PREFIX_tilec_blocks[number].bytes,
+      PREFIX_tilec_decode(PREFIX_tilec_block_at(number), bytes);
+      status = PREFIX_tilec_upload(device, bytes, PREFIX_tilec_block_at(number)->bytes,
                                    &constants->blocks[number]);
     }
     free(bytes);
