@@ -2,6 +2,7 @@
 
 import importlib.util
 import pathlib
+import re
 import sys
 import unittest
 
@@ -72,6 +73,19 @@ class KernelsTest(HostTest):
             self.assertRegex(
                 self.refusal("ops/assembly", target), r"^op_kernels.py:\d+:\d+: error: .*assembly"
             )
+
+    def test_a_square_is_one_multiplication(self):
+        source = """tt.func public @square(%p: !tt.ptr<f32>) {
+          %two = arith.constant 2 : i32
+          %x = tt.load %p : !tt.ptr<f32>
+          %y = tt.extern_elementwise %x, %two
+            {libname = "", libpath = "", pure = true, symbol = "__nv_powif"} : (f32, i32) -> f32
+          tt.store %p, %y : !tt.ptr<f32>
+          tt.return
+        }"""
+        self.compile(self.write("square.ttir", source), "sm_80")
+        code = (self.folder / "k.bin").read_text()
+        self.assertEqual(re.findall(r"\t(\S+)\.f(?:32|64)\s", code), ["mul.rn"])
 
     def test_inline_assembly_reaches_the_ptx(self):
         self.compile(TTIR / "ops" / "assembly.ttir", "sm_80")

@@ -272,6 +272,7 @@ namespace {
 struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
   void runOnOperation() override {
     func::FuncOp kernel = getOperation();
+    multiplySquares(kernel);
     const Target *target = targetOf(kernel);
     if (!target)
       return signalPassFailure();
@@ -300,7 +301,6 @@ struct ExpandMathPass : impl::ExpandMathBase<ExpandMathPass> {
       if (failed(rules.apply(kernel)))
         return kernel.emitError("expanding this kernel's math does not end"), signalPassFailure();
     narrowDivisions(kernel);
-    multiplySquares(kernel);
     if (kernel.walk([](Operation *op) { return WalkResult(checkLeftOver(op)); }).wasInterrupted())
       signalPassFailure();
   }
