@@ -58,11 +58,11 @@ class FusionTest(WorkspaceTest):
         ).stdout
 
     def test_the_number_of_steps(self):
-        """A product of unknown sizes has two more, for when it is deep and has few tiles."""
+        """A product that may be deep has two more, for when it is, and has few tiles."""
         counts = dict(matmul=3, mlp=6, softmax=1, add_layernorm=1, conv=1, attention=1, net=2)
         sources = {PROGRAMS / f"{name}.mlir": count for name, count in counts.items()}
         sources |= {SOURCES / "classifier.mlir": 6, SOURCES / "decoder_block.mlir": 9}
-        sources |= {SOURCES / "decoder_block_dynamic.mlir": 15, SOURCES / "stencil.mlir": 1}
+        sources |= {SOURCES / "decoder_block_dynamic.mlir": 9, SOURCES / "stencil.mlir": 1}
         for source, count in sources.items():
             with self.subTest(source.name):
                 self.assertEqual(self.tiled(source).count("tile.step"), count)
