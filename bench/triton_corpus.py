@@ -1,16 +1,17 @@
 """Compares tilec with Triton on other people's kernels, each from the IR that Triton made of it.
 
-    python3 bench/triton_corpus.py check FOLDER     # the first launch of each kernel of each script
+    python3 bench/triton_corpus.py check FOLDER...  # the first launch of each kernel of each script
     python3 bench/triton_corpus.py race FOLDER      # the calls that triton_calls.py lists
 
-FOLDER holds scripts that launch Triton kernels when they run, as TritonBench's do. It needs a GPU,
-PyTorch, Triton and the tilec package. An autotuned kernel gets its first configuration in a check,
-and its best in a race.
+FOLDER holds scripts that launch Triton kernels when they run, as TritonBench's do, or tests for
+pytest, of which each runs on its first parameters. It needs a GPU, PyTorch, Triton and the tilec
+package. An autotuned kernel gets its first configuration in a check, and its best in a race.
 """
 
 import argparse
 import collections
 import contextlib
+import importlib
 import io
 import multiprocessing
 import os
@@ -30,6 +31,7 @@ import tilec
 import torch
 import triton
 from timing import Entrant, median_seconds
+from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_calls import CALLS
 
 TARGET = "sm_90a"
@@ -37,10 +39,21 @@ TARGET = "sm_90a"
 TOLERANCES = {torch.bfloat16: 2e-2, torch.float16: 4e-3, torch.float32: 1e-4, torch.float64: 1e-9}
 TF32_TOLERANCE = 5e-3
 SECONDS_PER_SCRIPT = 60
+STEADY_RUNS = 5
+
+
+def flattened(value: Any, kind: Any = "") -> list[Any]:
+    """An argument as the IR takes it: none for a constant, and several for a tuple."""
+    if isinstance(value, TensorDescriptor):
+        return [value.base, *value.shape, *value.strides]
+    if isinstance(value, tuple):
+        kinds = kind if isinstance(kind, tuple) else [kind] * len(value)
+        return [x for part, own in zip(value, kinds, strict=True) for x in flattened(part, own)]
+    return [] if kind == "constexpr" else [value]
 
 
 def tensors_among(values: Iterable[Any]) -> list[torch.Tensor]:
-    plain = (x.base if isinstance(x, triton.TensorWrapper) else x for x in values)
+    plain = (x.base if isinstance(x, triton.TensorWrapper) else x for x in flattened(tuple(values)))
     return [x for x in plain if isinstance(x, torch.Tensor)]
 
 
@@ -90,29 +103,31 @@ def ptxas() -> str:
 
 @contextlib.contextmanager
 def watching(visit: Callable[[str, Launch], None]) -> Iterator[None]:
-    """Shows `visit` the first launch of each kernel."""
+    """Shows `visit` the first launch of each kernel, which is named after its file too."""
     run, seen = triton.JITFunction.run, set()
 
     def watched(function: Any, *positional: Any, grid: Any, warmup: bool, **named: Any) -> Any:
         def by_triton() -> Any:
             return run(function, *positional, grid=grid, warmup=warmup, **named)
 
-        if warmup or function.__name__ in seen:
+        if warmup or function.fn in seen:
             return by_triton()
-        seen.add(function.__name__)
+        seen.add(function.fn)
         given = {p.name: p.default for p in function.params if p.has_default}
         given |= dict(zip(function.arg_names, positional, strict=False)) | named
         storages = [x.untyped_storage() for x in tensors_among(given.values())]
         before = [(storage, storage.clone()) for storage in storages]
         compiled = by_triton()
         torch.cuda.synchronize()
-        arguments = [given[n] for n, kind in compiled.src.signature.items() if kind != "constexpr"]
+        arguments = [x for n, k in compiled.src.signature.items() for x in flattened(given[n], k)]
         sizes = tuple(map(int, grid(given) if callable(grid) else grid))
 
         def again() -> None:
             by_triton()
 
-        visit(function.__name__, Launch(compiled, sizes, arguments, before, again))
+        file = pathlib.Path(function.fn.__code__.co_filename)
+        name = f"{file.parent.name}.{file.stem}.{function.__name__}"
+        visit(name, Launch(compiled, sizes, arguments, before, again))
         return compiled
 
     triton.JITFunction.run = watched
@@ -120,19 +135,35 @@ def watching(visit: Callable[[str, Launch], None]) -> Iterator[None]:
     triton.JITFunction.run = run
 
 
-def verdict_on(launch: Launch) -> str:
-    try:
-        difference = launch.difference(launch.by_tilec())
-    except tilec.Error as error:
-        launch.outputs_of(launch.by_triton)
-        return f"refused: {str(error).splitlines()[0]}"
-    return f"differs: {difference}" if difference else "right"
+def verdict_on(launch: Launch, by_tilec: Callable[[], None]) -> str:
+    if not (difference := launch.difference(by_tilec)):
+        return "right"
+    is_steady = not any(launch.difference(launch.by_triton) for _ in range(STEADY_RUNS))
+    return f"{'differs' if is_steady else 'differs, as Triton does from itself'}: {difference}"
 
 
-def check_script(script: pathlib.Path, verdicts: Any) -> None:
+class FirstParameters:
+    """A plugin for pytest."""
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = reversed({item.originalname: item for item in reversed(items)}.values())
+
+
+def check_script(script: pathlib.Path, verdicts: Any, keep: pathlib.Path) -> None:
     def visit(name: str, launch: Launch) -> None:
-        verdicts.put((f"{script.stem}.{name}", "crashed"))  # Unless a later word replaces it.
-        verdicts.put((f"{script.stem}.{name}", verdict_on(launch)))
+        try:
+            with (keep / f"{name}.ttir").open("x") as file:
+                file.write(launch.compiled.asm["ttir"])
+        except FileExistsError:  # Another script has launched it.
+            return
+        seconds_left = signal.alarm(SECONDS_PER_SCRIPT)
+        verdicts.put((name, "crashed"))  # Unless a later word replaces it.
+        try:
+            verdicts.put((name, verdict_on(launch, launch.by_tilec())))
+        except tilec.Error as error:
+            verdicts.put((name, f"refused: {str(error).splitlines()[0]}"))
+            launch.outputs_of(launch.by_triton)
+        signal.alarm(seconds_left)
 
     def with_first_configuration(tuner: Any, *positional: Any, **named: Any) -> Any:
         tuner.configs = tuner.configs[:1]
@@ -144,22 +175,24 @@ def check_script(script: pathlib.Path, verdicts: Any) -> None:
     warnings.simplefilter("ignore")
     # Many of these scripts are older than this Triton, and stop part of the way.
     with watching(visit), contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
-        runpy.run_path(str(script))
+        if script.match("test_*"):
+            importlib.import_module("pytest").main([str(script), "--tb=no"], [FirstParameters()])
+        else:
+            runpy.run_path(str(script))
 
 
-def check(folder: pathlib.Path, pattern: str) -> None:
+def check(scripts: list[pathlib.Path], keep: pathlib.Path) -> None:
     """Each script has a process of its own, since a fault on the GPU ends it."""
     forks = multiprocessing.get_context("fork")
     said, verdicts = forks.SimpleQueue(), {}
     waiting: list[Any] = [
-        forks.Process(target=check_script, args=(script, said))
-        for script in sorted(folder.glob(f"{pattern}.py"), reverse=True)
+        forks.Process(target=check_script, args=(script, said, keep)) for script in scripts
     ]
     running: list[Any] = []
     while waiting or running:
         running = [process for process in running if process.is_alive()]
         while waiting and len(running) < len(os.sched_getaffinity(0)):
-            running.append(waiting.pop())
+            running.append(waiting.pop(0))
             running[-1].start()
         while not said.empty():
             name, verdicts[name] = said.get()
@@ -188,21 +221,22 @@ def compile_seconds(launch: Launch) -> tuple[float, float]:
         return middle - start, time.perf_counter() - middle
 
 
-def race(folder: pathlib.Path, pattern: str, keep: pathlib.Path | None) -> None:
+def race(folder: pathlib.Path, pattern: str, keep: pathlib.Path) -> None:
     ratios: list[tuple[float, float]] = []
 
     def visit(name: str, launch: Launch) -> None:
-        if keep:
-            (keep / f"{script}.{name}.ttir").write_text(launch.compiled.asm["ttir"])
-        if (verdict := verdict_on(launch)) != "right":
-            print(f"{script}.{name} {verdict}", flush=True)
-            return
+        name = f"{script}.{name.rpartition('.')[2]}"
+        (keep / f"{name}.ttir").write_text(launch.compiled.asm["ttir"])
         runs = {"Triton": launch.by_triton, "tilec": launch.by_tilec()}
+        if (verdict := verdict_on(launch, runs["tilec"])) != "right":
+            print(name, verdict, flush=True)
+        if verdict.startswith("differs:"):
+            return
         seconds = median_seconds([Entrant(who, "", run) for who, run in runs.items()])
         theirs, ours = compile_seconds(launch)
         ratios.append((seconds["Triton"] / seconds["tilec"], theirs / ours))
         print(
-            f"{script + '.' + name:60} {1e6 * seconds['tilec']:7.1f} us {ratios[-1][0]:5.2f} x;"
+            f"{name:60} {1e6 * seconds['tilec']:7.1f} us {ratios[-1][0]:5.2f} x;"
             f" compiled in {ours:.2f} s, {ratios[-1][1]:.2f} x",
             flush=True,
         )
@@ -225,11 +259,13 @@ def race(folder: pathlib.Path, pattern: str, keep: pathlib.Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("mode", choices=["check", "race"])
-    parser.add_argument("folder", type=pathlib.Path)
+    parser.add_argument("folders", type=pathlib.Path, nargs="+")
     parser.add_argument("-k", default="*", metavar="PATTERN", help="only these scripts")
-    parser.add_argument("--keep", type=pathlib.Path, help="a folder for the IR of a race")
+    parser.add_argument("--keep", type=pathlib.Path, help="an empty folder for the kernels' IR")
     given = parser.parse_args()
-    if given.mode == "check":
-        check(given.folder, given.k)
-    else:
-        race(given.folder, given.k, given.keep)
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = given.keep or pathlib.Path(scratch)
+        if given.mode == "check":
+            check([x for one in given.folders for x in sorted(one.glob(f"{given.k}.py"))], kept)
+        else:
+            race(given.folders[0], given.k, kept)

@@ -36,8 +36,7 @@ private:
     for (func::FuncOp variant : variants)
       running->suspects.emplace_back(names.try_emplace(variant, variant.getName()).first->second,
                                      variant.getLoc());
-    bool holdsBack =
-        kernel && !kernel->hasAttr(attr::leads) && pass->getArgument() != "explain-choices";
+    bool holdsBack = kernel && isSideVariant(kernel) && pass->getArgument() != "explain-choices";
     running->handler.emplace(op->getContext(), [this, holdsBack](Diagnostic &diagnostic) {
       if (diagnostic.getSeverity() == DiagnosticSeverity::Error && running->error.empty())
         running->error = diagnostic.str();

@@ -56,7 +56,7 @@ static json::Array tabulateSchedule(func::FuncOp kernel) {
 void Report::observe(StringRef pass, func::FuncOp kernel) {
   // Only the first leaves each op its entry's number. By the second, all is settled.
   bool isScheduled = pass == "choose-warps", isSettled = pass == "explain-choices";
-  if ((isVariant(kernel) && !kernel->hasAttr(attr::leads)) || !(isScheduled || isSettled))
+  if (isSideVariant(kernel) || !(isScheduled || isSettled))
     return;
   json::Object &section = kernels[kernel.getName().str()];
   section["name"] = asUtf8(kernel.getName());

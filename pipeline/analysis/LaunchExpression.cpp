@@ -221,6 +221,10 @@ private:
           return Expression::of(Stride, argumentName(op.getArgument()), op.getDim());
         })
         .Case([](OffsetOp op) { return Expression::of(Offset, argumentName(op.getArgument())); })
+        .Case([&](AddressOfOp op) {
+          return op.getAtLaunch() ? Expression::of(Address, argumentName(op.getArgument()))
+                                  : giveUp(result);
+        })
         .Case([](gpu::BlockDimOp op) {
           return Expression::of(Operator::Block, "", unsigned(op.getDimension()));
         })

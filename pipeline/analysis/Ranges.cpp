@@ -2,6 +2,7 @@
 // dataflow analysis would visit all of a kernel's unrolled arithmetic.
 #include "pipeline/analysis/Integers.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Loops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -32,7 +33,7 @@ static bool isRequiredNonNegative(BlockArgument argument) {
 ConstantIntRanges IntegerAnalysis::inferRange(Value integer) {
   auto of = [&](Value operand) { return ranges.of(operand, anyValueOf(operand)); };
   ConstantIntRanges range = anyValueOf(integer);
-  if (scf::ForOp loop = scf::getForInductionVarOwner(integer); loop && !loop.getUnsignedCmp()) {
+  if (scf::ForOp loop = loopCountedBy(integer); loop && !loop.getUnsignedCmp()) {
     APInt low = of(loop.getLowerBound()).smin(), high = of(loop.getUpperBound()).smax();
     if (low.sge(high))
       return range;

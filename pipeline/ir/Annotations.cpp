@@ -65,6 +65,8 @@ bool isVariant(Operation *op) {
   return kernel && kernel->hasAttr(attr::variantOf);
 }
 
+bool isSideVariant(Operation *op) { return isVariant(op) && !kernelOf(op)->hasAttr(attr::leads); }
+
 bool mayFlushSubnormals(Operation *op) {
   return op->getParentOfType<func::FuncOp>()->hasAttr(attr::subnormals);
 }

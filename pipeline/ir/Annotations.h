@@ -121,6 +121,8 @@ bool isTiledProgram(Operation *function);
 
 /// Whether `op` is a variant of a kernel, or stands in one.
 bool isVariant(Operation *op);
+/// Likewise, unless that variant leads.
+bool isSideVariant(Operation *op);
 
 /// For one of the three arguments in which a kernel gets its caller's grid: that axis.
 std::optional<unsigned> gridAxisOf(Value argument);

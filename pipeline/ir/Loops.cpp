@@ -5,6 +5,11 @@
 
 namespace mlir::tile {
 
+scf::ForOp loopCountedBy(Value value) {
+  scf::ForOp loop = scf::getForInductionVarOwner(value);
+  return loop && loop.getInductionVar() == value ? loop : nullptr;
+}
+
 void countTrips(scf::ForOp loop) {
   Value low = loop.getLowerBound(), high = loop.getUpperBound(), step = loop.getStep(),
         variable = loop.getInductionVar();

@@ -7,6 +7,10 @@
 
 namespace mlir::tile {
 
+/// The loop whose own variable `value` is, or null. Upstream's `getForInductionVarOwner` also
+/// answers for the values that a loop carries.
+scf::ForOp loopCountedBy(Value value);
+
 /// Makes `loop` count in `index` from 0 by 1, and compute its own variable from that.
 void countTrips(scf::ForOp loop);
 

@@ -183,13 +183,14 @@ def Tile_AddressOfOp : Tile_Op<"address_of", [Pure]> {
   let summary = "The address of an argument's first element, as a number";
   let description = [{
     With it, an access through another argument can reach this one's memory. So the metadata says that
-    this argument is read, and with `written` that it is written too.
+    this argument is read, and with `written` that it is written too. One that is `at_launch` serves only
+    in preconditions, and reaches nothing.
 
     ```mlir
     %address = tile.address_of %a : memref<f32>
     ```
   }];
-  let arguments = (ins AnyMemRef:$argument, UnitAttr:$written);
+  let arguments = (ins AnyMemRef:$argument, UnitAttr:$written, UnitAttr:$at_launch);
   let results = (outs Index:$result);
   let assemblyFormat = "$argument attr-dict `:` type($argument)";
 }
@@ -315,12 +316,13 @@ def Tile_FenceOp : Tile_Op<"fence", [SynchronizingUser]> {
   let summary = "Orders the block's accesses to global memory, for the other blocks too";
   let description = [{
     Let one block write, fence and make an atomic. Another, whose atomic sees that one, and which then
-    fences, can read what was written.
+    fences with `acquires`, can read what was written. `for_scalar` says that the atomic is of one element.
 
     ```mlir
-    tile.fence
+    tile.fence {acquires}
     ```
   }];
+  let arguments = (ins UnitAttr:$acquires, UnitAttr:$for_scalar);
   let assemblyFormat = "attr-dict";
 }
 

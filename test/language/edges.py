@@ -150,6 +150,31 @@ def negated_branch():
     add("negated_branch", body, dict(n=5), dict(y=np.array([1])))
 
 
+def carried_values():
+    """What a loop carries is not bounded as its variable is."""
+    body = f"""%five = arith.constant 5 : index
+      %r:3 = scf.for %i = %c0 to %c3 step %c1 iter_args(%x = %c2, %below = %c0, %sum = %c0)
+          -> (index, index, index) {{
+        %is_below = arith.cmpi slt, %x, %c3 : index
+        %more = arith.addi %below, %c1 : index
+        %counted = scf.if %is_below -> index {{ scf.yield %more : index }}
+          else {{ scf.yield %below : index }}
+        %square = arith.muli %x, %x : index
+        %cell = memref.load %table_memory[%i] : memref<3xi64>
+        %factor = arith.index_cast %cell : i64 to index
+        %next = arith.muli %x, %factor : index
+        %fifth = arith.divsi %square, %five : index
+        %part = arith.remsi %x, %five : index
+        %both = arith.addi %fifth, %part : index
+        %total = arith.addi %sum, %both : index
+        scf.yield %next, %counted, %total : index, index, index
+      }}
+      {indices("y", ["%r#1", "%r#2"])}"""
+    carried = np.array([2, 2**29, -(2**30)])
+    total = (carried**2 // 5 + np.fmod(carried, 5)).sum()
+    add("carried_values", body, dict(table=np.array([2**28, -2, 1])), dict(y=np.array([2, total])))
+
+
 def views():
     x = distinct(3, 7, 6, 8)
     unknown = "memref<?x?x?x?xi32, strided<[?, ?, ?, ?], offset: ?>>"
@@ -561,6 +586,7 @@ def all_cases(folder):
         movement,
         rearrangements,
         negated_branch,
+        carried_values,
         views,
         masks,
         narrow_accumulators,

@@ -353,3 +353,45 @@ def late_acquire(flag, x, y):
         pass
     tl.atomic_add(flag, 0, sem="acquire")
     tl.store(y, tl.load(x))
+
+
+@triton.jit
+def flat_loop(a, b, c, M, N, K, B: tl.constexpr = 64, PROGRAMS: tl.constexpr = 4):
+    """Each program takes every fourth tile, in one loop over all their steps."""
+    lanes, across, steps = tl.arange(0, B), tl.cdiv(N, B), tl.cdiv(K, B)
+    tiles = tl.cdiv(M, B) * across
+    mine = tiles // PROGRAMS + tl.where(tl.program_id(0) < tiles % PROGRAMS, 1, 0)
+    tile, step, rows, columns = tl.program_id(0) - PROGRAMS, -1, lanes, lanes
+    total = tl.zeros((B, B), tl.float32)
+    for _ in range(mine * steps):
+        step = tl.where(step == steps - 1, 0, step + 1)
+        if step == 0:
+            tile += PROGRAMS
+            rows, columns = tile // across * B + lanes, tile % across * B + lanes
+        depths = step * B + lanes
+        x = tl.load(a + rows[:, None] * K + depths, (rows[:, None] < M) & (depths < K))
+        y = tl.load(b + depths[:, None] * N + columns, (depths[:, None] < K) & (columns < N))
+        total = tl.dot(x, y, total)
+        if step == steps - 1:
+            tl.store(c + rows[:, None] * N + columns, total, (rows[:, None] < M) & (columns < N))
+            total = tl.zeros((B, B), tl.float32)
+
+
+@triton.jit
+def powers(x, w, y, count, B: tl.constexpr = 64):
+    """If y starts one tile into x, each trip reads what the last has written."""
+    places = tl.arange(0, B)[:, None] * B + tl.arange(0, B)
+    for trip in range(count):
+        product = tl.dot(tl.load(x + trip * B * B + places), tl.load(w + places))
+        tl.store(y + trip * B * B + places, product.to(tl.float16))
+
+
+@triton.jit
+def growing_stride(x, y, stride, B: tl.constexpr = 16):
+    """What the loop carries wraps on the third trip, though its variable is small."""
+    lanes, start = tl.arange(0, B), 1
+    total = tl.zeros((B, B), tl.float32)
+    for _ in range(3):
+        total += tl.load(x + ((start // 2 * 8 + lanes[:, None]) * stride + lanes))
+        start *= 32768
+    tl.store(y + lanes[:, None] * B + lanes, total)

@@ -251,5 +251,23 @@ def late_acquire(rng):
     return answered(dict(flag=i32([1]), x=f32([5])), y=([5], f32))
 
 
+@case("4")
+def flat_loop(rng):
+    a, b = whole(rng, (150, 144), f16, 9), whole(rng, (144, 176), f16, 9)
+    return answered(dict(a=a, b=b, M=150, N=176, K=144), c=(to_f64(a) @ b, f32))
+
+
+@case()
+def powers(rng):
+    x, w = whole(rng, (5, 64, 64), f16, 3), whole(rng, (64, 64), f16, 3)
+    return answered(dict(x=x, w=w, count=5), y=(to_f64(x) @ w, f16))
+
+
+@case()
+def growing_stride(rng):
+    x = whole(rng, (2**17 + 16, 16), f32)
+    return answered(dict(x=x, stride=16), y=(2 * x[:16] + x[2**17 :], f32))
+
+
 if __name__ == "__main__":
     main(CASES)

@@ -41,7 +41,8 @@ class KernelsTest(HostTest):
         return self.call("tilec", source, "-t", target, status=1).stderr
 
     def test_pointers_block_pointers_and_descriptors_all_get_tma(self):
-        for name in "matmul", "matmul-3.2", "matmul_descriptors", "attention", "ops/confined_rows":
+        names = "matmul matmul-3.2 matmul_descriptors attention ops/confined_rows ops/flat_loop"
+        for name in names.split():
             with self.subTest(name):
                 self.assertRegex(
                     self.explain(name), r"\d: schedule: .*(<route = tensor[^>]*>.*){2}"
@@ -54,6 +55,20 @@ class KernelsTest(HostTest):
         for jump, is_strided in (0, True), (2**27, False):
             words = [f"jump={jump}", "M=64", "stride=64", "--grid=2", "--print-entry"]
             self.assertEqual("strided" in self.call(*command, *words).stdout, is_strided)
+
+    def test_reads_start_early_unless_what_the_loop_writes_overlaps_them(self):
+        tiles = np.arange(8 * 64 * 64).reshape(8, 64, 64).astype(np.float16) % 7
+        turn = np.roll(np.eye(64, dtype=np.float16), 1, axis=1)
+        self.put(pool=tiles, w=turn)
+        command = ["tilec-sim", TTIR / "ops" / "powers.ttir", "-t", "sm_90a", "w=w.npy", "count=4"]
+        for first, is_apart in (4, True), (3, False), (1, False):
+            views = ["x=pool.npy:0:32768:1", f"y=pool.npy:{first * 4096}:16384:1"]
+            said = self.call(*command, *views, "--grid=1", "--print-entry", "--save", "x=out.npy")
+            self.assertEqual("apart" in said.stdout, is_apart)
+            wanted = tiles.copy()
+            for trip in range(4):
+                wanted[first + trip] = wanted[trip] @ turn
+            np.testing.assert_array_equal(np.load(self.folder / "out.npy").ravel(), wanted.ravel())
 
     def test_a_sum_of_floats_needs_no_fence_and_a_lock_does(self):
         for name, has_fence in {

@@ -2,6 +2,7 @@
 
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Loops.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"
@@ -74,7 +75,7 @@ static LogicalResult indexSwitch(scf::IndexSwitchOp op, PatternRewriter &b) {
 /// A branch on whether a loop's variable is below its bound is always taken.
 static LogicalResult foregoneBranch(scf::IfOp op, PatternRewriter &b) {
   auto test = op.getCondition().getDefiningOp<arith::CmpIOp>();
-  scf::ForOp loop = test ? scf::getForInductionVarOwner(test.getLhs()) : nullptr;
+  scf::ForOp loop = test ? loopCountedBy(test.getLhs()) : nullptr;
   // In a loop with hand-written stages, the branch holds the mark of the ops in it.
   if (!loop || test.getRhs() != loop.getUpperBound() ||
       test.getPredicate() !=

@@ -74,11 +74,17 @@ static bool hoistInvariant(scf::ForOp loop, Value value, PatternRewriter &rewrit
   return true;
 }
 
+/// Whether nothing sees it change.
+static bool isIdle(scf::ForOp loop, BlockArgument carried) {
+  Value next = loop.getTiedLoopYieldedValue(carried)->get();
+  return carried.use_empty() || next == carried || next == loop.getTiedLoopInit(carried)->get();
+}
+
 /// The value of `carried` on the current trip, without the loop's help. Null if there is none.
 static Value closedFormOf(scf::ForOp loop, BlockArgument carried, PatternRewriter &rewriter) {
   Value start = loop.getTiedLoopInit(carried)->get();
   Value next = loop.getTiedLoopYieldedValue(carried)->get();
-  if (next == carried || next == start)
+  if (isIdle(loop, carried))
     return start;
   auto difference = next.getDefiningOp<arith::SubIOp>();
   bool falls = difference && difference.getLhs() == carried;
@@ -108,6 +114,7 @@ static bool isAddressLike(Value value, unsigned depth = 8) {
   Type element = getElementTypeOrSelf(value);
   auto passesOn = [&](Operation *user) {
     return isa<arith::IndexCastOp>(user) ||
+           (isa<arith::DivSIOp, arith::RemSIOp>(user) && !isTile(value)) ||
            (depth &&
             (isa<arith::AddIOp, arith::MulIOp, arith::ExtSIOp, vector::BroadcastOp,
                  vector::ShapeCastOp>(user)) &&
@@ -119,7 +126,7 @@ static bool isAddressLike(Value value, unsigned depth = 8) {
 static LogicalResult carriedIndex(scf::ForOp loop, PatternRewriter &rewriter) {
   llvm::BitVector dropped(loop.getNumResults());
   for (auto [number, carried] : llvm::enumerate(loop.getRegionIterArgs()))
-    if (loop.getResult(number).use_empty() && isAddressLike(carried))
+    if (loop.getResult(number).use_empty() && (isAddressLike(carried) || isIdle(loop, carried)))
       if (Value closed = closedFormOf(loop, carried, rewriter)) {
         rewriter.replaceAllUsesWith(carried, closed);
         dropped.set(number);

@@ -62,14 +62,14 @@ bool orderAtomics(func::FuncOp kernel) {
       acquires.push_back(op);
     hasWritten |= writers.contains(op);
   });
-  for (Operation *op : releases) {
-    OpBuilder b(op);
-    FenceOp::create(b, op->getLoc());
-  }
-  for (Operation *op : acquires) {
-    OpBuilder b(op->getNextNode());
-    FenceOp::create(b, op->getLoc());
-  }
+  auto fence = [](Operation *op, bool follows) {
+    OpBuilder b(follows ? op->getNextNode() : op);
+    FenceOp::create(b, op->getLoc(), follows, !isa<ShapedType>(op->getResultTypes().front()));
+  };
+  for (Operation *op : releases)
+    fence(op, /*follows=*/false);
+  for (Operation *op : acquires)
+    fence(op, /*follows=*/true);
   return isObservant;
 }
 

@@ -14,7 +14,7 @@ static void noteEffects(Value pointer, runtime::MemrefShape &shape) {
     if (auto map = dyn_cast<TensorMapOp>(user)) {
       (map.getWritten() ? shape.written : shape.read) |= !map.use_empty();
     } else if (auto address = dyn_cast<AddressOfOp>(user)) {
-      shape.read = true;
+      shape.read |= !address.getAtLaunch();
       shape.written |= address.getWritten();
     } else if (isPure(user) && llvm::any_of(user->getResultTypes(),
                                             llvm::IsaPred<LLVM::LLVMPointerType, MemRefType>)) {

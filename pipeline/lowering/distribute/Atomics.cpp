@@ -182,12 +182,15 @@ static void addRunsOrElse(Distributor &d, ArrayRef<Update> updates, size_t run, 
   b.setInsertionPoint(branch.elseYield());
 }
 
-/// One thread makes a scalar's atomic, for all. So the others' accesses are to have arrived before
-/// that one goes on, and theirs are to wait for what it has seen.
-void distributeOp(FenceOp, Distributor &d) {
-  simt::FenceOp::create(d.b);
-  d.barrier();
-  simt::FenceOp::create(d.b);
+/// The threads that make the atomic fence for all, and a barrier joins the others' accesses to
+/// theirs.
+void distributeOp(FenceOp op, Distributor &d) {
+  auto fence = [&] { simt::FenceOp::create(d.b); };
+  if (!op.getAcquires())
+    d.barrier();
+  op.getForScalar() ? d.inFirstThread(fence) : fence();
+  if (op.getAcquires())
+    d.barrier();
 }
 
 void distributeOp(AtomicOp op, Distributor &d) {

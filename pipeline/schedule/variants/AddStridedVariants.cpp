@@ -2,13 +2,19 @@
 // launch does wrap. So the kernel gets a variant that assumes as much, and which is then the one
 // that matters: the later variants are made from it, and --explain speaks of it. The kernel itself
 // stays for the other launches, with the schedule that is quickest to compile.
+//
+// Nor can a Triton kernel say that its pointers do not overlap. Where that holds a product up, a
+// second variant assumes it, and takes the lead from the first.
 #include "pipeline/frontend/Passes.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/schedule/Passes.h"
+#include "pipeline/schedule/variants/Apart.h"
+#include "pipeline/schedule/variants/FlatLoops.h"
 #include "pipeline/schedule/variants/IdleLanes.h"
 #include "pipeline/schedule/variants/SmallIndices.h"
+#include "pipeline/schedule/variants/Variant.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Pass/PassManager.h"
@@ -48,42 +54,62 @@ namespace {
 struct AddStridedVariantsPass : impl::AddStridedVariantsBase<AddStridedVariantsPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (mayGain(kernel) && failed(add(kernel, symbols)))
+    for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+      if (!takesPointers(kernel))
+        continue;
+      FailureOr<func::FuncOp> leader = addStrided(kernel, symbols);
+      if (failed(leader) || failed(addApart(*leader, symbols)))
         return signalPassFailure();
+    }
   }
 
   /// Other kernels have indices of 64 bits, or else the launcher's checks on their memrefs' sizes.
-  static bool mayGain(func::FuncOp kernel) {
+  static bool takesPointers(func::FuncOp kernel) {
     auto isPointer = [&](BlockArgument x) {
       return kernel.getArgAttr(x.getArgNumber(), attr::pointer);
     };
     return !isVariant(kernel) && gridOf(kernel) && llvm::any_of(kernel.getArguments(), isPointer) &&
-           !isOff(scheduleOrEmpty(kernel).getVariants()) &&
-           irregularAccessesOf(kernel) != std::pair(0U, 0U);
+           !isOff(scheduleOrEmpty(kernel).getVariants());
   }
 
-  LogicalResult add(func::FuncOp kernel, SymbolTable &symbols) {
-    func::FuncOp variant = kernel.clone();
-    variant.setName((kernel.getName() + ".strided").str());
-    symbols.insert(variant, std::next(kernel->getIterator()));
-    if (llvm::is_contained(getContext().getLoadedDialect<TileDialect>()->abandonedVariants,
-                           variant.getName()))
-      return symbols.erase(variant), success();
-    attr::variantOf.set(variant, kernel.getNameAttr());
-
+  LogicalResult normalize(func::FuncOp variant) {
     OpPassManager again(func::FuncOp::getOperationName());
     again.addPass(createNormalize());
     again.addPass(createCSEPass());
+    return runPipeline(again, variant);
+  }
+
+  /// Gives the entry point that leads.
+  FailureOr<func::FuncOp> addStrided(func::FuncOp kernel, SymbolTable &symbols) {
+    func::FuncOp variant = irregularAccessesOf(kernel) == std::pair(0U, 0U)
+                               ? nullptr
+                               : addVariant(kernel, "strided", kernel, symbols);
+    if (!variant)
+      return kernel;
+    if (nestFlatLoops(variant) && failed(normalize(variant)))
+      return failure();
     assumeSmallIndices(variant);
-    if (failed(runPipeline(again, variant)) ||
-        (maskIdleLanes(variant) && failed(runPipeline(again, variant))))
+    if (failed(normalize(variant)) || (maskIdleLanes(variant) && failed(normalize(variant))))
       return failure();
     if (irregularAccessesOf(variant) >= irregularAccessesOf(kernel))
-      return symbols.erase(variant), success();
+      return symbols.erase(variant), kernel;
     attr::leads.set(variant, UnitAttr::get(&getContext()));
     leaveAsFallback(kernel);
-    return success();
+    return variant;
+  }
+
+  LogicalResult addApart(func::FuncOp leader, SymbolTable &symbols) {
+    func::FuncOp variant =
+        hasOperandBehindWrite(leader) ? addVariant(leader, "apart", leader, symbols) : nullptr;
+    if (!variant)
+      return success();
+    if (failed(assumeOperandsApart(variant)))
+      return symbols.erase(variant), success();
+    attr::leads.set(variant, UnitAttr::get(&getContext()));
+    leader->removeAttr(attr::leads);
+    if (!isVariant(leader))
+      leaveAsFallback(leader);
+    return normalize(variant);
   }
 };
 } // namespace

@@ -5,6 +5,7 @@
 #include "pipeline/schedule/Passes.h"
 #include "pipeline/schedule/variants/Alignment.h"
 #include "pipeline/schedule/variants/ShortTiles.h"
+#include "pipeline/schedule/variants/Variant.h"
 
 namespace mlir::tile {
 
@@ -116,16 +117,9 @@ private:
 
   /// Gives null for one that has failed to compile before.
   func::FuncOp add(StringRef suffix, const ArgumentSet &aligned, OrderAttr order = nullptr) {
-    func::FuncOp variant = kernel.clone();
-    variant.setName((kernel.getName() + "." + suffix).str());
-    // A variant's own variants are tried before it.
-    symbols.insert(variant,
-                   isVariant(kernel) ? kernel->getIterator() : std::next(last->getIterator()));
-    if (llvm::is_contained(dialect.abandonedVariants, variant.getName()))
-      return symbols.erase(variant), nullptr;
-    variant->removeAttr(attr::leads);
-    if (!isVariant(kernel))
-      attr::variantOf.set(variant, kernel.getNameAttr());
+    func::FuncOp variant = addVariant(kernel, suffix, last, symbols);
+    if (!variant)
+      return nullptr;
     promiseAlignment(variant, aligned);
     attr::schedule.set(variant, scheduleWith(kernel, order, {}));
     return last = variant;
@@ -144,8 +138,7 @@ struct AddVariantsPass : impl::AddVariantsBase<AddVariantsPass> {
       return signalPassFailure();
     SymbolTable symbols(getOperation());
     for (func::FuncOp kernel : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (!isThreadKernel(kernel) && (!isVariant(kernel) || kernel->hasAttr(attr::leads)) &&
-          allowsVariants(kernel))
+      if (!isThreadKernel(kernel) && !isSideVariant(kernel) && allowsVariants(kernel))
         VariantMaker(kernel, *target, symbols).addAll();
   }
 };

@@ -137,7 +137,7 @@ struct ExplainChoicesPass : impl::ExplainChoicesBase<ExplainChoicesPass> {
                  "there are no layouts to explain; run infer-layouts before this pass"),
              signalPassFailure();
     // A variant's lines would mostly repeat its kernel's.
-    if (isVariant(getOperation()) && !getOperation()->hasAttr(attr::leads))
+    if (isSideVariant(getOperation()))
       return void(explain(getOperation())
                   << "variant: " << getOperation().getName() << " has "
                   << getInteger(getOperation(), attr::sharedBytes).value_or(0)

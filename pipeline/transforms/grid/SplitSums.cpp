@@ -102,7 +102,7 @@ static LogicalResult splitSum(GridOp grid, unsigned blocks, const Chip &chip) {
   countTrips(sum);
   ArithBuilder b(sum);
   Value size;
-  if (isVariant(grid)) {
+  if (isSideVariant(grid)) {
     std::optional<SmallVector<Operation *>> slice = sliceOfBounds(sum);
     if (!slice)
       return failure();
