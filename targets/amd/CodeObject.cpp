@@ -1,4 +1,5 @@
 #include "targets/amd/CodeObject.h"
+#include "targets/EntryPoints.h"
 #include "llvm-c/Disassembler.h"
 
 #include "llvm/BinaryFormat/MsgPackDocument.h"
@@ -24,11 +25,8 @@ static StringRef metadataNote(StringRef object) {
 
 void readResources(StringRef object, ModuleOp lowered, MutableArrayRef<runtime::Kernel> kernels) {
   llvm::StringMap<runtime::Kernel *> entries;
-  for (runtime::Kernel &kernel : kernels) {
-    entries[kernel.symbol] = &kernel;
-    for (runtime::Kernel &variant : kernel.variants)
-      entries[variant.symbol] = &variant;
-  }
+  for (runtime::Kernel *entry : entryPointsOf(kernels))
+    entries[entry->symbol] = entry;
   llvm::msgpack::Document notes;
   notes.readFromBlob(metadataNote(object), /*Multi=*/false);
   for (llvm::msgpack::DocNode &entry : notes.getRoot().getMap()["amdhsa.kernels"].getArray()) {

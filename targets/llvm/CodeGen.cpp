@@ -8,6 +8,7 @@
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
@@ -18,8 +19,13 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/Threading.h"
+#include "llvm/Support/thread.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+#include <deque>
+#include <mutex>
 
 namespace mlir::tile {
 
@@ -40,6 +46,19 @@ static void hoistVariables(llvm::Module &module) {
           variable && !one.getParent()->isEntryBlock() && !variable->isArrayAllocation() &&
           llvm::isAllocaPromotable(variable))
         one.moveBefore(function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+}
+
+static std::unique_ptr<llvm::TargetMachine> machineFor(const BackEnd &backEnd) {
+  llvm::Triple triple(backEnd.triple);
+  std::string problem;
+  llvm::TargetOptions options;
+  options.MCOptions.AsmVerbose = triple.isAMDGCN(); // PTX is an object, and stays bare.
+  // Only ops that are marked `contract` fuse. PTX's others name their rounding, so ptxas keeps
+  // them.
+  options.AllowFPOpFusion = llvm::FPOpFusion::Standard;
+  return std::unique_ptr<llvm::TargetMachine>(
+      llvm::TargetRegistry::lookupTarget(triple, problem)
+          ->createTargetMachine(triple, backEnd.cpu, backEnd.features, options, llvm::Reloc::PIC_));
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -73,104 +92,174 @@ static void reportRefusal(ModuleOp module, StringRef reason, StringRef chip) {
 namespace {
 /// Without a handler, LLVM prints an error and exits.
 struct BackEndErrors : llvm::DiagnosticHandler {
-  BackEndErrors(ModuleOp module, StringRef chip) : module(module), chip(chip) {}
+  explicit BackEndErrors(std::vector<std::string> &errors) : errors(errors) {}
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
     if (info.getSeverity() != llvm::DS_Error)
       return true;
-    std::string text;
-    llvm::raw_string_ostream stream(text);
+    llvm::raw_string_ostream stream(errors.emplace_back());
     llvm::DiagnosticPrinterRawOStream printer(stream);
     info.print(printer);
-    reportRefusal(module, text, chip);
     return true;
   }
-  ModuleOp module;
-  StringRef chip;
+  std::vector<std::string> &errors;
+};
+
+/// LLVM has no way back from a fatal error, other than to unwind through its frames.
+struct Fatal {
+  std::string reason;
+};
+
+/// Functions that go through LLVM together. Only `translate` and `report` touch MLIR.
+class Piece {
+public:
+  Piece(const BackEnd &backEnd, OutputKind kind) : backEnd(backEnd), kind(kind) {}
+
+  LogicalResult translate(ModuleOp module) {
+    context = std::make_unique<llvm::LLVMContext>();
+    context->setDiagnosticHandler(std::make_unique<BackEndErrors>(errors));
+    code = translateModuleToLLVMIR(module, *context, "tilec", /*disableVerification=*/true);
+    return success(code != nullptr);
+  }
+
+  void compile() {
+    std::string problem;
+    if (llvm::raw_string_ostream faults(problem); llvm::verifyModule(*code, &faults))
+      return errors.push_back(problem);
+    std::unique_ptr<llvm::TargetMachine> machine = machineFor(backEnd);
+    hoistVariables(*code);
+    auto runOptimizer = [&] { optimize(*code, *machine); };
+    llvm::raw_svector_ostream stream(output);
+    std::unique_ptr<llvm::legacy::PassManager> passes;
+    try {
+      backEnd.aroundOptimizer ? backEnd.aroundOptimizer(*code, runOptimizer) : runOptimizer();
+      if (kind == OutputKind::LlvmIr)
+        return void(stream << *code);
+      SlowPasses gate(*code);
+      splitLongBlocks(*code);
+      context->setOptPassGate(gate);
+      hugeFunctions = gate.hugeFunctions();
+      passes = gate.makePassManager();
+      machine->addPassesToEmitFile(*passes, stream, nullptr,
+                                   kind == OutputKind::Object
+                                       ? llvm::CodeGenFileType::ObjectFile
+                                       : llvm::CodeGenFileType::AssemblyFile);
+      passes->run(*code);
+      passes.reset(), code.reset(), context.reset();
+    } catch (const Fatal &error) {
+      fatal = error.reason;
+      // Their state is halfway through a pass, and unsafe to destroy.
+      llvm::BuryPointer(std::move(passes)), llvm::BuryPointer(std::move(code)),
+          llvm::BuryPointer(std::move(context));
+    }
+  }
+
+  /// A fatal error that nothing explains is a fault in tilec.
+  FailureOr<std::string> report(ModuleOp module) const {
+    for (const std::string &name : hugeFunctions)
+      if (Operation *function = module.lookupSymbol(name))
+        explainMiss(function->getLoc(), "this is too long for some of LLVM's optimizations",
+                    {RemarkId::LongKernel, "use smaller tiles, or a loop for what repeats"});
+    for (const std::string &error : errors)
+      reportRefusal(module, error, backEnd.cpu);
+    if (fatal && errors.empty() && !blameAuthor(module, *fatal, backEnd.cpu)) {
+      llvm::errs() << "LLVM cannot go on: " << *fatal << "\n";
+      std::abort();
+    }
+    if (!errors.empty() || fatal || output.empty())
+      return failure();
+    return output.str().str();
+  }
+
+private:
+  const BackEnd &backEnd;
+  OutputKind kind;
+  std::unique_ptr<llvm::LLVMContext> context;
+  std::unique_ptr<llvm::Module> code;
+  SmallString<0> output;
+  std::vector<std::string> errors, hugeFunctions;
+  std::optional<std::string> fatal;
 };
 } // namespace
 
-/// LLVM has no way back from a fatal error. One that has been explained unwinds through its frames,
-/// and any other aborts, as a fault in tilec.
-static LogicalResult runBackEnd(llvm::legacy::PassManager &passes, llvm::Module &code,
-                                ModuleOp module, StringRef chip) {
-  struct Blamed {};
-  auto handle = [&](StringRef reason) {
-    if (code.getContext().getDiagHandlerPtr()->HasErrors || blameAuthor(module, reason, chip))
-      throw Blamed();
-    llvm::errs() << "LLVM cannot go on: " << reason << "\n";
-    std::abort();
-  };
-  llvm::ScopedFatalErrorHandler handler(
-      [](void *own, const char *reason, bool) { (*static_cast<decltype(handle) *>(own))(reason); },
-      &handle);
-  try {
-    return passes.run(code), success();
-  } catch (const Blamed &) {
-    return failure();
+/// The entry points, if they share nothing but what the module only declares.
+static SmallVector<LLVM::LLVMFuncOp> independentKernelsOf(ModuleOp module) {
+  SmallVector<LLVM::LLVMFuncOp> kernels;
+  for (Operation &op : module.getOps()) {
+    auto global = dyn_cast<LLVM::GlobalOp>(op);
+    if (auto kernel = dyn_cast<LLVM::LLVMFuncOp>(op);
+        kernel && !kernel.isExternal() && kernel.getLinkage() == LLVM::Linkage::External)
+      kernels.push_back(kernel);
+    else if (!global || global.getLinkage() != LLVM::Linkage::External || global.getValue() ||
+             global.getInitializerBlock())
+      return {};
   }
+  return kernels;
+}
+
+static LogicalResult translateAlone(LLVM::LLVMFuncOp kernel, Piece &piece) {
+  auto whole = kernel->getParentOfType<ModuleOp>();
+  OwningOpRef<ModuleOp> alone = ModuleOp::create(whole.getLoc());
+  (*alone)->setAttrs(whole->getAttrDictionary());
+  for (auto global : whole.getOps<LLVM::GlobalOp>())
+    alone->push_back(global.clone());
+  Block::iterator place = std::next(kernel->getIterator());
+  kernel->moveBefore(alone->getBody(), alone->getBody()->end());
+  llvm::scope_exit putBack([&] { kernel->moveBefore(whole.getBody(), place); });
+  return piece.translate(*alone);
+}
+
+/// Runs `work` on each number below `count`, with a thread for each processor.
+static void inParallel(size_t count, function_ref<void(size_t)> work) {
+  constexpr unsigned stackBytes = 64 << 20;
+  std::atomic<size_t> next = 0;
+  auto drain = [&] {
+    for (size_t number = 0; (number = next++) < count;)
+      work(number);
+  };
+  std::vector<llvm::thread> helpers;
+  while (helpers.size() + 1 <
+         std::min<size_t>(count, llvm::hardware_concurrency().compute_thread_count()))
+    helpers.emplace_back(std::optional(stackBytes), drain);
+  drain();
+  llvm::for_each(helpers, std::mem_fn(&llvm::thread::join));
 }
 
 FailureOr<std::string> generateCode(ModuleOp module, const BackEnd &backEnd,
                                     const EmitOptions &options) {
-  llvm::Triple triple(backEnd.triple);
-  std::string problem;
-  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, problem);
-  if (!target)
-    return module.emitError(problem);
-  llvm::TargetOptions targetOptions;
-  targetOptions.MCOptions.AsmVerbose = triple.isAMDGCN(); // PTX is an object, and stays bare.
-  // Only ops that are marked `contract` fuse. PTX's others name their rounding, so ptxas keeps
-  // them.
-  targetOptions.AllowFPOpFusion = llvm::FPOpFusion::Standard;
-  std::unique_ptr<llvm::TargetMachine> machine(target->createTargetMachine(
-      triple, backEnd.cpu, backEnd.features, targetOptions, llvm::Reloc::PIC_));
-
   Builder b(module);
   module->setAttr(LLVM::LLVMDialect::getTargetTripleAttrName(), b.getStringAttr(backEnd.triple));
-  module->setAttr(LLVM::LLVMDialect::getDataLayoutAttrName(),
-                  b.getStringAttr(machine->createDataLayout().getStringRepresentation()));
-  if (options.lineInfo && failed(attachLineInfo(module, triple)))
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      b.getStringAttr(machineFor(backEnd)->createDataLayout().getStringRepresentation()));
+  if (options.lineInfo && failed(attachLineInfo(module, llvm::Triple(backEnd.triple))))
     return failure();
-  auto owner = std::make_unique<llvm::LLVMContext>();
-  llvm::LLVMContext &context = *owner;
-  context.setDiagnosticHandler(std::make_unique<BackEndErrors>(module, backEnd.cpu));
-  std::unique_ptr<llvm::Module> code =
-      translateModuleToLLVMIR(module, context, "tilec", /*disableVerification=*/true);
-  if (!code)
-    return failure();
-  if (llvm::raw_string_ostream faults(problem); llvm::verifyModule(*code, &faults))
-    return reportRefusal(module, problem, backEnd.cpu), failure();
-  hoistVariables(*code);
-  auto runOptimizer = [&] { optimize(*code, *machine); };
-  backEnd.aroundOptimizer ? backEnd.aroundOptimizer(*code, runOptimizer) : runOptimizer();
 
-  SmallString<0> output;
-  llvm::raw_svector_ostream stream(output);
-  if (options.kind == OutputKind::LlvmIr) {
-    stream << *code;
-  } else {
-    SlowPasses gate(*code);
-    splitLongBlocks(*code);
-    context.setOptPassGate(gate);
-    for (const std::string &name : gate.hugeFunctions())
-      if (Operation *function = module.lookupSymbol(name))
-        explainMiss(function->getLoc(), "this is too long for some of LLVM's optimizations",
-                    {RemarkId::LongKernel, "use smaller tiles, or a loop for what repeats"});
-    std::unique_ptr<llvm::legacy::PassManager> passes = gate.makePassManager();
-    machine->addPassesToEmitFile(*passes, stream, nullptr,
-                                 options.kind == OutputKind::Object
-                                     ? llvm::CodeGenFileType::ObjectFile
-                                     : llvm::CodeGenFileType::AssemblyFile);
-    if (failed(runBackEnd(*passes, *code, module, backEnd.cpu))) {
-      // Their state is halfway through a pass, and unsafe to destroy.
-      llvm::BuryPointer(std::move(passes)), llvm::BuryPointer(std::move(code)),
-          llvm::BuryPointer(std::move(owner));
+  SmallVector<LLVM::LLVMFuncOp> kernels;
+  if (backEnd.join && options.kind == OutputKind::Assembly && !options.lineInfo)
+    kernels = independentKernelsOf(module);
+  std::deque<Piece> pieces;
+  while (pieces.size() < std::max<size_t>(kernels.size(), 1))
+    pieces.emplace_back(backEnd, options.kind);
+  llvm::ScopedFatalErrorHandler handler(
+      [](void *, const char *reason, bool) { throw Fatal{reason}; });
+  std::mutex usesMlir;
+  inParallel(pieces.size(), [&](size_t number) {
+    std::unique_lock lock(usesMlir);
+    Piece &piece = pieces[number];
+    if (failed(kernels.empty() ? piece.translate(module) : translateAlone(kernels[number], piece)))
+      return;
+    lock.unlock();
+    piece.compile();
+  });
+
+  SmallVector<std::string> outputs;
+  for (const Piece &piece : pieces) {
+    FailureOr<std::string> output = piece.report(module);
+    if (failed(output))
       return failure();
-    }
+    outputs.push_back(std::move(*output));
   }
-  if (context.getDiagHandlerPtr()->HasErrors)
-    return failure();
-  return output.str().str();
+  return outputs.size() == 1 ? outputs.front() : backEnd.join(outputs);
 }
 
 } // namespace mlir::tile

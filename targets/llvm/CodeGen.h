@@ -11,6 +11,9 @@ struct BackEnd {
   StringRef triple, cpu, features;
   /// If given, runs the optimizer, with steps of its own around it.
   void (*aroundOptimizer)(llvm::Module &, function_ref<void()> optimize) = nullptr;
+  /// If given, entry points may be compiled side by side, and this makes one text of their
+  /// assembly.
+  std::string (*join)(ArrayRef<std::string> pieces) = nullptr;
 };
 
 /// Optimized IR, assembly or a relocatable object, as `options` asks.

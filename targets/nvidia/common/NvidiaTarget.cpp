@@ -6,6 +6,7 @@
 #include "targets/nvidia/common/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
@@ -21,6 +22,24 @@ static std::string withLocalLabels(StringRef ptx) {
        ptx = ptx.drop_front(at + label.size()).drop_while(llvm::isDigit))
     text += ptx.take_front(at + label.size());
   return text + ptx.str();
+}
+
+/// Each piece has the same heading, and declares what it uses on a line of its own.
+static std::string joinModules(ArrayRef<std::string> pieces) {
+  std::string text;
+  llvm::StringSet<> declared;
+  for (StringRef piece : pieces) {
+    if (!text.empty())
+      piece = piece.split(".address_size 64\n\n").second;
+    while (!piece.empty()) {
+      auto [line, rest] = piece.split('\n');
+      bool isRepeated = line.starts_with(".extern ") && !declared.insert(line).second;
+      if (!isRepeated)
+        text.append(line).push_back('\n');
+      piece = isRepeated ? rest.ltrim('\n') : rest;
+    }
+  }
+  return text;
 }
 
 SmallVector<PassStep> NvidiaTarget::pipeline() const {
@@ -93,7 +112,7 @@ FailureOr<std::string> NvidiaTarget::emit(ModuleOp module, const EmitOptions &op
   if (text.kind == OutputKind::Object)
     text.kind = OutputKind::Assembly;
   FailureOr<std::string> code =
-      generateCode(module, {"nvptx64-nvidia-cuda", chip.name, feature}, text);
+      generateCode(module, {"nvptx64-nvidia-cuda", chip.name, feature, nullptr, joinModules}, text);
   return succeeded(code) && text.kind == OutputKind::Assembly ? withLocalLabels(*code) : code;
 }
 

@@ -1,5 +1,6 @@
 // Assembles PTX with the toolkit's ptxas, and reads what that says of each entry point.
 #include "pipeline/ir/Remarks.h"
+#include "targets/EntryPoints.h"
 #include "targets/nvidia/common/NvidiaTarget.h"
 
 #include "mlir/Interfaces/CallInterfaces.h"
@@ -65,6 +66,7 @@ FailureOr<std::string> NvidiaTarget::assemble(StringRef ptx, StringRef ptxas, Mo
   llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(ptxas);
   if (!program || !llvm::sys::fs::can_execute(*program))
     return refuse("there is no program " + ptxas + "; give --ptxas the CUDA toolkit's bin/ptxas");
+  std::vector<runtime::Kernel *> entries = entryPointsOf(kernels);
   SmallString<128> folder;
   if (std::error_code error = llvm::sys::fs::createUniqueDirectory("tilec", folder))
     return refuse("no temporary folder can be made: " + error.message());
@@ -75,22 +77,26 @@ FailureOr<std::string> NvidiaTarget::assemble(StringRef ptx, StringRef ptxas, Mo
           input, [&](raw_ostream &stream) { return stream << ptx, llvm::Error::success(); }))
     return refuse(toString(std::move(error)));
 
+  std::string problem;
+  auto run = [&](ArrayRef<StringRef> words) {
+    return llvm::sys::ExecuteAndWait(*program, words, std::nullopt, {"", logPath, logPath},
+                                     /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
+  };
   SmallVector<StringRef> words{"ptxas", "-v", "-arch", chip.name, input, "-o", output};
   if (options.lineInfo)
     words.push_back("-lineinfo");
-  std::string problem;
-  int status = llvm::sys::ExecuteAndWait(*program, words, std::nullopt, {"", logPath, logPath},
-                                         /*SecondsToWait=*/0, /*MemoryLimit=*/0, &problem);
+  // It gives the same cubin, from a thread for each entry point. CUDA 12.4 lacks the option.
+  constexpr StringLiteral inParallel = "--split-compile=0";
+  if (entries.size() > 1 && !run({"ptxas", inParallel, "--version"}))
+    words.push_back(inParallel);
+  int status = run(words);
   auto log = llvm::MemoryBuffer::getFile(logPath), cubin = llvm::MemoryBuffer::getFile(output);
   StringRef said = log ? (*log)->getBuffer() : "";
   if (status || !cubin || (*cubin)->getBuffer().empty())
     return refuse(ptxas + " has failed; this object needs that of CUDA " +
                   versionFor(lowered).cuda + " or later\n" + problem + said.rtrim());
-  for (runtime::Kernel &kernel : kernels) {
-    describeEntryPoint(kernel, said, lowered);
-    for (runtime::Kernel &variant : kernel.variants)
-      describeEntryPoint(variant, said, lowered);
-  }
+  for (runtime::Kernel *entry : entries)
+    describeEntryPoint(*entry, said, lowered);
   return (*cubin)->getBuffer().str();
 }
 
