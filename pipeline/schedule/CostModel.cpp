@@ -29,6 +29,8 @@ constexpr double sharedFewRows = 1.5;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
+/// Where one product feeds another, overlap hides the arithmetic between them too.
+constexpr double noOverlapOfChain = 1.15;
 constexpr double noTensorStore = 1.03, singleBox = 1.015, oneOtherBuffer = 1.01,
                  crampedScratch = 1.05;
 constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1, starvedTeams = 1.3;
@@ -148,6 +150,14 @@ static double timeOfRoles(const Plan &plan) {
   return !plan.hasProducer() ? noProducer : plan.isPersistent ? 1 : notPersistent;
 }
 
+static double timeOfOverlap(const Plan &plan) {
+  if (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)))
+    return 1;
+  ArrayRef products = plan.sites->products;
+  return products.size() == 2 && feedsOperandOf(products[0], products[1]) ? noOverlapOfChain
+                                                                          : noOverlap;
+}
+
 static bool consumersMakeCopies(const Plan &plan) {
   return llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [&](auto pair) {
     auto [site, read] = pair;
@@ -223,8 +233,7 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
       stores = write.hasSingleBox ? singleBox : 1;
   estimate.time =
       timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * timeOfRoles(plan) *
-      (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) *
-      (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)) ? 1 : noOverlap) *
+      (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) * timeOfOverlap(plan) *
       (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
       timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) * stores *
       (estimate.crampsScratch ? crampedScratch : 1);

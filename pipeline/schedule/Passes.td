@@ -137,7 +137,8 @@ def AddStridedVariants : Pass<"add-strided-variants", "ModuleOp"> {
   let summary = "Gives a Triton kernel a variant for the launches in which its 32-bit offsets cannot wrap";
   let description = [{
     There its matrices of offsets have strides, and their masks are bounds. A remainder that only keeps
-    unused lanes inside an array becomes such a bound too.
+    unused lanes inside an array becomes such a bound too. If a write keeps a loop from reading its operands
+    early, a further variant serves the launches in which the two do not overlap.
 
     ```mlir
     // Before

@@ -5,10 +5,23 @@
 
 namespace mlir::tile {
 
-/// A block of one warp has small tiles, and needs no barrier after its own copies. With cp.async,
-/// attention that decodes from pages of 4 KiB takes 140 us on an H200, and with TMA 146.
+/// TMA takes a time for each box, however small. On an H200 a product with tiles of 2 KiB is 1.45
+/// times as fast with cp.async.
+static bool hasOnlySmallTiles(scf::ForOp loop, const Plan &plan) {
+  constexpr int64_t smallBytes = 2048;
+  return loop && llvm::all_of(plan.sites->reads, [&](const ReadSite &site) {
+           VectorType tile = site.op.getTileType();
+           const StagedTile *buffer = site.loop == loop ? plan.bufferOf(site) : nullptr;
+           return !buffer || (!buffer->feedsWarpgroups &&
+                              tile.getNumElements() * storageBytes(tile) <= smallBytes);
+         });
+}
+
+/// A block of one warp needs no barrier after its own copies. With cp.async, attention that decodes
+/// from pages of 4 KiB takes 140 us on an H200, and with TMA 146.
 static bool prefersThreads(const ReadSite &site, const Plan &plan) {
-  return plan.warps == 1 && !plan.sites->ownRoles && !site.whyNotCopiedBy(Engine::Threads);
+  return (plan.warps == 1 || hasOnlySmallTiles(site.loop, plan)) && !plan.sites->ownRoles &&
+         !site.whyNotCopiedBy(Engine::Threads);
 }
 
 static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan &plan,
