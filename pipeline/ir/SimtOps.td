@@ -90,11 +90,31 @@ def Simt_LowBitsOp : Simt_Op<"low_bits", [Pure]> {
 def Simt_FenceOp : Simt_Op<"fence"> {
   let summary = "Keeps this thread's accesses to global memory from crossing it, as all the device sees them";
   let description = [{
+    One that `acquires` only keeps later accesses behind the atomics that came before it.
+
     ```mlir
     simt.fence
     ```
   }];
+  let arguments = (ins UnitAttr:$acquires);
   let assemblyFormat = "attr-dict";
+}
+
+def Simt_MultiplyOp : Simt_Op<"multiply", [AttrSizedOperandSegments]> {
+  let summary = "A warp's matrix instruction, for a target that has no op of its own for that";
+  let description = [{
+    The operands are this lane's words of two fragments, and its sums. The chip's table has the instruction.
+
+    ```mlir
+    %d:2 = simt.multiply "name" (%a) (%b) (%c0, %c1 : f32, f32) -> f32, f32
+    ```
+  }];
+  let arguments = (ins StrAttr:$instruction, Variadic<I32>:$lhs, Variadic<I32>:$rhs,
+                       Variadic<AnyType>:$sums);
+  let results = (outs Variadic<AnyType>:$results);
+  let assemblyFormat = [{
+    $instruction ` ` `(` $lhs `)` ` ` `(` $rhs `)` ` ` `(` $sums `:` type($sums) `)` attr-dict `->` type($results)
+  }];
 }
 
 def Simt_LoadOp : Simt_Op<"load", [AttrSizedOperandSegments]> {

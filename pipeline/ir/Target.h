@@ -114,6 +114,8 @@ struct Chip {
   std::vector<StringRef> dialects;
   /// Those that are faster come first.
   std::vector<MatrixInstruction> matrixInstructions;
+  /// The shared memory that a kernel which issues those must have at least, for each of its warps.
+  int64_t matrixScratchBytes = 0;
 };
 
 /// In bytes.
@@ -145,6 +147,9 @@ public:
 
   /// The instruction of this name, or null.
   const MatrixInstruction *findInstruction(StringRef name) const;
+
+  /// The target whose warps a thread kernel sees.
+  virtual const Target &forThreadKernels() const { return *this; }
 
   /// The passes that take a source to the dialect that `emit` reads.
   virtual SmallVector<PassStep> pipeline() const = 0;

@@ -1,10 +1,14 @@
 """Has Triton print a function's IR. It needs no GPU for that."""
 
 import inspect
+import threading
 from collections.abc import Mapping
 from typing import Any
+from unittest import mock
 
 from tilec._errors import CompileError
+
+_one_at_a_time = threading.Lock()
 
 
 def _spelled(name: str, entry: str) -> tuple[str, int]:
@@ -45,6 +49,25 @@ def _source(function: Any, signature: Mapping[str, str], given: Mapping[str, obj
     return triton.compiler.ASTSource(function, types, constants, hints)
 
 
+class _PrintedError(Exception):
+    """Its message is the IR."""
+
+
+def _stopping_at_ttir() -> Any:
+    """Triton has no option to leave out its later stages, which are slow and may fail."""
+    from triton.backends import backends
+
+    backend = backends["nvidia"].compiler
+    next_stage, caller = inspect.getattr_static(backend, "make_ttgir"), threading.get_ident()
+
+    def stop(module: Any, *rest: Any) -> Any:
+        if threading.get_ident() == caller:
+            raise _PrintedError(str(module))
+        return next_stage(module, *rest)
+
+    return mock.patch.object(backend, "make_ttgir", staticmethod(stop))
+
+
 def ttir(
     function: Any,
     signature: Mapping[str, str],
@@ -65,13 +88,14 @@ def ttir(
             "this is not a @triton.jit function; of one that is tuned, pass its .fn, with the "
             "constants of one configuration"
         )
+    source = _source(function, signature, constants or {})
     try:
-        # For this chip Triton keeps every op, descriptors included.
-        compiled = triton.compile(
-            _source(function, signature, constants or {}),
-            target=GPUTarget("cuda", 90, 32),
-            options={"debug": debug, "sanitize_overflow": False},
-        )
+        with _one_at_a_time, _stopping_at_ttir():
+            # For this chip Triton keeps every op, descriptors included.
+            options = {"debug": debug, "sanitize_overflow": False}
+            cached = triton.compile(source, target=GPUTarget("cuda", 90, 32), options=options)
+    except _PrintedError as printed:
+        return str(printed)
     except triton.CompilationError as error:
         raise CompileError(f"{function.__name__}: error: Triton refuses it {error}") from error
-    return str(compiled.asm["ttir"])
+    return str(cached.asm["ttir"])

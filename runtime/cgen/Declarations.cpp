@@ -27,6 +27,7 @@ std::string declarationsOf(const Library &library) {
             "typedef struct PREFIX_buffer {\n  void *mapped;\n  VkDeviceAddress address;\n} "
             "PREFIX_buffer;\n\n";
   text += commentOn(library, &Requirements::features, "The device must have");
+  text += commentOn(library, &Requirements::extensions, "Enable those that it has of");
   text += commentOn(library, &Requirements::floatControls, "Its float controls must include");
   text += fmt::format("{0}PREFIX_status PREFIX_load(PREFIX_handle *handle{1});\n{0}PREFIX_status "
                       "PREFIX_unload(PREFIX_handle handle);\n",

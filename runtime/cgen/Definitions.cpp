@@ -26,6 +26,14 @@ std::string listOfNames(const std::string &list, const std::vector<std::string> 
   return text + "NULL};\n";
 }
 
+std::string listOfMatrices(size_t number, const std::vector<MatrixShape> &matrices) {
+  std::string text =
+      fmt::format("static const PREFIX_tilec_matrices PREFIX_tilec_matrices_{}[] = {{", number);
+  for (const auto &[m, n, k, operand, sum] : matrices)
+    text += fmt::format("{{{}, {}, {}, {}, {}}}, ", m, n, k, literalOf(operand), literalOf(sum));
+  return text + "{0, 0, 0, NULL, NULL}};\n";
+}
+
 std::string arrayOf(const std::string &name, const std::string &bytes) {
   std::vector<uint32_t> words(bytes.size() / sizeof(uint32_t) + 1); // PTX must end with a zero.
   std::ranges::copy(bytes, reinterpret_cast<char *>(words.data()));
@@ -45,13 +53,16 @@ std::string objectTable(const Library &library) {
     data += arrayOf(fmt::format("PREFIX_tilec_words_{}", number), bytes) +
             (cubin.empty() ? "" : arrayOf(cubinName, cubin)) +
             listOfNames(fmt::format("features_{}", number), needs.features) +
-            listOfNames(fmt::format("float_controls_{}", number), needs.floatControls) + "\n";
+            listOfNames(fmt::format("float_controls_{}", number), needs.floatControls) +
+            listOfNames(fmt::format("extensions_{}", number), needs.extensions) +
+            listOfMatrices(number, needs.matrices) + "\n";
     ApiVersion version = ApiVersion::parse(needs.apiVersion);
     rows += fmt::format(
         "  {{PREFIX_tilec_words_{0}, {1}, {5}, {2}, {3}, {4}, PREFIX_tilec_features_{0}, "
-        "PREFIX_tilec_float_controls_{0}}},\n",
+        "PREFIX_tilec_float_controls_{0}, PREFIX_tilec_extensions_{0}, PREFIX_tilec_matrices_{0}, "
+        "{6}, {7}}},\n",
         number, bytes.size(), literalOf(needs.architecture), version.major, version.minor,
-        cubinName);
+        cubinName, needs.vendorId, needs.subgroupSize);
     targets.insert(metadata.target);
   }
   return fmt::format(

@@ -10,8 +10,10 @@
 namespace tilec::runtime {
 namespace {
 
-/// The number in sm_90a.
+/// The number in sm_90a. A Vulkan profile counts as newer than the portable target.
 int generationOf(const Object &object) {
+  if (object.metadata.requirements.subgroupSize)
+    return 1;
   const std::string &architecture = object.metadata.requirements.architecture;
   return architecture.starts_with("sm_") ? int(std::strtol(&architecture[3], nullptr, 10)) : 0;
 }

@@ -9,7 +9,7 @@ namespace tilec::runtime::c {
 struct Api {
   std::string_view name;
   /// The support files that its launchers have, in order.
-  std::array<std::string_view, 4> parts;
+  std::array<std::string_view, 6> parts;
   std::string_view steps; ///< The one that orders a program's steps.
   std::string_view include, pointer, stream, loadParameters, loadArguments;
 };

@@ -112,7 +112,7 @@ int Metadata::schema() const {
   for (const Kernel &kernel : kernels)
     if (kernel.passesGrid() || rounds(kernel) || std::ranges::any_of(kernel.variants, rounds))
       return 2;
-  return 1;
+  return requirements.subgroupSize ? 2 : 1;
 }
 
 const Kernel *Metadata::findKernel(std::string_view name) const {

@@ -188,6 +188,14 @@ struct Program : Routine {
 };
 
 /// What the device and its driver must offer.
+/// A product of Vulkan's cooperative matrices. The types are named as in MLIR.
+struct MatrixShape {
+  bool operator==(const MatrixShape &) const = default;
+
+  unsigned m = 0, n = 0, k = 0;
+  std::string operandType, sumType;
+};
+
 struct Requirements {
   std::string api;          ///< "cuda", "hip", "vulkan" or "opencl".
   std::string apiVersion;   ///< The oldest that loads the object: "12.0", "1.2".
@@ -196,6 +204,10 @@ struct Requirements {
   std::vector<std::string> features;
   /// Vulkan's properties that must be true, named likewise: "shaderRoundingModeRTEFloat16".
   std::vector<std::string> floatControls;
+  /// The rest is for a Vulkan profile, and is otherwise zero or empty.
+  std::vector<std::string> extensions;
+  unsigned vendorId = 0, subgroupSize = 0;
+  std::vector<MatrixShape> matrices;
 };
 
 struct Metadata {

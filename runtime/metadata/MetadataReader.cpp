@@ -224,14 +224,26 @@ Program readProgram(const Field &field) {
   return program;
 }
 
+MatrixShape readMatrixShape(const Field &field) {
+  return {field["m"].positiveCount(), field["n"].positiveCount(), field["k"].positiveCount(),
+          field["operand_type"].string(), field["sum_type"].string()};
+}
+
 Requirements readRequirements(const Field &field) {
-  return {.api = field["api"].string(),
-          .apiVersion = field["api_version"].string(),
-          .architecture = field["architecture"].string(),
-          .features = field["features"].list(&Field::string),
-          .floatControls = field.json.contains("float_controls")
-                               ? field["float_controls"].list(&Field::string)
-                               : std::vector<std::string>()};
+  Requirements needs{.api = field["api"].string(),
+                     .apiVersion = field["api_version"].string(),
+                     .architecture = field["architecture"].string(),
+                     .features = field["features"].list(&Field::string),
+                     .floatControls = field.json.contains("float_controls")
+                                          ? field["float_controls"].list(&Field::string)
+                                          : std::vector<std::string>()};
+  if (field.json.contains("subgroup_size")) {
+    needs.extensions = field["extensions"].list(&Field::string);
+    needs.vendorId = field["vendor_id"].count();
+    needs.subgroupSize = field["subgroup_size"].positiveCount();
+    needs.matrices = field["matrices"].list(readMatrixShape);
+  }
+  return needs;
 }
 
 } // namespace

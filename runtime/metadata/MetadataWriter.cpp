@@ -172,6 +172,16 @@ Json toJson(const Metadata &metadata) {
                {"defines", metadata.defines},
                {"object", metadata.object},
                {"object_sha256", metadata.objectSha256}};
+  if (requirements.subgroupSize) {
+    Json matrices = Json::array();
+    for (const auto &[m, n, k, operand, sum] : requirements.matrices)
+      matrices.push_back(
+          {{"m", m}, {"n", n}, {"k", k}, {"operand_type", operand}, {"sum_type", sum}});
+    json["requirements"].update({{"extensions", requirements.extensions},
+                                 {"vendor_id", requirements.vendorId},
+                                 {"subgroup_size", requirements.subgroupSize},
+                                 {"matrices", matrices}});
+  }
   if (!metadata.cubin.empty())
     json.update({{"cubin", metadata.cubin}, {"cubin_sha256", metadata.cubinSha256}});
   if (!metadata.constants.empty())

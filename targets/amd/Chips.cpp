@@ -110,53 +110,47 @@ static Instructions rdna(int generation) {
 static std::vector<Row> makeRows() {
   using enum Isa;
   constexpr uint32_t cdnaFlags = 0x27000, rdnaFlags = 0x31027000;
-  const struct {
-    StringRef name, description, hip;
+  struct Generation {
     Isa isa;
-    unsigned sharedKiB, banks, chiplets, processors;
+    unsigned sharedKiB, banks, chiplets;
     int64_t mostImmediate;
     std::array<uint32_t, 3> cacheBits;
     Instructions instructions;
     bool transposes = false;
+  };
+  const Generation cdna2{Cdna, 64, 32, 1, 4095, {0, 2, 1}, cdna(2)},
+      cdna3{Cdna, 64, 32, 8, 4095, {0, 2, 16}, cdna(3)},
+      cdna4{Cdna, 160, 64, 8, 4095, {0, 2, 16}, cdna(4), /*transposes=*/true},
+      rdna3{Rdna3, 64, 32, 1, 4095, {0, 2, 1}, rdna(3)},
+      rdna4{Rdna4, 64, 32, 1, 0x7FFFFF, {0, 1, 16}, rdna(4)};
+  const struct {
+    StringRef name, description, hip;
+    unsigned processors;
+    const Generation &generation;
   } table[] = {
-      {"gfx90a", "AMD CDNA 2 (MI200)", "6.0", Cdna, 64, 32, 1, 104, 4095, {0, 2, 1}, cdna(2)},
-      {"gfx942", "AMD CDNA 3 (MI300)", "6.0", Cdna, 64, 32, 8, 304, 4095, {0, 2, 16}, cdna(3)},
-      {"gfx950",
-       "AMD CDNA 4 (MI350)",
-       "7.0",
-       Cdna,
-       160,
-       64,
-       8,
-       256,
-       4095,
-       {0, 2, 16},
-       cdna(4),
-       true},
-      {"gfx1100", "AMD RDNA 3 (RX 7900)", "6.0", Rdna3, 64, 32, 1, 96, 4095, {0, 2, 1}, rdna(3)},
-      {"gfx1201",
-       "AMD RDNA 4 (RX 9070)",
-       "6.4",
-       Rdna4,
-       64,
-       32,
-       1,
-       64,
-       0x7FFFFF,
-       {0, 1, 16},
-       rdna(4)},
+      {"gfx90a", "AMD CDNA 2 (MI200)", "6.0", 104, cdna2},
+      {"gfx942", "AMD CDNA 3 (MI300)", "6.0", 304, cdna3},
+      {"gfx950", "AMD CDNA 4 (MI350)", "7.0", 256, cdna4},
+      {"gfx1100", "AMD RDNA 3 (RX 7900)", "6.0", 96, rdna3},
+      {"gfx1101", "AMD RDNA 3 (RX 7700 and 7800)", "6.0", 60, rdna3},
+      {"gfx1102", "AMD RDNA 3 (RX 7600)", "6.0", 32, rdna3},
+      {"gfx1103", "AMD RDNA 3 (Radeon 780M)", "6.0", 12, rdna3},
+      {"gfx1150", "AMD RDNA 3.5 (Radeon 890M)", "6.4", 16, rdna3},
+      {"gfx1151", "AMD RDNA 3.5 (Radeon 8060S)", "6.4", 40, rdna3},
+      {"gfx1200", "AMD RDNA 4 (RX 9060)", "6.4", 32, rdna4},
+      {"gfx1201", "AMD RDNA 4 (RX 9070)", "6.4", 64, rdna4},
   };
   std::vector<Row> rows;
-  for (const auto &row : table)
+  for (const auto &[name, description, hip, processors, row] : table)
     rows.push_back(
-        {{.name = row.name,
-          .description = row.description,
+        {{.name = name,
+          .description = description,
           .warpSize = row.isa == Cdna ? 64U : 32U,
           .sharedBytes = row.sharedKiB * 1024,
           .sharedBanks = row.banks,
           .registers = 131072,
           .threadRegisters = row.isa == Cdna ? 512 : 256,
-          .processors = row.processors,
+          .processors = processors,
           .sectorBytes = 64,
           .sharedSizing = SharedSizing::Either,
           // A launch counts threads in 32 bits along each axis, and a block has up to 1024.
@@ -173,7 +167,7 @@ static std::vector<Row> makeRows() {
           .matrixInstructions = row.instructions.all},
          {row.isa == Cdna ? cdnaFlags : rdnaFlags, row.cacheBits},
          row.isa,
-         row.hip,
+         hip,
          row.instructions.encodings});
   return rows;
 }

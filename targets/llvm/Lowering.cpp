@@ -85,7 +85,8 @@ void lower(simt::AtomicOp op, simt::AtomicOp::Adaptor operands, Rewriter &b,
 }
 
 void lower(simt::FenceOp op, simt::FenceOp::Adaptor, Rewriter &b, const TypeConverter &) {
-  auto fence = b.replaceOpWithNewOp<LLVM::FenceOp>(op, LLVM::AtomicOrdering::acq_rel, "");
+  auto fence = b.replaceOpWithNewOp<LLVM::FenceOp>(
+      op, op.getAcquires() ? LLVM::AtomicOrdering::acquire : LLVM::AtomicOrdering::acq_rel, "");
   fence->setAttr(acrossBlocks, b.getUnitAttr());
 }
 

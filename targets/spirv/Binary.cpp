@@ -92,15 +92,22 @@ bool needsLocalSizeId(spirv::ModuleOp module) {
 FailureOr<std::string> serialize(spirv::ModuleOp module, bool withLines) {
   // The serializer wants an extension along with source lines, which do not need it. It is taken
   // out again, so that the device need not have it.
-  if (spirv::VerCapExtAttr needs = *module.getVceTriple(); withLines)
-    module.setVceTripleAttr(spirv::VerCapExtAttr::get(
-        needs.getVersion(), llvm::to_vector(needs.getCapabilities()),
-        spirv::Extension::SPV_KHR_non_semantic_info, module.getContext()));
+  if (spirv::VerCapExtAttr needs = *module.getVceTriple(); withLines) {
+    SmallVector extensions{spirv::Extension::SPV_KHR_non_semantic_info};
+    llvm::append_range(extensions, needs.getExtensions());
+    module.setVceTripleAttr(spirv::VerCapExtAttr::get(needs.getVersion(),
+                                                      llvm::to_vector(needs.getCapabilities()),
+                                                      extensions, module.getContext()));
+  }
   Words words;
   if (failed(spirv::serialize(module, words.all, {.emitDebugInfo = withLines})))
     return failure();
   if (withLines) {
-    size_t at = words.find(Opcode::OpExtension);
+    size_t at = words.find([&](size_t one) {
+      return words.opcodeAt(one) == Opcode::OpExtension &&
+             StringRef(reinterpret_cast<const char *>(&words.all[one + 1]))
+                 .contains("non_semantic");
+    });
     words.all.erase(words.all.begin() + at, words.all.begin() + at + words.lengthAt(at));
   }
   if (module.lookupSymbol(blockSymbol))

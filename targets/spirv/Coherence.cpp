@@ -59,7 +59,7 @@ private:
 
 } // namespace
 
-void markCoherentAccesses(func::FuncOp kernel) {
+void markCoherentAccesses(func::FuncOp kernel, bool forProfile) {
   Phases phases;
   phases.visit(kernel);
   // With a fence, the other access may be another block's.
@@ -69,18 +69,21 @@ void markCoherentAccesses(func::FuncOp kernel) {
   for (const GlobalAccess &access : phases.accesses)
     byParameter[parameterOf(access.op->getOperand(0))].push_back(access);
   for (auto &[parameter, accesses] : byParameter) {
-    unsigned firstWrite = UINT_MAX, lastAccess = 0;
+    unsigned firstWrite = UINT_MAX, lastWrite = 0, lastAccess = 0;
     for (auto &[otherParameter, others] : byParameter)
       if (!parameter || !otherParameter || mayOverlap(parameter, otherParameter))
         for (const GlobalAccess &other : others) {
           lastAccess = std::max(lastAccess, other.lastPhase);
           if (other.writes())
-            firstWrite = std::min(firstWrite, other.firstPhase);
+            firstWrite = std::min(firstWrite, other.firstPhase),
+            lastWrite = std::max(lastWrite, other.lastPhase);
         }
     for (const GlobalAccess &access : accesses) {
       bool followsWrite = firstWrite < access.lastPhase;
       bool precedesAccess = access.writes() && access.firstPhase < lastAccess;
-      if ((followsWrite || precedesAccess || hasFence) && !access.isAtomic())
+      // Vulkan's own model may otherwise put a read off until after a later write.
+      bool isOverwritten = forProfile && (access.writes() || access.firstPhase < lastWrite);
+      if ((followsWrite || precedesAccess || hasFence || isOverwritten) && !access.isAtomic())
         access.op->setAttr(coherentAttribute, UnitAttr::get(kernel.getContext()));
     }
   }

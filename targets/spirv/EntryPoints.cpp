@@ -69,15 +69,14 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module) {
     if (!threadsOf(kernel) && !isOpenCl(module) && !module.lookupSymbol(blockSymbol))
       declareBlock(module);
     auto b = ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(), module.getBody());
-    if (int64_t bytes = getInteger(kernel, attr::declaredBytes).value_or(0)) {
-      auto array = spirv::ArrayType::get(b.getI32Type(), llvm::divideCeil(bytes, 4));
-      spirv::GlobalVariableOp::create(b, spirv::PointerType::get(array, StorageClass::Workgroup),
-                                      sharedArrayOf(kernel.getName()), nullptr);
-    }
+    if (int64_t bytes = getInteger(kernel, attr::declaredBytes).value_or(0))
+      declareShared(b, kernel.getName(), bytes);
     // What is built in the kernel asks its module for the flavour.
     kernel->moveBefore(module.getBody(), module.getBody()->end());
     isOpenCl(module) ? takeArguments(kernel) : readPushConstants(kernel, module);
     declareOwnMemory(kernel);
+    if (isProfile(module) && !isThreadKernel(kernel))
+      useSubgroups(kernel, targetOf(kernel)->chip.warpSize);
     auto entry = spirv::FuncOp::create(b, kernel.getName(),
                                        b.getFunctionType(kernel.front().getArgumentTypes(), {}));
     entry->setAttr(attr::threads,
@@ -87,6 +86,7 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module) {
     b.setInsertionPointToEnd(&entry.front());
     spirv::ReturnOp::create(b);
     kernel.erase();
+    expandMatrices(entry, *targetOf(entry));
   }
   return success();
 }
@@ -98,7 +98,10 @@ static void noteCapabilities(Operation *op, llvm::SetVector<Capability> &used) {
   for (Type type : types) {
     auto pointer = dyn_cast<spirv::PointerType>(type);
     bool inBuffer = pointer && pointer.getStorageClass() == StorageClass::PhysicalStorageBuffer;
+    bool inView = pointer && pointer.getStorageClass() == StorageClass::Workgroup &&
+                  isProfile(op->getParentOfType<spirv::ModuleOp>());
     type = pointer ? pointer.getPointeeType() : type;
+    bool isScalar = type.isIntOrFloat();
     const std::pair<bool, Capability> needs[] = {
         {type.isInteger(8), Capability::Int8},
         {type.isInteger(16), Capability::Int16},
@@ -106,6 +109,14 @@ static void noteCapabilities(Operation *op, llvm::SetVector<Capability> &used) {
         {type.isF64(), Capability::Float64},
         {inBuffer && type.isInteger(8), Capability::StorageBuffer8BitAccess},
         {inBuffer && type.isInteger(16), Capability::StorageBuffer16BitAccess},
+        {inView, Capability::WorkgroupMemoryExplicitLayoutKHR},
+        {inView && type.isInteger(8), Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR},
+        {inView && isScalar && bitWidthOf(type) == 16,
+         Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR},
+        {isa<spirv::CooperativeMatrixType>(type), Capability::CooperativeMatrixKHR},
+        {isa<spirv::GroupNonUniformAllOp>(op), Capability::GroupNonUniformVote},
+        {isa<spirv::GroupNonUniformShuffleOp, spirv::GroupNonUniformShuffleXorOp>(op),
+         Capability::GroupNonUniformShuffle},
         {type.isInteger(64) && op->getName().stripDialect().starts_with("Atomic"),
          Capability::Int64Atomics}};
     for (auto [needed, capability] : needs)
@@ -154,7 +165,16 @@ void declareInterface(spirv::ModuleOp module) {
   else
     used.insert_range(ArrayRef{Capability::Shader, Capability::Int64,
                                Capability::PhysicalStorageBufferAddresses});
+  if (isProfile(module))
+    used.insert_range(ArrayRef{Capability::VulkanMemoryModel,
+                               Capability::VulkanMemoryModelDeviceScope,
+                               Capability::GroupNonUniform});
   module.walk([&](Operation *op) { noteCapabilities(op, used); });
+  SmallVector<spirv::Extension> extensions;
+  if (used.contains(Capability::WorkgroupMemoryExplicitLayoutKHR))
+    extensions.push_back(spirv::Extension::SPV_KHR_workgroup_memory_explicit_layout);
+  if (used.contains(Capability::CooperativeMatrixKHR))
+    extensions.push_back(spirv::Extension::SPV_KHR_cooperative_matrix);
 
   auto b = ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
   for (spirv::FuncOp entry : llvm::to_vector(module.getOps<spirv::FuncOp>())) {
@@ -172,7 +192,7 @@ void declareInterface(spirv::ModuleOp module) {
   }
   module.setVceTripleAttr(
       spirv::VerCapExtAttr::get(openCl ? spirv::Version::V_1_0 : spirv::Version::V_1_5,
-                                used.getArrayRef(), {}, module.getContext()));
+                                used.getArrayRef(), extensions, module.getContext()));
 }
 
 } // namespace mlir::tile::spv

@@ -54,6 +54,7 @@ static LogicalResult convert(spirv::ModuleOp module) {
     return IntegerType::get(pointer.getContext(),
                             pointer.getAddressSpace() == simt::globalSpace ? 64 : 32);
   });
+  types.addConversion([](spirv::CooperativeMatrixType matrix) { return matrix; });
   RewritePatternSet patterns(context);
   ScfToSPIRVContext loops;
   arith::populateArithToSPIRVPatterns(types, patterns);
@@ -107,11 +108,12 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
       return signalPassFailure();
     if (failed(refusePrints(source)) || failed(refuseAtomics(source)))
       return signalPassFailure();
-    bool forOpenCl = target->requirements(source).api == "opencl";
+    runtime::Requirements needs = target->requirements(source);
+    bool forOpenCl = needs.api == "opencl", forProfile = needs.subgroupSize;
     for (func::FuncOp kernel : source.getOps<func::FuncOp>()) {
       keepSubnormalsInAtomics(kernel);
       if (!forOpenCl)
-        markCoherentAccesses(kernel);
+        markCoherentAccesses(kernel, forProfile);
     }
     // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
     OpPassManager loops(ModuleOp::getOperationName());
@@ -132,11 +134,12 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     auto module =
         forOpenCl ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,
                                             spirv::MemoryModel::OpenCL)
-                  : spirv::ModuleOp::create(b, source.getLoc(),
-                                            spirv::AddressingModel::PhysicalStorageBuffer64,
-                                            spirv::MemoryModel::GLSL450);
+                  : spirv::ModuleOp::create(
+                        b, source.getLoc(), spirv::AddressingModel::PhysicalStorageBuffer64,
+                        forProfile ? spirv::MemoryModel::Vulkan : spirv::MemoryModel::GLSL450);
     if (failed(buildEntryPoints(source, module)) || failed(convert(module)))
       return signalPassFailure();
+    dropUnusedViews(module);
     avoidDriverFaults(module);
     declareInterface(module);
   }

@@ -4,18 +4,20 @@
 // the kernel's one array of words for that space.
 #pragma once
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Target.h"
+
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 
 namespace mlir::tile::spv {
 
-/// A kernel's global variables are named after it.
-inline std::string sharedArrayOf(StringRef kernel) { return (kernel + ".shared").str(); }
 /// On a function's variable: the simt address space that it is the array for.
 constexpr StringLiteral spaceAttribute = "tile.space";
 /// On a simt.load or simt.store of global memory that must be coherent.
 constexpr StringLiteral coherentAttribute = "tile.coherent";
+/// On a gpu.barrier that need not order global memory.
+constexpr StringLiteral onlySharedAttribute = "tile.only_shared";
 /// The specialization constants that give Vulkan the block, if any kernel leaves it to the caller.
 constexpr StringLiteral blockSymbol = "tilec.block";
 inline std::string blockSymbolOf(unsigned axis) { return (blockSymbol + "." + Twine(axis)).str(); }
@@ -28,8 +30,51 @@ inline bool isOpenCl(OpBuilder &b) {
   return isOpenCl(b.getInsertionBlock()->getParent()->getParentOfType<spirv::ModuleOp>());
 }
 
+/// Whether it is for one of Profiles.h's, which have Vulkan's own memory model.
+inline bool isProfile(spirv::ModuleOp module) {
+  return module.getMemoryModel() == spirv::MemoryModel::Vulkan;
+}
+inline bool isProfile(OpBuilder &b) {
+  Operation *around = b.getInsertionBlock()->getParentOp();
+  return isProfile(isa<spirv::ModuleOp>(around) ? cast<spirv::ModuleOp>(around)
+                                                : around->getParentOfType<spirv::ModuleOp>());
+}
+
+/// For a barrier or a fence that passes the contents of these memories between threads.
+inline spirv::MemorySemantics orderingOf(OpBuilder &b, spirv::MemorySemantics memories) {
+  using enum spirv::MemorySemantics;
+  return AcquireRelease | memories | (isProfile(b) ? MakeAvailable | MakeVisible : None);
+}
+
+/// In Vulkan's memory model, barriers order only the loads and stores that are marked so.
+template <typename Op>
+Op sharedWithOthers(Op op) {
+  if (isProfile(op->template getParentOfType<spirv::ModuleOp>()))
+    op.setMemoryAccess(op.getMemoryAccess().value_or(spirv::MemoryAccess::None) |
+                       spirv::MemoryAccess::NonPrivatePointer);
+  return op;
+}
+
+void declareShared(ImplicitLocOpBuilder &b, StringRef kernel, int64_t bytes);
+void dropUnusedViews(spirv::ModuleOp module);
+/// To one of shared memory's elements, which outside a profile must be words.
+Value sharedPointer(ImplicitLocOpBuilder &b, Type element, Value index);
+Value loadShared(ImplicitLocOpBuilder &b, Value pointer);
+void storeShared(ImplicitLocOpBuilder &b, Value pointer, Value value);
+
+/// One that is a scalar.
+Value builtIn(ImplicitLocOpBuilder &b, spirv::BuiltIn name);
+/// Numbers a tile kernel's threads by their subgroups, and lowers its shuffles.
+void useSubgroups(func::FuncOp kernel, unsigned size);
+
+/// As `Target::multiply`, with as many of the instruction `native` as the operands fill.
+SmallVector<Value> issueMatrices(ArithBuilder &b, const MatrixInstruction &native, ValueRange lhs,
+                                 ValueRange rhs, ValueRange acc);
+/// Lowers each simt.multiply.
+void expandMatrices(spirv::FuncOp kernel, const Target &target);
+
 /// Marks the accesses by which a kernel's threads may pass data through global memory.
-void markCoherentAccesses(func::FuncOp kernel);
+void markCoherentAccesses(func::FuncOp kernel, bool forProfile);
 /// Makes atomic sums of f32 exact for subnormals, even on a device that flushes them.
 void keepSubnormalsInAtomics(func::FuncOp kernel);
 /// Rewrites the arithmetic whose edges SPIR-V leaves undefined, or upstream converts wrongly.

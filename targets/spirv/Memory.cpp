@@ -35,7 +35,7 @@ static Value globalPointer(Builder &b, Value address, Type type) {
 
 /// The pointer for a load or a store. Only a member of a block can be decorated as coherent.
 static Value accessPointer(Builder &b, Operation *access, Value address, Type type) {
-  if (!access->hasAttr(coherentAttribute))
+  if (!access->hasAttr(coherentAttribute) || isProfile(b))
     return globalPointer(b, address, type);
   spirv::StructType::MemberDecorationInfo coherent(0, spirv::Decoration::Coherent, b.getUnitAttr());
   Value block = globalPointer(b, address, spirv::StructType::get(type, 0, coherent));
@@ -44,10 +44,6 @@ static Value accessPointer(Builder &b, Operation *access, Value address, Type ty
 
 static Value arrayOf(Builder &b, Value pointer) {
   auto kernel = b.getInsertionBlock()->getParent()->getParentOfType<spirv::FuncOp>();
-  if (simt::isShared(pointer))
-    return spirv::AddressOfOp::create(
-        b, SymbolTable::lookupNearestSymbolFrom<spirv::GlobalVariableOp>(
-               kernel->getParentOp(), b.getStringAttr(sharedArrayOf(kernel.getName()))));
   return *llvm::find_if(kernel.getOps<spirv::VariableOp>(), [&](Operation *variable) {
     return getInteger(variable, spaceAttribute) == simt::spaceOf(pointer);
   });
@@ -59,7 +55,8 @@ static Value wordPointer(Builder &b, Value pointer, Value address, int64_t skipp
   Type i32 = b.getI32Type();
   Value word = spirv::ShiftRightLogicalOp::create(b, address, constant(b, i32, 2));
   word = b.createOrFold<spirv::IAddOp>(word, constant(b, i32, skipped));
-  return spirv::AccessChainOp::create(b, arrayOf(b, pointer), word);
+  return simt::isShared(pointer) ? sharedPointer(b, i32, word)
+                                 : spirv::AccessChainOp::create(b, arrayOf(b, pointer), word);
 }
 
 static Value bitsWithinWord(Builder &b, Value address) {
@@ -76,6 +73,23 @@ static Op aligned(Op op, TypeRange words) {
   op.setMemoryAccess(spirv::MemoryAccess::Aligned);
   op.setAlignment(words.size() * words[0].getIntOrFloatBitWidth() / 8);
   return op;
+}
+
+/// Whether one instruction makes the access, whatever its width.
+static bool isWhole(Builder &b, Value pointer) {
+  return simt::isGlobal(pointer) || (simt::isShared(pointer) && isProfile(b));
+}
+
+/// Makes such an access, by `build` from its pointer.
+static auto accessWhole(Builder &b, Operation *op, Value address, TypeRange words, auto build) {
+  Type type = joinedType(words);
+  if (simt::isGlobal(op->getOperand(0))) {
+    auto access = aligned(build(accessPointer(b, op, address, type)), words);
+    return op->hasAttr(coherentAttribute) ? sharedWithOthers(access) : access;
+  }
+  Value shift = constant(b, b.getI32Type(), llvm::Log2_32(words.size() * storageBytes(words[0])));
+  Value index = spirv::ShiftRightLogicalOp::create(b, address, shift);
+  return sharedWithOthers(build(sharedPointer(b, type, index)));
 }
 
 Value loadWord(Builder &b, Value address) {
@@ -103,9 +117,9 @@ static Results load(simt::LoadOp op, simt::LoadOp::Adaptor operands, Builder &b)
   TypeRange types = op.getResultTypes();
   Value address = operands.getAddress();
   Results words;
-  if (simt::isGlobal(op.getAddress())) {
-    Value all =
-        aligned(spirv::LoadOp::create(b, accessPointer(b, op, address, joinedType(types))), types);
+  if (isWhole(b, op.getAddress())) {
+    Value all = accessWhole(b, op, address, types,
+                            [&](Value pointer) { return spirv::LoadOp::create(b, pointer); });
     for (int32_t number = 0; number < int32_t(types.size()); ++number)
       words.push_back(types.size() == 1 ? all : spirv::CompositeExtractOp::create(b, all, number));
     return words;
@@ -125,9 +139,10 @@ static Results store(simt::StoreOp op, simt::StoreOp::Adaptor operands, Builder 
   ValueRange words = operands.getWords();
   Value address = operands.getAddress();
   Type i32 = b.getI32Type(), type = joinedType(words.getTypes());
-  if (simt::isGlobal(op.getAddress())) {
+  if (isWhole(b, op.getAddress())) {
     Value all = words.size() == 1 ? words[0] : spirv::CompositeConstructOp::create(b, type, words);
-    aligned(spirv::StoreOp::create(b, accessPointer(b, op, address, type), all), words.getTypes());
+    accessWhole(b, op, address, words.getTypes(),
+                [&](Value pointer) { return spirv::StoreOp::create(b, pointer, all); });
   } else if (words[0].getType() == i32) {
     for (auto [number, word] : llvm::enumerate(words))
       spirv::StoreOp::create(b, wordPointer(b, op.getAddress(), address, int64_t(number)), word);
@@ -180,8 +195,18 @@ static Results compareExchange(simt::CompareExchangeOp op,
       spirv::Scope::Device, relaxed, relaxed, operands.getValue(), operands.getExpected())};
 }
 
+/// Two f16 stay a vector, which the driver can give to a matrix instruction as it is.
+static VectorType pairOf(Builder &b, TypeRange parts) {
+  return isProfile(b) && parts.size() == 2 && parts[0].isF16() && parts[1].isF16()
+             ? VectorType::get(2, parts[0])
+             : nullptr;
+}
+
 static Results pack(simt::PackOp op, simt::PackOp::Adaptor operands, Builder &b) {
   Type type = op.getType();
+  if (VectorType pair = pairOf(b, operands.getParts().getTypes()))
+    return {spirv::BitcastOp::create(
+        b, type, spirv::CompositeConstructOp::create(b, pair, operands.getParts()))};
   Value whole = recast(b, operands.getParts()[0], type);
   for (auto [number, part] : llvm::drop_begin(llvm::enumerate(operands.getParts()))) {
     Value shift = constant(b, type, int64_t(number * part.getType().getIntOrFloatBitWidth()));
@@ -193,6 +218,11 @@ static Results pack(simt::PackOp op, simt::PackOp::Adaptor operands, Builder &b)
 
 static Results unpack(simt::UnpackOp op, simt::UnpackOp::Adaptor operands, Builder &b) {
   Value whole = operands.getWhole();
+  if (VectorType pair = pairOf(b, op.getResultTypes())) {
+    Value both = spirv::BitcastOp::create(b, pair, whole);
+    return {spirv::CompositeExtractOp::create(b, both, 0),
+            spirv::CompositeExtractOp::create(b, both, 1)};
+  }
   Results parts;
   for (auto [number, type] : llvm::enumerate(op.getResultTypes())) {
     Value shift = constant(b, whole.getType(), int64_t(number * type.getIntOrFloatBitWidth()));

@@ -2,9 +2,12 @@
 #include "targets/Pipelines.h"
 #include "targets/Targets.h"
 #include "targets/spirv/Binary.h"
+#include "targets/spirv/Lowering.h"
+#include "targets/spirv/Profiles.h"
 
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVOps.h"
+#include "llvm/Support/ScopedPrinter.h"
 
 #include <set>
 
@@ -21,28 +24,35 @@ struct Row {
 };
 
 std::vector<Row> rows() {
-  return {{"vulkan1.2",
-           "Any Vulkan 1.2 device with buffer addresses",
-           "vulkan",
-           "1.2",
-           128,
-           {{PhysicalStorageBufferAddresses, "bufferDeviceAddress"},
-            {Int8, "shaderInt8"},
-            {Int16, "shaderInt16"},
-            {Int64, "shaderInt64"},
-            {Float16, "shaderFloat16"},
-            {Float64, "shaderFloat64"},
-            {StorageBuffer8BitAccess, "storageBuffer8BitAccess"},
-            {StorageBuffer16BitAccess, "storageBuffer16BitAccess"},
-            {Int64Atomics, "shaderBufferInt64Atomics"}}},
-          {"opencl",
-           "Any OpenCL 2.1 or 3.0 device that takes SPIR-V",
-           "opencl",
-           "2.1",
-           1024,
-           {{Float16, "cl_khr_fp16"},
-            {Float64, "cl_khr_fp64"},
-            {Int64Atomics, "cl_khr_int64_base_atomics"}}}};
+  return {
+      {"vulkan1.2",
+       "Any Vulkan 1.2 device with buffer addresses",
+       "vulkan",
+       "1.2",
+       128,
+       {{PhysicalStorageBufferAddresses, "bufferDeviceAddress"},
+        {Int8, "shaderInt8"},
+        {Int16, "shaderInt16"},
+        {Int64, "shaderInt64"},
+        {Float16, "shaderFloat16"},
+        {Float64, "shaderFloat64"},
+        {StorageBuffer8BitAccess, "storageBuffer8BitAccess"},
+        {StorageBuffer16BitAccess, "storageBuffer16BitAccess"},
+        {Int64Atomics, "shaderBufferInt64Atomics"},
+        {VulkanMemoryModel, "vulkanMemoryModel"},
+        {VulkanMemoryModelDeviceScope, "vulkanMemoryModelDeviceScope"},
+        {WorkgroupMemoryExplicitLayoutKHR, "workgroupMemoryExplicitLayout"},
+        {WorkgroupMemoryExplicitLayout8BitAccessKHR, "workgroupMemoryExplicitLayout8BitAccess"},
+        {WorkgroupMemoryExplicitLayout16BitAccessKHR, "workgroupMemoryExplicitLayout16BitAccess"},
+        {CooperativeMatrixKHR, "cooperativeMatrix"}}},
+      {"opencl",
+       "Any OpenCL 2.1 or 3.0 device that takes SPIR-V",
+       "opencl",
+       "2.1",
+       1024,
+       {{Float16, "cl_khr_fp16"},
+        {Float64, "cl_khr_fp64"},
+        {Int64Atomics, "cl_khr_int64_base_atomics"}}}};
 }
 
 /// The standards guarantee less shared memory and fewer threads, but desktop devices, lavapipe and
@@ -78,7 +88,7 @@ std::vector<std::string> floatControlsOf(spirv::ModuleOp module) {
 
 class SpirvTarget : public Target {
 public:
-  explicit SpirvTarget(const Row &row) : Target(chipOf(row)), row(row) {}
+  SpirvTarget(const Row &row, Chip chip) : Target(std::move(chip)), row(row) {}
 
   std::string disassemble(StringRef object) const override { return spv::disassemble(object); }
   bool keepsNoAlias() const override { return true; }
@@ -117,11 +127,72 @@ private:
   Row row;
 };
 
+Chip named(Chip chip, const spv::Profile &profile) {
+  chip.name = profile.name, chip.description = profile.description;
+  chip.sharedBytes = int64_t{profile.sharedKiB} * 1024;
+  return chip;
+}
+
+Chip withSubgroups(Chip chip, const spv::Profile &profile) {
+  // A device may allow no more than this many to a pipeline that fixes their size.
+  constexpr unsigned mostSubgroups = 32;
+  chip.warpSize = profile.subgroupSize, chip.maxThreads = mostSubgroups * profile.subgroupSize;
+  chip.processors = profile.processors;
+  chip.hasShuffle = true;
+  chip.matrixInstructions = profile.instructions;
+  const MatrixInstruction &one = profile.instructions.front();
+  chip.matrixScratchBytes = 4 * one.m * one.n; // No operand is larger than the sums.
+  return chip;
+}
+
+class ProfileTarget : public SpirvTarget {
+public:
+  ProfileTarget(const Row &row, const spv::Profile &profile)
+      : SpirvTarget(row, withSubgroups(named(chipOf(row), profile), profile)), profile(profile),
+        portable(row, named(chipOf(row), profile)) {}
+
+  /// Its block need not be whole subgroups.
+  const Target &forThreadKernels() const override { return portable; }
+
+  SmallVector<Value> multiply(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
+                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
+    ArithBuilder b(builder.getLoc(), builder);
+    return spv::issueMatrices(b, spv::nativeOf(instruction, *this), lhs, rhs, acc);
+  }
+
+  runtime::Requirements requirements(ModuleOp lowered) const override {
+    runtime::Requirements needs = SpirvTarget::requirements(lowered);
+    needs.apiVersion = "1.3";
+    needs.vendorId = profile.vendorId, needs.subgroupSize = profile.subgroupSize;
+    llvm::append_values(needs.features, "subgroupSizeControl", "computeFullSubgroups");
+    for (spirv::ModuleOp module : lowered.getOps<spirv::ModuleOp>())
+      for (spirv::Extension extension : module.getVceTriple()->getExtensions())
+        if (StringRef name = stringifyEnum(extension); !name.contains("non_semantic"))
+          needs.extensions.push_back(("VK" + name.drop_front(strlen("SPV"))).str());
+    lowered.walk([&](spirv::KHRCooperativeMatrixMulAddOp op) {
+      auto left = cast<spirv::CooperativeMatrixType>(op.getA().getType());
+      auto sums = cast<spirv::CooperativeMatrixType>(op.getC().getType());
+      runtime::MatrixShape shape{sums.getRows(), sums.getColumns(), left.getColumns(),
+                                 llvm::to_string(left.getElementType()),
+                                 llvm::to_string(sums.getElementType())};
+      if (!llvm::is_contained(needs.matrices, shape))
+        needs.matrices.push_back(shape);
+    });
+    return needs;
+  }
+
+private:
+  const spv::Profile &profile;
+  SpirvTarget portable;
+};
+
 } // namespace
 
 void addSpirvTargets(std::vector<std::unique_ptr<Target>> &targets) {
   for (const Row &row : rows())
-    targets.push_back(std::make_unique<SpirvTarget>(row));
+    targets.push_back(std::make_unique<SpirvTarget>(row, chipOf(row)));
+  for (const spv::Profile &profile : spv::profiles())
+    targets.push_back(std::make_unique<ProfileTarget>(rows().front(), profile));
 }
 
 void registerSpirvDialects(DialectRegistry &registry) { registry.insert<spirv::SPIRVDialect>(); }

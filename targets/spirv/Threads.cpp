@@ -29,17 +29,18 @@ static Results blockExtent(gpu::BlockDimOp op, gpu::BlockDimOp::Adaptor operands
 static Results fence(simt::FenceOp, simt::FenceOp::Adaptor, Builder &b) {
   using enum spirv::MemorySemantics;
   spirv::MemoryBarrierOp::create(b, spirv::Scope::Device,
-                                 AcquireRelease |
-                                     (isOpenCl(b) ? CrossWorkgroupMemory : UniformMemory));
+                                 orderingOf(b, isOpenCl(b) ? CrossWorkgroupMemory : UniformMemory));
   return {};
 }
 
 /// It orders global memory too, for a tile that one thread writes and another reads back.
-static Results barrier(gpu::BarrierOp, gpu::BarrierOp::Adaptor, Builder &b) {
+static Results barrier(gpu::BarrierOp op, gpu::BarrierOp::Adaptor, Builder &b) {
   using enum spirv::MemorySemantics;
+  spirv::MemorySemantics global = op->hasAttr(onlySharedAttribute) ? None
+                                  : isOpenCl(b)                    ? CrossWorkgroupMemory
+                                                                   : UniformMemory;
   spirv::ControlBarrierOp::create(b, spirv::Scope::Workgroup, spirv::Scope::Workgroup,
-                                  AcquireRelease | WorkgroupMemory |
-                                      (isOpenCl(b) ? CrossWorkgroupMemory : UniformMemory));
+                                  orderingOf(b, WorkgroupMemory | global));
   return {};
 }
 

@@ -395,3 +395,13 @@ def growing_stride(x, y, stride, B: tl.constexpr = 16):
         total += tl.load(x + ((start // 2 * 8 + lanes[:, None]) * stride + lanes))
         start *= 32768
     tl.store(y + lanes[:, None] * B + lanes, total)
+
+
+@triton.jit
+def swapped(a, b, y, keeps):
+    """Triton prints each of the first two arguments under the other's name."""
+    if keeps != 0:
+        a, b = a, b
+    else:
+        a, b = b, a
+    tl.store(y, tl.load(a) - tl.load(b))

@@ -269,5 +269,10 @@ def growing_stride(rng):
     return answered(dict(x=x, stride=16), y=(2 * x[:16] + x[2**17 :], f32))
 
 
+@case()
+def swapped(rng):
+    return answered(dict(a=f32([5]), b=f32([1]), keeps=3), y=([4], f32))
+
+
 if __name__ == "__main__":
     main(CASES)

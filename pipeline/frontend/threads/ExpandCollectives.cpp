@@ -257,6 +257,7 @@ struct ExpandCollectivesPass : impl::ExpandCollectivesBase<ExpandCollectivesPass
     const Target *target = targetOf(kernel);
     if (!target)
       return signalPassFailure();
+    target = &target->forThreadKernels();
     if (kernel.walk([&](Operation *op) { return WalkResult(checkLanes(op, target->chip)); })
             .wasInterrupted())
       return signalPassFailure();

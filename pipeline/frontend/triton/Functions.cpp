@@ -10,6 +10,30 @@
 
 namespace mlir::tile::tt {
 
+/// Triton names a value after the last variable that was assigned it, even if it is an argument.
+/// The name in the signature is then the innermost of its location.
+static void restoreArgumentNames(func::FuncOp function) {
+  SmallVector<StringRef> names;
+  bool isRenamed = false;
+  for (BlockArgument argument : function.getArguments()) {
+    StringRef &name = names.emplace_back();
+    for (auto loc = dyn_cast<NameLoc>(argument.getLoc()); loc;
+         loc = dyn_cast<NameLoc>(loc.getChildLoc())) {
+      isRenamed |= !name.empty() && name != loc.getName();
+      name = loc.getName();
+    }
+  }
+  for (auto [number, name] : llvm::enumerate(names)) {
+    // The parts of a tuple share one.
+    bool isFirst = !llvm::is_contained(ArrayRef(names).take_front(number), name);
+    if (isRenamed && !name.empty())
+      function.setArgAttr(
+          number, attr::name,
+          StringAttr::get(function.getContext(),
+                          isFirst ? name.str() : name.str() + "_" + std::to_string(number)));
+  }
+}
+
 static func::FuncOp respell(FuncOp old) {
   IRRewriter b(old);
   auto function = func::FuncOp::create(b, old.getLoc(), old.getName(), old.getFunctionType());
@@ -21,6 +45,8 @@ static func::FuncOp respell(FuncOp old) {
   attr::triton.set(function, b.getUnitAttr());
   function.getBody().takeBody(old.getBody());
   old.erase();
+  if (!function.isExternal())
+    restoreArgumentNames(function);
   function.walk([&](Operation *op) {
     b.setInsertionPoint(op);
     if (auto call = dyn_cast<CallOp>(op))

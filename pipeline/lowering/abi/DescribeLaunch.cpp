@@ -51,6 +51,9 @@ static LogicalResult describeSharedMemory(func::FuncOp kernel, runtime::Kernel &
   if (failed(total))
     return failure();
   metadata.sharedBytes = getInteger(kernel, attr::sharedBytes).value_or(0);
+  if (kernel.walk([](simt::MultiplyOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    metadata.sharedBytes = std::max<int64_t>(
+        metadata.sharedBytes, threadsOf(kernel) / chip.warpSize * chip.matrixScratchBytes);
   if (*total && chip.sharedSizing == SharedSizing::Object)
     metadata.sharedBytes = chip.sharedBytes;
   if (chip.sharedSizing == SharedSizing::Object ||

@@ -185,7 +185,7 @@ static void addRunsOrElse(Distributor &d, ArrayRef<Update> updates, size_t run, 
 /// The threads that make the atomic fence for all, and a barrier joins the others' accesses to
 /// theirs.
 void distributeOp(FenceOp op, Distributor &d) {
-  auto fence = [&] { simt::FenceOp::create(d.b); };
+  auto fence = [&] { simt::FenceOp::create(d.b, op.getAcquires()); };
   if (!op.getAcquires())
     d.barrier();
   op.getForScalar() ? d.inFirstThread(fence) : fence();

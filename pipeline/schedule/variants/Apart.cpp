@@ -15,6 +15,7 @@ namespace mlir::tile {
 
 using Arguments = llvm::SetVector<Value>;
 
+/// The kernel's own memory is none of them, and overlaps none.
 static Arguments writtenArgumentsOf(func::FuncOp kernel) {
   Arguments written;
   kernel.walk([&](AccessOpInterface access) {

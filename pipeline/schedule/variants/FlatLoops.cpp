@@ -49,6 +49,7 @@ class FlatLoop {
 public:
   FlatLoop(scf::ForOp loop, BlockArgument counter) : loop(loop), counter(counter) {}
 
+  /// Even if it fails, it may have moved invariants out of the loop.
   bool match() {
     if (!matchCounter())
       return false;

@@ -88,8 +88,9 @@ void Spans::splitCases(ArrayRef<Value> sources) {
       require(b.le(all.greatest, INT32_MAX));
       Value end = b.convert(test.getRhs(), b.getIndexType());
       Span below{all.least, b.min(all.greatest, b.sub(end, 1))};
-      cases = {{{{cast, below}}, test, true, b.le(end, 0)},
-               {{{cast, all}}, test, false, b.lt(all.greatest, end)}};
+      cases = {Case{.test = test, .holds = true, .isEmpty = b.le(end, 0)},
+               Case{.test = test, .holds = false, .isEmpty = b.lt(all.greatest, end)}};
+      cases[0].spans[cast] = below, cases[1].spans[cast] = all;
       return;
     }
   }

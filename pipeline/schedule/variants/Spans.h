@@ -43,10 +43,10 @@ private:
   /// that took the last program to make it too would reach past the last tile. So those for which
   /// such a test holds are one case, and the rest another.
   struct Case {
-    DenseMap<Value, Span> spans;
-    arith::CmpIOp test = nullptr;
-    bool holds = false;
-    Value isEmpty = nullptr;
+    arith::CmpIOp test;
+    bool holds;
+    Value isEmpty;
+    DenseMap<Value, Span> spans = DenseMap<Value, Span>();
   };
 
   void splitCases(ArrayRef<Value> sources);

@@ -1,10 +1,18 @@
+typedef struct PREFIX_tilec_matrices {
+  uint32_t m, n, k;
+  const char *operand_type, *sum_type;
+} PREFIX_tilec_matrices;
+
 typedef struct PREFIX_tilec_object {
   const uint32_t *words;
   size_t bytes;
   const uint32_t *cubin; /* Null if it has none. */
   const char *architecture;
   int api_major, api_minor;
-  const char *const *features, *const *float_controls; /* Each ends with a null. */
+  const char *const *features, *const *float_controls,
+                                   *const *extensions; /* Each ends with a null. */
+  const PREFIX_tilec_matrices *matrices;               /* It ends with zeros. */
+  uint32_t vendor_id, subgroup_size;
 } PREFIX_tilec_object;
 
 typedef struct PREFIX_tilec_parameter {

@@ -1,10 +1,3 @@
-typedef struct PREFIX_tilec_device {
-  VkPhysicalDevice physical;
-  VkDevice logical;
-  VkPhysicalDeviceProperties properties;
-  VkPhysicalDeviceVulkan12Properties floats; /* Zeros on an older device. */
-  int64_t processors, shared_bytes, most_blocks[3];
-} PREFIX_tilec_device;
 typedef VkShaderModule PREFIX_tilec_module;
 
 /* A pipeline serves one size of block. */
@@ -35,52 +28,6 @@ static inline PREFIX_status PREFIX_tilec_open(PREFIX_tilec_device *device,
 }
 
 static inline void PREFIX_tilec_close(PREFIX_tilec_device *device) { (void)device; }
-
-static inline int PREFIX_tilec_offers(const PREFIX_tilec_device *device, const char *name) {
-  VkPhysicalDeviceFeatures2 core;
-  VkPhysicalDeviceVulkan11Features v11;
-  VkPhysicalDeviceVulkan12Features v12;
-  core.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, core.pNext = &v11;
-  v11.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, v11.pNext = &v12;
-  v12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, v12.pNext = NULL;
-  vkGetPhysicalDeviceFeatures2(device->physical, &core);
-  /* Vulkan 1.3 requires maintenance4, and the headers may be older. */
-  return (!strcmp(name, "maintenance4") && VK_VERSION_MINOR(device->properties.apiVersion) >= 3) ||
-         (!strcmp(name, "shaderFloat64") && core.features.shaderFloat64) ||
-         (!strcmp(name, "shaderInt16") && core.features.shaderInt16) ||
-         (!strcmp(name, "shaderInt64") && core.features.shaderInt64) ||
-         (!strcmp(name, "storageBuffer16BitAccess") && v11.storageBuffer16BitAccess) ||
-         (!strcmp(name, "bufferDeviceAddress") && v12.bufferDeviceAddress) ||
-         (!strcmp(name, "shaderBufferInt64Atomics") && v12.shaderBufferInt64Atomics) ||
-         (!strcmp(name, "shaderFloat16") && v12.shaderFloat16) ||
-         (!strcmp(name, "shaderInt8") && v12.shaderInt8) ||
-         (!strcmp(name, "storageBuffer8BitAccess") && v12.storageBuffer8BitAccess);
-}
-
-static inline int PREFIX_tilec_allows(const PREFIX_tilec_device *device, PREFIX_dim3 block) {
-  const VkPhysicalDeviceLimits *limits = &device->properties.limits;
-  return block.x <= limits->maxComputeWorkGroupSize[0] &&
-         block.y <= limits->maxComputeWorkGroupSize[1] &&
-         block.z <= limits->maxComputeWorkGroupSize[2] &&
-         (uint64_t)block.x * block.y * block.z <= limits->maxComputeWorkGroupInvocations;
-}
-
-static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
-                                    const PREFIX_tilec_object *object,
-                                    const PREFIX_tilec_variant *variant) {
-  const uint32_t version = device->properties.apiVersion;
-  const char *const *feature, *const *control;
-  if (!PREFIX_tilec_is_new_enough(object, (int)VK_VERSION_MAJOR(version),
-                                  (int)VK_VERSION_MINOR(version)))
-    return 0;
-  for (feature = object->features; *feature; ++feature)
-    if (!PREFIX_tilec_offers(device, *feature))
-      return 0;
-  for (control = object->float_controls; *control; ++control)
-    if (!PREFIX_tilec_has_float_control(&device->floats, *control))
-      return 0;
-  return PREFIX_tilec_allows(device, variant->block);
-}
 
 static inline PREFIX_status PREFIX_tilec_load_module(const PREFIX_tilec_device *device,
                                                      const PREFIX_tilec_object *object,
@@ -129,13 +76,14 @@ static inline PREFIX_status PREFIX_tilec_prepare(const PREFIX_tilec_device *devi
       module,
       variant->symbol,
       &extents};
-  const VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                            NULL,
-                                            0,
-                                            stage,
-                                            function->layout,
-                                            VK_NULL_HANDLE,
-                                            0};
+  VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                      NULL,
+                                      0,
+                                      stage,
+                                      function->layout,
+                                      VK_NULL_HANDLE,
+                                      0};
+  PREFIX_tilec_vulkan_words size;
   VkResult result;
   if (PREFIX_tilec_pipeline(function, block))
     return PREFIX_tilec_done();
@@ -144,6 +92,9 @@ static inline PREFIX_status PREFIX_tilec_prepare(const PREFIX_tilec_device *devi
   if (function->count == sizeof function->blocks / sizeof block)
     return PREFIX_tilec_say(PREFIX_refused,
                             "a kernel can be prepared for at most 16 sizes of block");
+  PREFIX_tilec_fix_subgroups(&info.stage, &size,
+                             PREFIX_tilec_objects[variant->object].subgroup_size, block.x, block.y,
+                             block.z);
   result = vkCreateComputePipelines(device->logical, VK_NULL_HANDLE, 1, &info, NULL,
                                     &function->pipelines[function->count]);
   if (!result)

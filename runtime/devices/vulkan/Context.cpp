@@ -6,7 +6,10 @@ namespace tilec::runtime::vulkan {
 
 Context::Context(const Requirements &requirements)
     : physical(choosePhysicalDevice(vk, requirements)) {
-  Features features(physical.properties.apiVersion);
+  Features features(physical.properties.apiVersion, requirements.extensions);
+  std::vector<const char *> extensions;
+  for (const std::string &name : requirements.extensions)
+    extensions.push_back(name.c_str());
   features["bufferDeviceAddress"] = VK_TRUE;
   for (const std::string &name : requirements.features)
     features[name] = VK_TRUE;
@@ -18,7 +21,9 @@ Context::Context(const Requirements &requirements)
   VkDeviceCreateInfo deviceInfo{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
                                 .pNext = features.head(),
                                 .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queueInfo};
+                                .pQueueCreateInfos = &queueInfo,
+                                .enabledExtensionCount = uint32_t(extensions.size()),
+                                .ppEnabledExtensionNames = extensions.data()};
   check(vk.vkCreateDevice(physical.handle, &deviceInfo, nullptr, &device), "open the device");
   vk.vkGetDeviceQueue(device, physical.queueFamily, 0, &queue);
 

@@ -2,9 +2,19 @@
 
 #include "runtime/support/Fail.h"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 namespace tilec::runtime::vulkan {
+
+Features::Features(uint32_t apiVersion, const std::vector<std::string> &extensions) {
+  v12.pNext = apiVersion >= VK_API_VERSION_1_3 ? &v13 : nullptr;
+  for (auto [name, own] : {std::pair("VK_KHR_workgroup_memory_explicit_layout", &layouts),
+                           std::pair("VK_KHR_cooperative_matrix", &matrices)})
+    if (std::ranges::count(extensions, name))
+      own->pNext = std::exchange(core.pNext, own);
+}
 
 VkBool32 &Features::operator[](std::string_view name) {
   const std::map<std::string_view, VkBool32 *> members = {
@@ -22,6 +32,12 @@ VkBool32 &Features::operator[](std::string_view name) {
       {"vulkanMemoryModel", &v12.vulkanMemoryModel},
       {"vulkanMemoryModelDeviceScope", &v12.vulkanMemoryModelDeviceScope},
       {"maintenance4", &v13.maintenance4},
+      {"subgroupSizeControl", &v13.subgroupSizeControl},
+      {"computeFullSubgroups", &v13.computeFullSubgroups},
+      {"workgroupMemoryExplicitLayout", &layouts.words[0]},
+      {"workgroupMemoryExplicitLayout8BitAccess", &layouts.words[2]},
+      {"workgroupMemoryExplicitLayout16BitAccess", &layouts.words[3]},
+      {"cooperativeMatrix", &matrices.words[0]},
   };
   auto found = members.find(name);
   if (found == members.end())

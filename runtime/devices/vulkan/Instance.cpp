@@ -49,6 +49,7 @@ Instance::Instance() {
 #define TILEC_BIND(name) bind(name, #name);
   TILEC_VULKAN_CALLS(TILEC_BIND)
 #undef TILEC_BIND
+  listMatrices = getAddress(handle, "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
 }
 
 Instance::~Instance() { vkDestroyInstance(handle, nullptr); }

@@ -60,6 +60,8 @@ struct Instance {
   ~Instance();
 
   VkInstance handle = VK_NULL_HANDLE;
+  /// vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, or null.
+  PFN_vkVoidFunction listMatrices = nullptr;
 
 #define TILEC_DECLARE(name) PFN_##name name = nullptr;
   TILEC_VULKAN_CALLS(TILEC_DECLARE)

@@ -43,6 +43,26 @@ std::optional<PhysicalDevice> inspect(const Instance &vk, VkPhysicalDevice handl
   return std::nullopt;
 }
 
+std::vector<std::string> findGapsInProfile(const Instance &vk, const PhysicalDevice &device,
+                                           const Requirements &needs) {
+  if (needs.vendorId && needs.vendorId != device.properties.vendorID)
+    return {fmt::format("the vendor's id {:#x}, for which this profile is", needs.vendorId)};
+  if (needs.subgroupSize &&
+      !PREFIX_tilec_has_subgroups(device.handle, vk.vkGetPhysicalDeviceProperties2,
+                                  needs.subgroupSize))
+    return {fmt::format("subgroups of {} that shuffle", needs.subgroupSize)};
+  for (const std::string &name : needs.extensions)
+    if (!PREFIX_tilec_has_extension(device.handle, vk.vkEnumerateDeviceExtensionProperties,
+                                    name.c_str()))
+      return {name};
+  for (const auto &[m, n, k, operand, sum] : needs.matrices)
+    if (!PREFIX_tilec_has_matrices(device.handle,
+                                   reinterpret_cast<PREFIX_tilec_list_matrices>(vk.listMatrices), m,
+                                   n, k, operand.c_str(), sum.c_str()))
+      return {fmt::format("cooperative matrices of {}x{}x{} {}", m, n, k, operand)};
+  return {};
+}
+
 /// What the device lacks of `requirements`, and of what every launch needs.
 std::vector<std::string> findGaps(const Instance &vk, const PhysicalDevice &device,
                                   const Requirements &requirements) {
@@ -51,7 +71,9 @@ std::vector<std::string> findGaps(const Instance &vk, const PhysicalDevice &devi
   if (ApiVersion{VK_API_VERSION_MAJOR(code), VK_API_VERSION_MINOR(code)} < needed)
     return {"Vulkan " + needed.str()};
 
-  Features offered(code);
+  if (std::vector<std::string> gaps = findGapsInProfile(vk, device, requirements); !gaps.empty())
+    return gaps;
+  Features offered(code, requirements.extensions);
   vk.vkGetPhysicalDeviceFeatures2(device.handle, offered.head());
   if (!offered["bufferDeviceAddress"])
     return {"bufferDeviceAddress"};
@@ -63,7 +85,6 @@ std::vector<std::string> findGaps(const Instance &vk, const PhysicalDevice &devi
   return gaps;
 }
 
-/// The properties that `extension` adds, if the device has it.
 } // namespace
 
 PhysicalDevice choosePhysicalDevice(const Instance &vk, const Requirements &requirements) {

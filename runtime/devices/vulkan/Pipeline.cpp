@@ -1,6 +1,7 @@
 #include "runtime/devices/vulkan/Pipeline.h"
 
 #include "runtime/devices/vulkan/FloatControls.h"
+#include "runtime/devices/vulkan/Profiles.h"
 #include "runtime/launch/Limits.h"
 #include "runtime/support/Fail.h"
 
@@ -31,7 +32,8 @@ std::vector<uint32_t> readModule(std::string_view object, const std::string &sym
 
 } // namespace
 
-Pipeline::Pipeline(Context &context, std::string_view object, const Kernel &kernel)
+Pipeline::Pipeline(Context &context, std::string_view object, const Kernel &kernel,
+                   unsigned subgroupSize)
     : vk(context.vk), pushBytes((parameterBytes(kernel) + wordBytes - 1) / wordBytes * wordBytes) {
   std::vector<uint32_t> words = keepSubnormals(context.physical, readModule(object, kernel.symbol));
   VkShaderModule module = context.create(vk.vkCreateShaderModule, vk.vkDestroyShaderModule,
@@ -56,6 +58,9 @@ Pipeline::Pipeline(Context &context, std::string_view object, const Kernel &kern
                 .pName = kernel.symbol.c_str(),
                 .pSpecializationInfo = &block},
       .layout = layout};
+  PREFIX_tilec_vulkan_words size{};
+  auto [x, y, z] = kernel.block;
+  PREFIX_tilec_fix_subgroups(&info.stage, &size, subgroupSize, x, y, z);
   check(vk.vkCreateComputePipelines(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline),
         "compile the object for the device");
   context.own(pipeline, vk.vkDestroyPipeline);

@@ -8,7 +8,7 @@ namespace tilec::runtime::vulkan {
 
 class Pipeline {
 public:
-  Pipeline(Context &context, std::string_view object, const Kernel &kernel);
+  Pipeline(Context &context, std::string_view object, const Kernel &kernel, unsigned subgroupSize);
 
   void dispatch(VkCommandBuffer commands, const Launch &launch) const;
 

@@ -40,7 +40,8 @@ private:
   class Entry final : public Function {
   public:
     Entry(VulkanDevice &device, const Object &object, const Kernel &entry)
-        : device(device), pipeline(device.context, object.bytes, entry),
+        : device(device),
+          pipeline(device.context, object.bytes, entry, object.metadata.requirements.subgroupSize),
           buffer(entry.parameterBufferBytes ? device.allocate(entry.parameterBufferBytes) : 0) {}
 
     void enqueue(const Launch &launch, Stream) override {

@@ -91,6 +91,11 @@ PtxVersion NvidiaTarget::versionFor(ModuleOp module) const {
     else if (chip.maxClusterBlocks == 1) // sm_89 got its conversions later than sm_90.
       version = std::max(version, PtxVersion{"+ptx81", "12.1"});
   });
+  // An older fence also waits for the thread's writes, which makes a lock a fifth slower.
+  module.walk([&](LLVM::FenceOp fence) {
+    if (fence.getOrdering() == LLVM::AtomicOrdering::acquire && chip.maxClusterBlocks > 1)
+      version = std::max(version, PtxVersion{"+ptx86", "12.7"});
+  });
   return version;
 }
 

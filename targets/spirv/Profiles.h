@@ -1,0 +1,19 @@
+// What each vendor's Vulkan devices have beyond the portable target.
+#pragma once
+
+#include "pipeline/ir/Target.h"
+
+namespace mlir::tile::spv {
+
+struct Profile {
+  StringRef name, description;
+  unsigned vendorId, subgroupSize, sharedKiB, processors;
+  std::vector<MatrixInstruction> instructions;
+};
+
+ArrayRef<Profile> profiles();
+
+/// The one that the device has, of which `instruction` is one or several.
+const MatrixInstruction &nativeOf(const MatrixInstruction &instruction, const Target &target);
+
+} // namespace mlir::tile::spv
