@@ -10,3 +10,8 @@ target_link_libraries(hip-stand-in PRIVATE nlohmann_json::nlohmann_json)
 add_python_test(amd.buffers test_buffers.py)
 add_python_test(amd.waits test_waits.py)
 add_python_test(amd.hip test_hip.py $<TARGET_FILE_DIR:hip-stand-in>)
+
+# These are skipped unless the environment variable TINYGRAD_CHECKOUT names a checkout of tinygrad.
+foreach(chip ${TILEC_AMD_CHIPS})
+  add_python_test(amd.emulator.${chip} emulate.py -t ${chip})
+endforeach()
