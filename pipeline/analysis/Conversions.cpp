@@ -8,10 +8,11 @@ bool convertsInPairs(Type from, Type to, const Chip &chip) {
   bool isInteger = from.isInteger() && !from.isInteger(1);
   if (to.isBF16())
     return chip.pairedMath >= PairedMath::Bf16 && isInteger && bitWidthOf(from) <= 8;
+  if (isInteger)
+    return chip.pairedMath >= PairedMath::Integers && to.isF16() && bitWidthOf(from) <= 32;
   // The largest exponent of f8E5M2FNUZ holds numbers, and so its bits are not an f16's.
   return chip.pairedMath >= PairedMath::F16 && to.isF16() &&
-         ((isInteger && bitWidthOf(from) <= 32) ||
-          isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType, Float4E2M1FNType>(from));
+         isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType, Float4E2M1FNType>(from);
 }
 
 /// LLVM pairs the roundings whose results are packed, but not those that are widened again. ptxas

@@ -36,9 +36,11 @@ enum class FloatAtomics : uint8_t {
 /// The most that a chip does to two narrow numbers in one word.
 enum class PairedMath : uint8_t {
   None,
-  F16,  ///< Arithmetic on f16.
-  Bf16, ///< That, and on bf16, and roundings of f32 to either.
-  F8,   ///< Those, and conversions of f8E4M3FN and f8E5M2.
+  Integers, ///< Arithmetic on f16, which may flush subnormals, and so serves only to convert
+            ///< integers.
+  F16,      ///< Arithmetic on f16.
+  Bf16,     ///< That, and on bf16, and roundings of f32 to either.
+  F8,       ///< Those, and conversions of f8E4M3FN and f8E5M2.
 };
 
 /// Who says how much shared memory a block has.
@@ -73,6 +75,8 @@ struct Chip {
   int64_t sharedBytes = 0;
   /// What the driver takes for each block. `sharedBytes` already allows for one.
   int64_t sharedReserve = 0;
+  /// What an SM has for all its blocks, if that is more than one can take.
+  int64_t processorSharedBytes = 0;
   unsigned sharedBanks = 32;
   /// The 32-bit registers of one SM, and the most of them that a thread can have.
   int64_t registers = 65536, threadRegisters = 255;

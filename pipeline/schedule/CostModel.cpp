@@ -26,6 +26,8 @@ constexpr double sharedRows = 1.1;
 /// That is one of two in attention that decodes, which takes 179 us with two warps and 146 with
 /// one.
 constexpr double sharedFewRows = 1.5;
+/// With more rows it costs less: 0.18 times cuDNN, against 0.23, for attention on Vulkan.
+constexpr double sharedChain = 1.3;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
@@ -85,15 +87,18 @@ static double timeOfProducts(const Plan &plan) {
     bool sharesRows = instruction.issuer == Issuer::Warpgroup && !instruction.isSwapped &&
                       result.size(0) % (instruction.m * plan.blockAt(op).warps());
     double copies = redundancyOf(instruction, result, plan.blockAt(op).warps());
-    bool exchanges = result.elements() / result.getSizes().back() < instruction.m &&
-                     plan.blockAt(op).warps() > 1 &&
-                     llvm::any_of(plan.sites->products,
-                                  [&](Operation *next) { return feedsOperandOf(op, next); });
+    int64_t rows = result.elements() / result.getSizes().back();
+    unsigned warps = plan.blockAt(op).warps();
+    bool exchanges =
+        instruction.issuer != Issuer::Thread && warps > 1 && rows < instruction.m * warps &&
+        llvm::any_of(
+            plan.sites->products, [&](Operation *next) { return feedsOperandOf(op, next); });
     work += own;
     time += own * copies * timeOf(instruction.issuer) *
-            (sharesRows  ? sharedRows
-             : exchanges ? sharedFewRows
-                         : 1);
+            (sharesRows             ? sharedRows
+             : !exchanges           ? 1
+             : rows < instruction.m ? sharedFewRows
+                                    : sharedChain);
   }
   return work > 0 ? time / work : 1;
 }

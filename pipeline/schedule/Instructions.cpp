@@ -145,6 +145,14 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
     return multiplyAdd();
   std::ranges::stable_partition(offered,
                                 [&](const auto *one) { return wanted && wanted == one->name; });
+  // Of two that differ in their columns, the wider serves only if it leaves no warp idle.
+  llvm::erase_if(offered, [&, all = offered](const MatrixInstruction *one) {
+    auto waste = [&](auto *x) { return redundancyOf(*x, shapeOf(op), plan.blockAt(op).warps()); };
+    return !(wanted && wanted == one->name) && llvm::any_of(all, [&](const auto *other) {
+      return other->issuer == one->issuer && other->m == one->m && other->k == one->k &&
+             other->isSwapped == one->isSwapped && waste(other) < waste(one);
+    });
+  });
   for (const MatrixInstruction *one : offered) {
     if (Obstacle found = whyNotIssued(*one, op, plan.blockAt(op))) {
       // The usual way round has the simpler remedy, unless the columns suit a warpgroup already.

@@ -87,6 +87,25 @@ def ShareHistograms : TileKernelPass<"share-histograms"> {
   let dependentDialects = ["TileDialect"];
 }
 
+def HalveSteps : TileKernelPass<"halve-steps"> {
+  let summary = "Halves the depth of a loop's products, until a block has room for two of each operand";
+  let description = [{
+    The loop must do nothing but read its operands, one run of k after another, and add up their products.
+    A number in `tile.stages` keeps it as it is.
+
+    ```mlir
+    // Before
+    scf.for %k = %c0 to %depth step %c64 ... {
+      %x = tile.load %a[%i, %k] ... vector<128x64xf16>
+
+    // After
+    scf.for %trip = %c0 to %twice step %c1 ... {
+      %x = tile.load %a[%i, %k] ... vector<128x32xf16>
+    ```
+  }];
+  let dependentDialects = ["TileDialect"];
+}
+
 def SinkReductions : TileKernelPass<"sink-reductions"> {
   let summary = "Has a loop that only accumulates a reduction carry the whole tile, and reduces that once";
   let description = [{

@@ -72,7 +72,8 @@ unsigned Plan::consumerRegisters(unsigned blocksPerSm) const {
 
 int64_t Plan::sharedLimit(unsigned blocksPerSm) const {
   const Chip &chip = sites->chip();
-  int64_t share = (chip.sharedBytes + chip.sharedReserve) / blocksPerSm - chip.sharedReserve;
+  int64_t all = std::max(chip.processorSharedBytes, chip.sharedBytes + chip.sharedReserve);
+  int64_t share = std::min(chip.sharedBytes, all / blocksPerSm - chip.sharedReserve);
   return std::min<int64_t>(share, mostSharedBytes.value_or(share));
 }
 

@@ -1,10 +1,10 @@
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Simt.h"
+#include "targets/Pairs.h"
 #include "targets/Targets.h"
 #include "targets/amd/Chips.h"
 #include "targets/amd/Waits.h"
 #include "targets/llvm/Lowering.h"
-#include "targets/llvm/Pairs.h"
 #include "targets/llvm/Shuffles.h"
 
 #include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"

@@ -4,7 +4,7 @@
 
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Words.h"
-#include "targets/llvm/Pairs.h"
+#include "targets/Pairs.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 

@@ -1,5 +1,6 @@
 #include "pipeline/ir/Simt.h"
 #include "targets/Masks.h"
+#include "targets/Pairs.h"
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/spirv/Lowering.h"
@@ -75,6 +76,11 @@ static LogicalResult convert(spirv::ModuleOp module) {
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   module.walk(emptyHeader);
+  // NVIDIA's driver would copy such a loop eight times, which takes seconds and many registers.
+  module.walk([](spirv::KHRCooperativeMatrixMulAddOp product) {
+    if (auto loop = product->getParentOfType<spirv::LoopOp>())
+      loop.setLoopControl(spirv::LoopControl::DontUnroll);
+  });
   module.walk([](spirv::VariableOp variable) { variable->removeAttr(spaceAttribute); });
   if (!isOpenCl(module))
     forbidOtherFusing(module);
@@ -120,6 +126,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     loops.addPass(createForToWhileLoopPass());
     if (failed(runPipeline(loops, source)))
       return signalPassFailure();
+    expandPairs(source, nullptr);
     branchOnMasks(source);
     holdNarrowFloatsAsIntegers(source);
     // PoCL has no instruction for these, and Vulkan's drivers are built for GLSL's, of 32 bits.

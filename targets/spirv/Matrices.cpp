@@ -219,15 +219,19 @@ void expandProducts(Region &body, const Target &target, bool throughMemory) {
 
 Values issueMatrices(ArithBuilder &b, const MatrixInstruction &native, ValueRange lhs,
                      ValueRange rhs, ValueRange acc) {
-  size_t left = size_t{1} << native.a.elements.size(),
-         right = size_t{1} << native.b.elements.size();
-  Values sums = acc;
-  for (; !lhs.empty(); lhs = lhs.drop_front(left), rhs = rhs.drop_front(right))
-    sums =
-        simt::MultiplyOp::create(b, acc.getTypes(), native.name, toWords(b, lhs.take_front(left)),
-                                 toWords(b, rhs.take_front(right)), sums)
-            .getResults();
-  return sums;
+  auto lengthOf = [](const Fragment &one) { return size_t{1} << one.elements.size(); };
+  size_t left = lengthOf(native.a), right = lengthOf(native.b), each = lengthOf(native.c);
+  Values all;
+  for (; !acc.empty(); acc = acc.drop_front(each)) {
+    ValueRange sums = acc.take_front(each);
+    for (size_t first = 0; first < lhs.size(); first += left, rhs = rhs.drop_front(right))
+      sums = simt::MultiplyOp::create(b, sums.getTypes(), native.name,
+                                      toWords(b, lhs.slice(first, left)),
+                                      toWords(b, rhs.take_front(right)), sums)
+                 .getResults();
+    llvm::append_range(all, sums);
+  }
+  return all;
 }
 
 void expandMatrices(spirv::FuncOp kernel, const Target &target) {

@@ -19,14 +19,18 @@ static Fragment fragment(std::initializer_list<int64_t> elements,
   return made;
 }
 
-/// The order of k is free so long as both operands agree. So two instructions can share what one
-/// read of 16 bytes brings, each taking half of a lane's elements.
+/// The order of k is free so long as both operands agree, and so is that of n if the right one and
+/// the sums do. So the first of these gives a lane 16 bytes in a row of all three, and its sums lie
+/// as the next product's left operand does. A lane's lowest elements are those of one instruction.
 static std::vector<MatrixInstruction> nvidia() {
   using enum Issuer;
   Fragment sums = fragment({1, -8}, {2, 4, -1, -2, -4});
-  return {{"cooperative.16x8x16.f16+twice", Warp, "f16", "f32", 16, 8, 32,
-           fragment({1, 2, -8, 4}, {8, 16, -1, -2, -4}), fragment({-1, -2, -4}, {-8, -16, 1, 2, 4}),
-           sums},
+  Fragment deep = fragment({1, 2, -8, 4}, {8, 16, -1, -2, -4});
+  return {{"cooperative.16x8x16.f16+wide", Warp, "f16", "f32", 16, 32, 32, deep,
+           fragment({-1, -2, -4, 2, 4}, {-8, -16, 1, 8, 16}),
+           fragment({1, -8, 2, 4}, {8, 16, -1, -2, -4})},
+          {"cooperative.16x8x16.f16+twice", Warp, "f16", "f32", 16, 8, 32, deep,
+           fragment({-1, -2, -4}, {-8, -16, 1, 2, 4}), sums},
           {"cooperative.16x8x16.f16", Warp, "f16", "f32", 16, 8, 16,
            fragment({1, 8, -8}, {2, 4, -1, -2, -4}), fragment({-1, -8}, {-2, -4, 1, 2, 4}), sums},
           {"cooperative.16x8x32.i8", Warp, "i8", "i32", 16, 8, 32,
@@ -69,10 +73,10 @@ static MatrixInstruction lavapipe() {
 
 ArrayRef<Profile> profiles() {
   static const Profile rows[] = {
-      {"vulkan-nvidia", "NVIDIA Ampere and later, on Vulkan", 0x10DE, 32, 48, 64, nvidia()},
-      {"vulkan-amd", "AMD RDNA 3 and later, on Vulkan", 0x1002, 32, 64, 64, {amd()}},
-      {"vulkan-intel", "Intel Xe2 and later, on Vulkan", 0x8086, 16, 48, 20, {intel()}},
-      {"vulkan-lavapipe", "Mesa's lavapipe 26.2 and later", 0x10005, 8, 32, 1, {lavapipe()}}};
+      {"vulkan-nvidia", "NVIDIA Ampere and later, on Vulkan", 0x10DE, 32, 48, 100, 64, nvidia()},
+      {"vulkan-amd", "AMD RDNA 3 and later, on Vulkan", 0x1002, 32, 64, 128, 64, {amd()}},
+      {"vulkan-intel", "Intel Xe2 and later, on Vulkan", 0x8086, 16, 48, 128, 20, {intel()}},
+      {"vulkan-lavapipe", "Mesa's lavapipe 26.2 and later", 0x10005, 8, 32, 32, 1, {lavapipe()}}};
   return rows;
 }
 

@@ -7,7 +7,7 @@ namespace mlir::tile::spv {
 
 struct Profile {
   StringRef name, description;
-  unsigned vendorId, subgroupSize, sharedKiB, processors;
+  unsigned vendorId, subgroupSize, sharedKiB, processorSharedKiB, processors;
   std::vector<MatrixInstruction> instructions;
 };
 

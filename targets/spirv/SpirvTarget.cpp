@@ -138,9 +138,11 @@ Chip withSubgroups(Chip chip, const spv::Profile &profile) {
   constexpr unsigned mostSubgroups = 32;
   chip.warpSize = profile.subgroupSize, chip.maxThreads = mostSubgroups * profile.subgroupSize;
   chip.processors = profile.processors;
+  chip.processorSharedBytes = int64_t{profile.processorSharedKiB} * 1024;
   chip.hasShuffle = true;
+  chip.pairedMath = PairedMath::Integers;
   chip.matrixInstructions = profile.instructions;
-  const MatrixInstruction &one = profile.instructions.front();
+  const MatrixInstruction &one = profile.instructions.back();
   chip.matrixScratchBytes = 4 * one.m * one.n; // No operand is larger than the sums.
   return chip;
 }

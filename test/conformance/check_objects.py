@@ -28,8 +28,8 @@ def check_schema(path, metadata):
 
 
 def check_spirv(path, metadata):
-    environment = metadata["target"]
-    if environment == "opencl":
+    environment = metadata["requirements"]["api"] + metadata["requirements"]["api_version"]
+    if metadata["target"] == "opencl":
         # spirv-val's rules for OpenCL know nothing of what its extensions allow.
         extensions = set(metadata["requirements"]["features"]) - {"cl_khr_fp64"}
         environment = "spv1.0" if extensions else "opencl2.2"

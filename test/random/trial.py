@@ -47,7 +47,8 @@ def compile_for(folder, target, flags):
     command = ["tilec", "kernel.mlir", "-t", target, *flags, "-o", f"{target}.{suffix}"]
     logged(folder, f"{target}.compile", *command)
     if target.startswith("vulkan"):  # lavapipe runs some modules that are not valid
-        call("spirv-val", "--target-env", target, command[-1], folder=folder)
+        environment = target if target == "vulkan1.2" else "vulkan1.3"
+        call("spirv-val", "--target-env", environment, command[-1], folder=folder)
 
 
 def run(folder, label, *command, seconds=SECONDS):

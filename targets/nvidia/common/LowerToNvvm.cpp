@@ -2,9 +2,9 @@
 #include "pipeline/ir/Builder.h"
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Target.h"
+#include "targets/Pairs.h"
 #include "targets/Targets.h"
 #include "targets/llvm/Lowering.h"
-#include "targets/llvm/Pairs.h"
 #include "targets/llvm/Shuffles.h"
 #include "targets/nvidia/common/Rules.h"
 

@@ -1,4 +1,4 @@
-#include "targets/llvm/Fields.h"
+#include "targets/Fields.h"
 
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Tile.h"

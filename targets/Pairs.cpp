@@ -1,15 +1,21 @@
-#include "targets/llvm/Pairs.h"
+#include "targets/Pairs.h"
 
 #include "pipeline/ir/FloatFormat.h"
+#include "pipeline/ir/Target.h"
 #include "pipeline/ir/Tile.h"
 #include "pipeline/ir/Words.h"
-#include "targets/llvm/Fields.h"
+#include "targets/Fields.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 namespace mlir::tile {
 
 static int32_t inBothHalves(int64_t half) { return int32_t(half | half << 16); }
+
+/// Without them the arithmetic is scalar, and it is for the driver to pair it.
+static bool hasLlvmVectors(ArithBuilder &b) {
+  return targetOf(&*b.getInsertionPoint())->chip.pairedMath >= PairedMath::F16;
+}
 
 /// Applies `Op` to a word of two floats and two constants.
 template <typename Op>
@@ -59,6 +65,13 @@ struct Byte {
 static Value spread(ArithBuilder &b, Byte low, Byte high, unsigned place) {
   if (low.isAlone && high.isAlone)
     return b.bitOr(b.shiftLeft(low.word, 8 * place), b.shiftLeft(high.word, 16 + 8 * place));
+  if (!hasLlvmVectors(b)) {
+    auto moved = [&](Byte byte, unsigned to) {
+      return byte.number < to ? b.shiftLeft(byte.word, 8 * (to - byte.number))
+                              : b.shiftRightUnsigned(byte.word, 8 * (byte.number - to));
+    };
+    return b.bitOr(b.bitAnd(moved(low, place), 0xFFFF), b.bitAnd(moved(high, 2 + place), ~0xFFFF));
+  }
   // Both vendors have an instruction that picks any four bytes of two words.
   auto bytesOf = [&](Byte byte) {
     return LLVM::BitcastOp::create(b, VectorType::get(4, b.getI8Type()), byte.word);
@@ -109,7 +122,10 @@ static SmallVector<Value> convertFields(ArithBuilder &b, std::array<Field, 2> fi
   }
   Value large =
       b.bitXor(b.bitAnd(spread(b, bytes[0], bytes[1], 0), int32_t(kept)), int32_t(flipped));
-  return fromWords(b, applyToHalves<LLVM::FSubOp>(b, large, element, excess), element);
+  if (hasLlvmVectors(b))
+    return fromWords(b, applyToHalves<LLVM::FSubOp>(b, large, element, excess), element);
+  SmallVector<Value> halves = fromWords(b, large, element);
+  return {b.sub(halves[0], excess[0]), b.sub(halves[1], excess[1])};
 }
 
 static SmallVector<Value> convertIntegers(ArithBuilder &b, simt::ConvertPairOp op) {
