@@ -19,8 +19,6 @@ PassList &PassList::frontEnd(const Chip &chip) {
       .tileKernels({"sink-reductions", "split-rows", "share-histograms", "tile-stencils"});
   if (!chip.copyEngines.empty())
     module({"add-variants"});
-  if (chip.processorSharedBytes)
-    tileKernels({"halve-steps"});
   return tileKernels({"choose-warps"});
 }
 

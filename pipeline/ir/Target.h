@@ -107,6 +107,8 @@ struct Chip {
   /// Whether the back end converts between bf16 and f32.
   bool convertsBf16 = true;
   PairedMath pairedMath = PairedMath::None;
+  /// Whether the back end stores a tile to a ring too soon, and so waits for its load in mid-trip.
+  bool stallsOnRings = false;
   /// What can copy to shared memory in the background. Those that are faster come first.
   std::vector<Engine> copyEngines;
   std::optional<RegisterTrade> registerTrade;

@@ -50,16 +50,18 @@ constexpr unsigned enoughWarps = 16;
 constexpr unsigned enoughAddingWarps = 32, enoughStencilWarps = 20;
 
 /// What a loop loses in waiting for one read.
-static double stallOf(const ReadSite &site, const ReadPlan &read) {
+static double stallOf(const ReadSite &site, const ReadPlan &read, const Chip &chip) {
   constexpr double byTensor[] = {1.7, 1.35, 1.01, 1}, byThreads[] = {2.2, 1.14, 1.01, 1};
-  constexpr double extraBarrier = 1.02;
+  constexpr double extraBarrier = 1.02, earlyStore = 1.2;
   // A producer refills a slot as soon as one product is done with it, under the loop's others.
   unsigned ahead = (read.stages - 1) * (read.byProducer ? std::max(1U, site.loopProducts) : 1);
   if (read.isAsync())
     return (read.route == Route::Tensor ? byTensor : byThreads)[std::min(ahead, 3U)];
   if (read.stages == 1)
     return site.loopProducts ? 1.25 : 1.05;
-  return read.route == Route::Shared && !read.hasRing ? extraBarrier : 1;
+  if (read.route != Route::Shared)
+    return 1;
+  return !read.hasRing ? extraBarrier : chip.stallsOnRings ? earlyStore : 1;
 }
 
 static double timeOfReads(const Plan &plan) {
@@ -68,10 +70,10 @@ static double timeOfReads(const Plan &plan) {
     VectorType tile = site.op.getTileType();
     double own = site.loop ? double(tile.getNumElements() * storageBytes(tile)) : 0;
     bytes += own;
-    stalled += own * stallOf(site, read);
+    stalled += own * stallOf(site, read, plan.sites->chip());
     // Products wait as long for a small tile as for a large one.
     if (site.loopProducts && !read.isAsync())
-      blocked = std::max(blocked, stallOf(site, read));
+      blocked = std::max(blocked, stallOf(site, read, plan.sites->chip()));
     if (!site.loop && read.byProducer && read.stages == 1)
       others = oneOtherBuffer;
   }

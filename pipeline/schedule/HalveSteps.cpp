@@ -25,6 +25,16 @@ struct MovingRead {
 };
 } // namespace
 
+/// Its terms are of `index`, unless it has an unknown part.
+static Affine affineIn(scf::ForOp loop, Value index) {
+  IntegerAnalysis integers([&](Value x) { return loop.isDefinedOutsideOfLoop(x); });
+  Affine form = integers.affine(index);
+  if (!integers.narrowValues().empty() ||
+      llvm::any_of(form.terms.keys(), [](Value x) { return !x.getType().isIndex(); }))
+    form.unknown = 0;
+  return form;
+}
+
 static std::optional<MovingRead> matchRead(const Operand &operand, scf::ForOp loop) {
   auto load = operand.stored.getDefiningOp<LoadOp>();
   bool isPlain = operand.value == operand.stored ||
@@ -38,12 +48,10 @@ static std::optional<MovingRead> matchRead(const Operand &operand, scf::ForOp lo
   unsigned depthDim = !operand.runsDownColumns();
   int64_t depth = shapeOf(load).size(depthDim), step = *getConstantIntValue(loop.getStep());
   for (auto [dim, index] : llvm::enumerate(load.getIndices())) {
-    IntegerAnalysis integers([&](Value x) { return loop.isDefinedOutsideOfLoop(x); });
-    Affine form = integers.affine(index);
+    Affine form = affineIn(loop, index);
     int64_t pace = form.terms.lookup(loop.getInductionVar()) * step;
     form.terms.erase(loop.getInductionVar());
     if (pace != (load.getDims()[depthDim] == int64_t(dim) ? depth : 0) || form.unknown ||
-        !integers.narrowValues().empty() ||
         !llvm::all_of(form.terms.keys(), [&](Value x) { return loop.isDefinedOutsideOfLoop(x); }))
       return std::nullopt;
   }
@@ -85,8 +93,14 @@ static void halve(scf::ForOp loop, ArrayRef<MovingRead> reads) {
     b.setInsertionPoint(load);
     load.getOtherMutable().assign(b.constant(load.getType(), 0));
     OpOperand &index = load.getIndicesMutable()[load.getDims()[depthDim]];
-    index.set(b.sub(index.get(), b.mul(loop.getInductionVar(), half)));
+    Affine form = affineIn(loop, index.get());
+    form.terms[loop.getInductionVar()] = half;
+    Value sum = b.index(form.constant);
+    for (auto [term, factor] : form.terms)
+      sum = b.add(sum, b.mul(term, factor));
+    index.set(sum);
   }
+  eraseDeadOps(loop);
 }
 
 namespace {

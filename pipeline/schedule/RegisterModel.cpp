@@ -100,7 +100,8 @@ static int64_t registersOfSums(const ProductPlan &product, Operation *op, int64_
 /// What a product needs for its operands.
 static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruction,
                                 BlockShape block, const Staging &staging) {
-  constexpr int64_t stepsInFlight = 2;
+  // One that is wider than tall is several of the chip's, which hold only part of its left operand.
+  double stepsInFlight = instruction.n > instruction.m && !instruction.isSwapped ? 0.75 : 2;
   TileShape result = shapeOf(op->getResult(0));
   int64_t registers = 0, computed = 0;
   if (auto product = dyn_cast<MmaOp>(op)) {

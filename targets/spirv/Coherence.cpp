@@ -59,28 +59,6 @@ private:
 
 } // namespace
 
-/// A barrier that orders global memory waits for the loads that are under way. In a loop that
-/// writes none, one before it and one after it can do that for all the others.
-static void lightenBarriers(func::FuncOp kernel) {
-  kernel.walk<WalkOrder::PreOrder>([](LoopLikeOpInterface loop) {
-    SmallVector<gpu::BarrierOp> barriers;
-    WalkResult walk = loop->walk([&](Operation *op) {
-      if (auto barrier = dyn_cast<gpu::BarrierOp>(op))
-        barriers.push_back(barrier);
-      bool writes = isa<simt::StoreOp, simt::AtomicOp, simt::CompareExchangeOp>(op) &&
-                    simt::isGlobal(op->getOperand(0));
-      return WalkResult(failure(writes || isa<simt::FenceOp>(op)));
-    });
-    if (walk.wasInterrupted() || barriers.empty())
-      return WalkResult::advance();
-    for (Operation *next : {loop.getOperation(), loop->getNextNode()})
-      OpBuilder(next).clone(*barriers.front());
-    for (gpu::BarrierOp barrier : barriers)
-      barrier->setAttr(onlySharedAttribute, UnitAttr::get(loop->getContext()));
-    return WalkResult::skip();
-  });
-}
-
 void markCoherentAccesses(func::FuncOp kernel, bool forProfile) {
   Phases phases;
   phases.visit(kernel);
@@ -109,8 +87,6 @@ void markCoherentAccesses(func::FuncOp kernel, bool forProfile) {
         access.op->setAttr(coherentAttribute, UnitAttr::get(kernel.getContext()));
     }
   }
-  if (forProfile && !isThreadKernel(kernel))
-    lightenBarriers(kernel);
 }
 
 } // namespace mlir::tile::spv

@@ -1,3 +1,4 @@
+#include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/Masks.h"
 #include "targets/Pairs.h"
@@ -76,11 +77,7 @@ static LogicalResult convert(spirv::ModuleOp module) {
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
   module.walk(emptyHeader);
-  // NVIDIA's driver would copy such a loop eight times, which takes seconds and many registers.
-  module.walk([](spirv::KHRCooperativeMatrixMulAddOp product) {
-    if (auto loop = product->getParentOfType<spirv::LoopOp>())
-      loop.setLoopControl(spirv::LoopControl::DontUnroll);
-  });
+  module.walk(limitUnrolling);
   module.walk([](spirv::VariableOp variable) { variable->removeAttr(spaceAttribute); });
   if (!isOpenCl(module))
     forbidOtherFusing(module);
@@ -120,6 +117,8 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
       keepSubnormalsInAtomics(kernel);
       if (!forOpenCl)
         markCoherentAccesses(kernel, forProfile);
+      if (forProfile && !isThreadKernel(kernel))
+        arrangeLoops(kernel);
     }
     // Upstream's conversion of an scf.for leaves its results undefined if it makes no trip.
     OpPassManager loops(ModuleOp::getOperationName());

@@ -75,6 +75,11 @@ void expandMatrices(spirv::FuncOp kernel, const Target &target);
 
 /// Marks the accesses by which a kernel's threads may pass data through global memory.
 void markCoherentAccesses(func::FuncOp kernel, bool forProfile);
+/// Keeps the loads that a tile kernel's loops start early from being waited for.
+void arrangeLoops(func::FuncOp kernel);
+/// NVIDIA's driver copies a loop of products eight times. That gains a tenth if the loop only
+/// multiplies. With branches or arithmetic it takes seconds, and too many registers.
+void limitUnrolling(spirv::LoopOp loop);
 /// Makes atomic sums of f32 exact for subnormals, even on a device that flushes them.
 void keepSubnormalsInAtomics(func::FuncOp kernel);
 /// Rewrites the arithmetic whose edges SPIR-V leaves undefined, or upstream converts wrongly.

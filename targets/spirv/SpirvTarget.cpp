@@ -139,7 +139,7 @@ Chip withSubgroups(Chip chip, const spv::Profile &profile) {
   chip.warpSize = profile.subgroupSize, chip.maxThreads = mostSubgroups * profile.subgroupSize;
   chip.processors = profile.processors;
   chip.processorSharedBytes = int64_t{profile.processorSharedKiB} * 1024;
-  chip.hasShuffle = true;
+  chip.hasShuffle = chip.stallsOnRings = true;
   chip.pairedMath = PairedMath::Integers;
   chip.matrixInstructions = profile.instructions;
   const MatrixInstruction &one = profile.instructions.back();
@@ -152,6 +152,13 @@ public:
   ProfileTarget(const Row &row, const spv::Profile &profile)
       : SpirvTarget(row, withSubgroups(named(chipOf(row), profile), profile)), profile(profile),
         portable(row, named(chipOf(row), profile)) {}
+
+  SmallVector<PassStep> pipeline() const override {
+    SmallVector<PassStep> steps = SpirvTarget::pipeline();
+    auto *choice = std::ranges::find(steps, "choose-warps", &PassStep::pass);
+    steps.insert(choice, {choice->phase, "halve-steps"});
+    return steps;
+  }
 
   /// Its block need not be whole subgroups.
   const Target &forThreadKernels() const override { return portable; }
