@@ -30,7 +30,7 @@ constexpr double sharedFewRows = 1.5;
 constexpr double sharedChain = 1.3;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
-constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1;
+constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1, unsplitBranches = 1.4;
 /// Where one product feeds another, overlap hides the arithmetic between them too.
 constexpr double noOverlapOfChain = 1.15;
 constexpr double noTensorStore = 1.03, singleBox = 1.015, oneOtherBuffer = 1.01,
@@ -157,6 +157,14 @@ static double timeOfRoles(const Plan &plan) {
   return !plan.hasProducer() ? noProducer : plan.isPersistent ? 1 : notPersistent;
 }
 
+/// Without a copy engine or buffer accesses, each bound that a loop still checks is a branch.
+static double timeOfBounds(const Plan &plan) {
+  const Chip &chip = plan.sites->chip();
+  if (plan.splitsLoops || !plan.gainsBySplitting())
+    return 1;
+  return chip.copyEngines.empty() && !chip.nearImmediates ? unsplitBranches : unsplitLoops;
+}
+
 static double timeOfOverlap(const Plan &plan) {
   if (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)))
     return 1;
@@ -238,12 +246,11 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   for (const WritePlan &write : plan.writes)
     if (write.boxes)
       stores = write.hasSingleBox ? singleBox : 1;
-  estimate.time =
-      timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps * timeOfRoles(plan) *
-      (!plan.splitsLoops && plan.gainsBySplitting() ? unsplitLoops : 1) * timeOfOverlap(plan) *
-      (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
-      timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) * stores *
-      (estimate.crampsScratch ? crampedScratch : 1);
+  estimate.time = timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps *
+                  timeOfRoles(plan) * timeOfBounds(plan) * timeOfOverlap(plan) *
+                  (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
+                  timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
+                  stores * (estimate.crampsScratch ? crampedScratch : 1);
 }
 
 } // namespace mlir::tile

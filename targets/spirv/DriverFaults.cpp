@@ -134,6 +134,30 @@ static void pinLoadsBeforeBarriers(Block *block) {
 /// move away whatever stands between the two. It does not lose them after a second barrier.
 static void repeatBarrier(spirv::ControlBarrierOp op) { OpBuilder(op).clone(*op); }
 
+void carryWordsForBooleans(Operation *root) {
+  root->walk([](scf::WhileOp loop) {
+    ArithBuilder b(loop);
+    auto isBoolean = [](Value x) { return x.getType().isInteger(1); };
+    SmallVector<Value> received(loop.getResults());
+    for (Region &region : loop->getRegions())
+      llvm::append_range(received, region.getArguments());
+    for (Value x : llvm::filter_to_vector(received, isBoolean)) {
+      x.setType(b.getI32Type());
+      b.setInsertionPointAfterValue(x);
+      Value truth = b.eq(x, 1);
+      x.replaceAllUsesExcept(truth, truth.getDefiningOp());
+    }
+    for (MutableOperandRange passed :
+         {loop.getInitsMutable(), loop.getConditionOp().getArgsMutable(),
+          loop.getYieldOp().getResultsMutable()})
+      for (OpOperand &x : passed)
+        if (isBoolean(x.get())) {
+          b.setInsertionPoint(x.getOwner());
+          x.set(b.select(x.get(), b.i32(1), 0));
+        }
+  });
+}
+
 void closeWithBarriers(Operation *root) {
   root->walk([](Block *block) {
     auto isBarrier = [](gpu::BarrierOp) { return WalkResult::interrupt(); };

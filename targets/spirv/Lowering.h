@@ -107,6 +107,9 @@ LogicalResult buildEntryPoints(ModuleOp source, spirv::ModuleOp module);
 /// PoCL 7.1 loses stores that only some threads make at the end of a loop with a barrier in it. So
 /// each region that has a barrier also ends with one.
 void closeWithBarriers(Operation *root);
+/// NVIDIA's driver 580 crashes on some loops that carry a boolean, such as one that is given the
+/// same on every trip. So they carry it as an integer.
+void carryWordsForBooleans(Operation *root);
 /// Rewrites correct code that a known driver gets wrong, or refuses.
 void avoidDriverFaults(spirv::ModuleOp module);
 

@@ -69,6 +69,11 @@ void widenSubByteArithmetic(Operation *root) {
     if (!isElementwise(op) || isa<AndIOp, OrIOp, XOrIOp, SelectOp, ExtSIOp, ExtUIOp, TruncIOp>(op))
       return;
     ArithBuilder b(op);
+    // NVIDIA's driver 580 gets the lowest bit of a sum of such words wrong.
+    if (isa<AddIOp, SubIOp>(op) && op->getResult(0).getType().isInteger(1)) {
+      op->replaceAllUsesWith(XOrIOp::create(b, op->getOperand(0), op->getOperand(1)));
+      return op->erase();
+    }
     for (OpOperand &operand : op->getOpOperands())
       if (Value x = operand.get(); isSubByte(x.getType()))
         operand.set(readsSigned(op) ? b.convert(x, b.getI32Type())
