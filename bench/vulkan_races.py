@@ -3,7 +3,7 @@
     python3 bench/vulkan_races.py [-t TARGET]
 
 `tilec-run --bench` times each kernel, by the device's clock, between two timings of its peer. It
-flushes no cache, so each problem is larger than the cache.
+flushes no cache.
 """
 
 import argparse

@@ -35,6 +35,8 @@ function(find_chips result family prefix)
 endfunction()
 find_chips(TILEC_NVIDIA_CHIPS nvidia sm_)
 find_chips(TILEC_AMD_CHIPS amd gfx)
+# The others get the same code as one of these.
+set(TILEC_AMD_GENERATIONS gfx90a gfx942 gfx950 gfx1100 gfx1201)
 
 add_subdirectory(runtime)
 

@@ -35,6 +35,20 @@ static inline void need(int holds, const char *what) {
   }
 }
 
+/* Adds an extension, and the structure of its features, if the device has it. */
+static inline void extend(const Gpu *gpu, VkDeviceCreateInfo *device, const char **names,
+                          const char *name, VkBaseOutStructure *features) {
+  static VkExtensionProperties all[1024];
+  VkPhysicalDeviceFeatures2 *head = (VkPhysicalDeviceFeatures2 *)device->pNext;
+  uint32_t count = sizeof all / sizeof all[0];
+  vkEnumerateDeviceExtensionProperties(gpu->physical, NULL, &count, all);
+  while (count--)
+    if (!strcmp(all[count].extensionName, name)) {
+      names[device->enabledExtensionCount++] = name;
+      features->pNext = (VkBaseOutStructure *)head->pNext, head->pNext = features;
+    }
+}
+
 /* Takes the first device, with every feature that it has. */
 static inline void makeDevice(Gpu *gpu, uint32_t family) {
   const float priority = 1;
@@ -45,9 +59,21 @@ static inline void makeDevice(Gpu *gpu, uint32_t family) {
   DECLARE(VkPhysicalDeviceFeatures2, features, PHYSICAL_DEVICE_FEATURES_2);
   DECLARE(VkDeviceQueueCreateInfo, queue, DEVICE_QUEUE_CREATE_INFO);
   DECLARE(VkDeviceCreateInfo, device, DEVICE_CREATE_INFO);
+  DECLARE(VkPhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR, layouts,
+          PHYSICAL_DEVICE_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR);
+  /* VkPhysicalDeviceCooperativeMatrixFeaturesKHR, which Debian 12's headers lack. */
+  struct {
+    VkBaseOutStructure base;
+    VkBool32 features[2];
+  } matrices = {{(VkStructureType)1000506000, NULL}, {0, 0}};
+  const char *extensions[2];
   device.pNext = &features, features.pNext = &v11, v11.pNext = &v12;
   vkGetPhysicalDeviceProperties(gpu->physical, &properties);
   v12.pNext = properties.apiVersion >= VK_API_VERSION_1_3 ? &v13 : NULL;
+  device.ppEnabledExtensionNames = extensions;
+  extend(gpu, &device, extensions, "VK_KHR_workgroup_memory_explicit_layout",
+         (VkBaseOutStructure *)&layouts);
+  extend(gpu, &device, extensions, "VK_KHR_cooperative_matrix", &matrices.base);
   vkGetPhysicalDeviceFeatures2(gpu->physical, &features);
   queue.queueFamilyIndex = family, queue.queueCount = 1, queue.pQueuePriorities = &priority;
   device.queueCreateInfoCount = 1, device.pQueueCreateInfos = &queue;

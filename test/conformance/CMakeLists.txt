@@ -34,6 +34,8 @@ endforeach()
 
 foreach(chip ${TILEC_AMD_CHIPS})
   add_conformance_tests(${chip} hsaco)
+endforeach()
+foreach(chip ${TILEC_AMD_GENERATIONS})
   set(simulate conform.py sim -t ${chip} --no-object)
   add_python_test(conformance.${chip}.sim ${simulate})
   # AMD's guides leave open whether the bounds check counts the uniform offset.

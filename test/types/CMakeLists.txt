@@ -4,7 +4,7 @@ target_link_libraries(apfloat-oracle PRIVATE tilec-mlir)
 list(APPEND TILEC_TEST_ENVIRONMENT APFLOAT_ORACLE=set:${CMAKE_CURRENT_BINARY_DIR}/apfloat-oracle)
 
 # Rounding modes are lowered before any target is known, so they are checked on one of each family.
-foreach(target ${TILEC_NVIDIA_CHIPS} ${TILEC_AMD_CHIPS} vulkan1.2 opencl)
+foreach(target ${TILEC_NVIDIA_CHIPS} ${TILEC_AMD_GENERATIONS} vulkan1.2 opencl)
   set(modes)
   if(target MATCHES "^(sm_90a|gfx942|vulkan1.2)$")
     set(modes --modes)
@@ -12,7 +12,7 @@ foreach(target ${TILEC_NVIDIA_CHIPS} ${TILEC_AMD_CHIPS} vulkan1.2 opencl)
   add_python_test(types.${target}.conversions conversions.py -t ${target} ${modes})
 endforeach()
 
-foreach(chip ${TILEC_NVIDIA_CHIPS} ${TILEC_AMD_CHIPS})
+foreach(chip ${TILEC_NVIDIA_CHIPS} ${TILEC_AMD_GENERATIONS})
   add_python_test(types.${chip}.products products.py sim -t ${chip} --no-object)
 endforeach()
 foreach(chip sm_80 sm_89 sm_90a)
