@@ -83,10 +83,11 @@ std::string variantTable(const Library &library) {
       data += fmt::format("{{{}, {}}}, ", parameter.byteOffset, parameter.byteSize);
     data += "{0, 0}};\n";
     rows += fmt::format(
-        "  {{{}, {}, {{{}}}, {}, PREFIX_tilec_parameters_{}, {}, {}, {:d}, {:d}}},\n",
+        "  {{{}, {}, {{{}}}, {}, PREFIX_tilec_parameters_{}, {}, {}, {:d}, {:d}, {}}},\n",
         library.variants[number].object, literalOf(kernel.symbol), fmt::join(kernel.block, ", "),
         kernel.sharedBytes, number, kernel.parameters.size(), kernel.parameterBytes(),
-        kernel.parameterBufferBytes != 0, kernel.startsEarly);
+        kernel.parameterBufferBytes != 0, kernel.startsEarly,
+        library.objects[library.variants[number].object].metadata.requirements.subgroupSize);
   }
   return fmt::format(
       "{}\nstatic const PREFIX_tilec_variant PREFIX_tilec_variants[] = {{\n{}}};\n\n", data, rows);

@@ -39,7 +39,7 @@ endforeach()
 add_profile_test(spirv.profiles test_profiles.py)
 # Lavapipe is slow to compile cooperative matrices, so few of these have products.
 option(TILEC_LONG_TESTS "Run every conformance case, and 1,000 random kernels, under lavapipe's profile")
-set(cases "softmax|norm|quantize|transpose|narrow|widen|cursor|offsets|abi|w4a16_i8|attention_causal")
+set(cases "softmax_ragged|norm|quantize|transpose_ragged|abi|pipeline_2_stages_3")
 set(kernels 20)
 if(TILEC_LONG_TESTS)
   set(cases ".")

@@ -18,7 +18,7 @@ TINY = ["-DBM=16", "-DBN=16", "-DBK=16"]
 
 ONES = """
   static uint16_t ones[16 * 16], c[16 * 16];
-  kernels_memref2 x = {0, 0, {16, 16}, {16, 1}}, y = x;
+  kernels_f16_2d x = kernels_f16_2d_dense(0, 16, 16), y = x;
   int i;
   for (i = 0; i < 16 * 16; ++i)
     ones[i] = 0x3C00;

@@ -143,8 +143,13 @@ static SmallVector<Value> addWithCarry(arith::AddUIExtendedOp op, ArithBuilder &
 }
 
 static Value trailingZeros(math::CountTrailingZerosOp op, ArithBuilder &b) {
-  Value x = op.getOperand(), below = b.sub(x, 1);
-  return math::CtPopOp::create(b, b.bitAnd(below, b.bitXor(x, -1)));
+  Value x = op.getOperand();
+  Type element = getElementTypeOrSelf(x);
+  // NVIDIA's Vulkan driver finds 64 in a byte of zeros, so a narrow integer gets a bit above it.
+  if (unsigned width = bitWidthOf(element); width < 32)
+    x = b.bitOr(b.convertUnsigned(x, b.getI32Type()), int64_t{1} << width);
+  Value below = b.sub(x, 1);
+  return b.convert(math::CtPopOp::create(b, b.bitAnd(below, b.bitXor(x, -1))), element);
 }
 
 /// Counts the bits of any integer in i32s.

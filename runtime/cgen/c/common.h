@@ -28,6 +28,7 @@ typedef struct PREFIX_tilec_variant {
   const PREFIX_tilec_parameter *parameters;
   unsigned parameter_count, parameter_bytes;
   int uses_buffer, starts_early;
+  uint32_t subgroup_size; /* Its object's. */
 } PREFIX_tilec_variant;
 
 typedef struct PREFIX_tilec_launch {

@@ -92,9 +92,7 @@ static inline PREFIX_status PREFIX_tilec_prepare(const PREFIX_tilec_device *devi
   if (function->count == sizeof function->blocks / sizeof block)
     return PREFIX_tilec_say(PREFIX_refused,
                             "a kernel can be prepared for at most 16 sizes of block");
-  PREFIX_tilec_fix_subgroups(&info.stage, &size,
-                             PREFIX_tilec_objects[variant->object].subgroup_size, block.x, block.y,
-                             block.z);
+  PREFIX_tilec_fix_subgroups(&info.stage, &size, variant->subgroup_size, block.x, block.y, block.z);
   result = vkCreateComputePipelines(device->logical, VK_NULL_HANDLE, 1, &info, NULL,
                                     &function->pipelines[function->count]);
   if (!result)
