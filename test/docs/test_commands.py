@@ -29,7 +29,7 @@ ELSEWHERE = {
     r"same_bits\.py": "the tests conformance.*.same-bits, where there is a GPU",
 }
 NEEDS = {
-    r"(bench|races)\.py race|triton_corpus|python_costs|-lcuda|fuzz\.py --real -t sm_": (
+    r"(bench|races)\.py race|_corpus|vulkan_races|python_costs|-lcuda|fuzz\.py --real -t sm_": (
         "an NVIDIA GPU",
         lambda: has_gpu("sm_90a"),
     ),

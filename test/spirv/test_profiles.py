@@ -95,7 +95,10 @@ class ProfilesTest(HostTest):
         )
         self.assertIn("VK_KHR_cooperative_matrix", needs["extensions"])
         arrays = self.put(**dict.fromkeys("abc", np.ones((8, 8), np.float16)))
-        self.assertIn("lacks the vendor's id 0x10de", self.call("tilec-run", "k.json", *arrays, status=1).stderr)
+        self.assertIn(
+            "lacks the vendor's id 0x10de",
+            self.call("tilec-run", "k.json", *arrays, status=1).stderr,
+        )
 
     def test_fragments_that_lie_as_expected_stay_in_registers(self):
         self.compile(MATMUL, "vulkan-lavapipe", *TINY)

@@ -40,13 +40,21 @@ class KernelsTest(HostTest):
         source = self.write("k.ttir", (TTIR / f"{name}.ttir").read_text().replace(old, new))
         return self.call("tilec", source, "-t", target, status=1).stderr
 
-    def test_pointers_block_pointers_and_descriptors_all_get_tma(self):
-        names = "matmul matmul-3.2 matmul_descriptors attention ops/confined_rows ops/flat_loop"
-        for name in names.split():
+    def test_pointers_block_pointers_and_descriptors_can_all_have_tma(self):
+        """Tiles this small are faster by cp.async, so the schedule demands it."""
+        names = "matmul", "matmul-3.2", "matmul_descriptors", "ops/confined_rows"
+        for name, operands in (dict.fromkeys(names, 2) | dict(attention=4)).items():
+            reads = ", ".join(["<>"] * (name == "attention") + ["<route = tensor>"] * operands)
+            hint = f"tile.schedule = #tile.schedule<reads = [{reads}], variants = true>"
+            text = (TTIR / f"{name}.ttir").read_text().replace("noinline = false", hint)
             with self.subTest(name):
-                self.assertRegex(
-                    self.explain(name), r"\d: schedule: .*(<route = tensor[^>]*>.*){2}"
-                )
+                said = self.call("tilec", self.write("k.ttir", text), "-t", "sm_90a", "--explain")
+                self.assertRegex(said.stdout, r"\d: schedule: .*(<route = tensor[^>]*>.*){2}")
+
+    def test_a_flat_loop_over_tiles_gets_tma(self):
+        self.assertRegex(
+            self.explain("ops/flat_loop"), r"\d: schedule: .*(<route = tensor[^>]*>.*){2}"
+        )
 
     def test_only_a_launch_that_may_wrap_takes_the_gathers(self):
         a, b = np.ones((2, 64, 32), np.float16)

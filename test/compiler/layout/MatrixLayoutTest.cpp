@@ -35,7 +35,8 @@ TEST(Fragment, HoldsEachElementOfItsMatrixOnce) {
       SCOPED_TRACE(one.name.str());
       unsigned lanes = target->chip.warpSize;
       // RDNA 3 wants each operand in both halves of a wave.
-      unsigned copies = target->chip.name.starts_with("gfx11") ? 2 : 1;
+      unsigned copies =
+          target->chip.name.starts_with("gfx11") || target->chip.name == "vulkan-amd" ? 2 : 1;
       expectTiles(one.c, one.m, one.n, lanes);
       if (takesFromRegisters(one, Side::Left)) {
         expectTiles(one.a, one.m, one.k, lanes, copies);
