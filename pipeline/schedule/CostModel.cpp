@@ -31,8 +31,8 @@ constexpr double sharedChain = 1.3;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1, unsplitBranches = 1.4;
-/// Where one product feeds another, warps that also issue the copies hide none of the arithmetic
-/// between them.
+/// Where one product feeds another, overlap hides the arithmetic between them too. So do several
+/// warpgroups that a producer feeds, since they drift apart.
 constexpr double noOverlapOfChain = 1.15;
 constexpr double noTensorStore = 1.03, singleBox = 1.015, oneOtherBuffer = 1.01,
                  crampedScratch = 1.05;
@@ -170,7 +170,8 @@ static double timeOfOverlap(const Plan &plan) {
   if (llvm::any_of(plan.products, std::mem_fn(&ProductPlan::overlaps)))
     return 1;
   ArrayRef products = plan.sites->products;
-  return !plan.hasProducer() && products.size() == 2 && feedsOperandOf(products[0], products[1])
+  bool isStaggered = plan.hasProducer() && plan.warps > 1 << warpgroupBits;
+  return !isStaggered && products.size() == 2 && feedsOperandOf(products[0], products[1])
              ? noOverlapOfChain
              : noOverlap;
 }
