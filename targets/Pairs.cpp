@@ -14,7 +14,7 @@ static int32_t inBothHalves(int64_t half) { return int32_t(half | half << 16); }
 
 /// Without them the arithmetic is scalar, and it is for the driver to pair it.
 static bool hasLlvmVectors(ArithBuilder &b) {
-  return targetOf(&*b.getInsertionPoint())->chip.pairedMath >= PairedMath::F16;
+  return llvm::is_contained(targetOf(&*b.getInsertionPoint())->chip.dialects, "llvm");
 }
 
 /// Applies `Op` to a word of two floats and two constants.

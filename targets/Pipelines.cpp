@@ -34,7 +34,8 @@ PassList &PassList::backEnd(StringRef lowering, ArrayRef<StringRef> perThread) {
   return phase("emit").module({lowering});
 }
 
-SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering) {
+SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering,
+                                    ArrayRef<StringRef> perThread) {
   PassList list;
   list.frontEnd(chip);
   list.phase("stage").tileKernels({"stage-operands"});
@@ -43,7 +44,7 @@ SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering) {
   list.allKernels({"expand-math"});
   list.phase("map the grid").tileKernels({"longest-first", "map-grid"});
   list.phase("pipeline").tileKernels({"pipeline-loops", "split-loops"});
-  return list.layoutsAndAllocation().backEnd(lowering).steps;
+  return list.layoutsAndAllocation().backEnd(lowering, perThread).steps;
 }
 
 } // namespace mlir::tile

@@ -32,7 +32,8 @@ private:
   StringRef current;
 };
 
-/// For a family with no passes of its own but the last. It has `copy-async` if the chip can use it.
-SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering);
+/// For a family with no passes of its own on tiles. It has `copy-async` if the chip can use it.
+SmallVector<PassStep> plainPipeline(const Chip &chip, StringRef lowering,
+                                    ArrayRef<StringRef> perThread = {});
 
 } // namespace mlir::tile

@@ -247,17 +247,22 @@ Obstacle whyNotAsync(AccessOpInterface access, Engine engine) {
   if (spaceOf(viewOf(access).getArgument()) != Space::Global)
     return obstacle(NotGlobal,
                     "only global memory is copied asynchronously; pass it as an argument");
-  if (access.getOffsets() && (engine == Engine::Tensor || access->hasAttr(attr::near)))
+  bool isByWarps = engine == Engine::Threads && targetOf(access)->chip.threadCopies.areByWarps;
+  bool takesOnlyBoxes = engine == Engine::Tensor || isByWarps;
+  if (access.getOffsets() && (takesOnlyBoxes || access->hasAttr(attr::near)))
     return obstacle(GatheredCopy, "if these elements form a box, read it with a transfer");
-  if (access.getMask() && engine == Engine::Tensor)
+  if (access.getMask() && takesOnlyBoxes)
     return obstacle(MaskedCopy, "use a transfer with no mask, or with one from vector.create_mask");
   VectorType tile = access.getTileType();
   Width width = widthOf(access);
-  unsigned leastBytes = engine == Engine::Threads ? minThreadCopyBytes : maxAccessBytes;
+  // A warp's copy has no runs of 8 bytes.
+  bool mayBeNarrow =
+      engine == Engine::Threads && !(isByWarps && storageBytes(tile) > minThreadCopyBytes);
+  unsigned leastBytes = mayBeNarrow ? minThreadCopyBytes : maxAccessBytes;
   if (width.cause && width.run * storageBytes(tile) < leastBytes)
     return width.cause;
-  // A run that is gathered or masked moves as a whole, or element by element.
-  if ((access.getOffsets() || access.getMask()) && tile.getRank() &&
+  // A run that is gathered, masked or part of a warp's moves as a whole, or element by element.
+  if ((access.getOffsets() || access.getMask() || isByWarps) && tile.getRank() &&
       tile.getShape().back() % width.run)
     return obstacle(TileWidth,
                     "make the tile a multiple of " + Twine(width.run) + " elements wide");

@@ -7,7 +7,7 @@
 
 namespace mlir::tile {
 
-/// The least that cp.async moves.
+/// The least that a thread copies in the background.
 constexpr unsigned minThreadCopyBytes = 4;
 
 /// How many low bits of an integer scalar are known to be zero, up to 32.

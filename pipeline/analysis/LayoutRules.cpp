@@ -26,10 +26,14 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
   unsigned number = operand.getOperandNumber();
   if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
     return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
-  // A thread needs the scales of its own rows and columns, for all of k.
-  if (isa<MmaOp>(op) && number > 2)
-    return layout.mapped(operandMap(number == 3 ? Side::Left : Side::Right, layout.shape(), shape),
-                         shape);
+  if (auto product = dyn_cast<MmaOp>(op); product && number > 2) {
+    Side side = number == 3 ? Side::Left : Side::Right;
+    const MatrixInstruction *instruction = instructionOf(op, target);
+    // A thread that applies scales needs those of its own rows and columns, for all of k.
+    return instruction && product.isScaledBy(*instruction)
+               ? scaleLayout(*instruction, side, shape, layout)
+               : layout.mapped(operandMap(side, layout.shape(), shape), shape);
+  }
   return layout;
 }
 

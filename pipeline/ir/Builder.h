@@ -118,6 +118,8 @@ inline Value rotated(ArithBuilder &b, Value counter, unsigned ahead, unsigned sl
   if (!ahead)
     return counter;
   Value sum = b.add(counter, ahead);
+  if (llvm::isPowerOf2_32(slots))
+    return b.bitAnd(sum, slots - 1);
   return b.select(b.lt(sum, slots), sum, b.sub(sum, slots));
 }
 

@@ -50,6 +50,12 @@ static Value addScaled(ArithBuilder &b, Value sum, Value part, Value left, Value
   return math::FmaOp::create(b, b.mul(part, b.mul(left, byRange(0x1p-47, 0x1p47))), rest, sum);
 }
 
+static SmallVector<Value> scalesAt(const Registers &scales, const Fragment &fragment,
+                                   ArrayRef<int64_t> first) {
+  const TileShape &shape = scales.layout.shape();
+  return scales.gather(shape.indexOf(first), fragment.elementMap(shape));
+}
+
 void accumulateProduct(ArithBuilder &builder, const Target &target,
                        const MatrixInstruction &instruction, const Registers &lhs,
                        const Registers &rhs, Registers &sums, std::optional<ProductScales> scales) {
@@ -65,11 +71,19 @@ void accumulateProduct(ArithBuilder &builder, const Target &target,
     SmallVector<Value> column = rhs.gather(toRight(first) | right.along(last - 1, k), b);
     if (instruction.issuer == Issuer::Thread)
       return {multiplyAdd(builder, row[0], column[0], acc[0])};
-    return target.multiply(builder, instruction, row, column, acc);
+    if (!scales || !scales->areByInstruction)
+      return target.multiply(builder, instruction, {row, column, acc});
+    int64_t stretch = k / instruction.scaleStretch;
+    return target.multiply(
+        builder, instruction,
+        {row, column, acc,
+         scalesAt(scales->lhs, instruction.scales, {result.coordinate(first, 0), stretch}),
+         scalesAt(scales->rhs, instruction.scales.transposed(),
+                  {stretch, result.coordinate(first, 1)})});
   };
   int64_t depth = left.size(last);
   SmallVector<Bits> fragments = sums.layout.registers(c.reach());
-  if (!scales && !instruction.promotionDepth) {
+  if (scales ? scales->areByInstruction : !instruction.promotionDepth) {
     for (int64_t k = 0; k < depth; k += instruction.k)
       for (Bits first : fragments)
         sums.scatter(first, c, step(first, k, sums.gather(first, c)));

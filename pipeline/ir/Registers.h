@@ -32,9 +32,10 @@ private:
   std::map<Bits, Value> values;
 };
 
-/// The f32 by which each stretch of k is multiplied, for each operand.
+/// What each stretch of k is multiplied by, for each operand.
 struct ProductScales {
   const Registers &lhs, &rhs;
+  bool areByInstruction; ///< If not, they are f32.
 };
 
 /// Adds lhs x rhs to `sums`, with one instruction for each fragment and each step of k.

@@ -44,6 +44,8 @@ LogicalResult RolesOp::verifyRegions() {
       return emitOpError("needs a count of warps for each role, and regions with no arguments");
     if (role.countTeams() != 1 && (role.countTeams() != pairedTeams || isOn(role.getOneThread())))
       return emitOpError("needs 1 or 2 teams in each role, and 1 in a role of one thread");
+    if (role.getGroups().value_or(1) != 1)
+      return emitOpError("takes no groups, which only a schedule can give");
     if (isOn(role.getOneThread()) && failed(verifyOneThread(body)))
       return failure();
   }

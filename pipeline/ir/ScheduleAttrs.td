@@ -38,8 +38,10 @@ def Tile_RoleAttr : Tile_ScheduleAttr<"Role", "role"> {
     | `registers` | The registers for each thread, if roles trade registers with `setmaxnreg`. Such roles must be whole warpgroups. |
     | `one_thread` | Only its first thread runs, which is enough to start TMA copies. |
     | `teams` | With 2, two sets of `warps` warps each run the role, on alternate iterations of a persistent grid. Each has its own copy of the buffers that the role allocates. |
+    | `groups` | With 2, the role's 8 warps form two groups on the same tile. In a loop of products one runs a phase behind the other, so one multiplies while the other reads. |
   }];
-  let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread, Count:$teams);
+  let parameters = (ins Count:$warps, Count:$registers, Switch:$one_thread, Count:$teams,
+                        Count:$groups);
   let extraClassDeclaration = [{
     unsigned countTeams() const { return getTeams().value_or(1); }
     unsigned countWarps() const { return *getWarps() * countTeams(); }
@@ -63,7 +65,7 @@ def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
   let description = [{
     | Field | Meaning |
     |---|---|
-    | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async`, `tensor` by TMA. |
+    | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async` or a load to LDS, `tensor` by TMA. |
     | `stages` | With N stages, the read starts N - 1 iterations before its tile is used. |
     | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
     | `role` | The number of the role that starts it. Role 1 is the producer. |

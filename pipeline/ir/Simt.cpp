@@ -30,6 +30,10 @@ LogicalResult LoadOp::verify() {
 
 LogicalResult StoreOp::verify() { return verifyWords(*this, getWords().getTypes()); }
 
+LogicalResult CopyOp::verify() {
+  return getBytes() == 4 || getBytes() == 16 ? success() : emitOpError("moves 4 or 16 bytes");
+}
+
 static LogicalResult verifyParts(Operation *op, TypeRange parts, Type whole) {
   if (parts.size() < 2 || !llvm::all_equal(parts) || !parts[0].isIntOrFloat() ||
       parts.size() * parts[0].getIntOrFloatBitWidth() != whole.getIntOrFloatBitWidth())

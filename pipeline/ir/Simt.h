@@ -3,6 +3,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 #include "pipeline/ir/SimtDialect.h.inc"
 
@@ -24,5 +25,12 @@ inline unsigned spaceOf(Value pointer) {
 }
 inline bool isGlobal(Value pointer) { return spaceOf(pointer) == globalSpace; }
 inline bool isShared(Value pointer) { return spaceOf(pointer) == sharedSpace; }
+
+/// That of a load, a store or a copy. Null if it has none.
+inline Value maskOf(Operation *access) {
+  return llvm::TypeSwitch<Operation *, Value>(access)
+      .Case<LoadOp, StoreOp, CopyOp>([](auto op) { return op.getMask(); })
+      .Default(Value());
+}
 
 } // namespace mlir::simt

@@ -151,6 +151,43 @@ def Simt_StoreOp : Simt_Op<"store", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def Simt_CopyOp : Simt_Op<"copy"> {
+  let summary = "Starts a warp's copy of 4 or 16 bytes from each lane's address, to shared memory";
+  let description = [{
+    All lanes name the same target, and their bytes land there side by side. Where `mask` is false, zeros land.
+
+    ```mlir
+    simt.copy 16 from %source to %target if %inside
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntPositive]>:$bytes,
+                       Arg<LLVM_PointerInAddressSpace<1>, "", [MemRead]>:$source,
+                       Arg<LLVM_PointerInAddressSpace<3>, "", [MemWrite]>:$target, Optional<I1>:$mask);
+  let assemblyFormat = "$bytes `from` $source `to` $target (`if` $mask^)? attr-dict";
+  let hasVerifier = 1;
+}
+
+def Simt_CommitOp : Simt_Op<"commit"> {
+  let summary = "Closes a group of `simt.copy`, which may be empty";
+  let description = [{
+    ```mlir
+    simt.commit
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Simt_AwaitOp : Simt_Op<"await"> {
+  let summary = "Waits for all of the warp's groups of copies but the last `pending`";
+  let description = [{
+    ```mlir
+    simt.await 1
+    ```
+  }];
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending);
+  let assemblyFormat = "$pending attr-dict";
+}
+
 def Simt_PackOp : Simt_Op<"pack", [Pure]> {
   let summary = "Puts the bits of some scalars side by side, the first in the lowest";
   let description = [{

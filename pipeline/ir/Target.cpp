@@ -12,8 +12,8 @@ const MatrixInstruction *Target::findInstruction(StringRef name) const {
   return name == multiplyAdd().name ? &multiplyAdd() : nullptr;
 }
 
-SmallVector<Value> Target::multiply(ImplicitLocOpBuilder &, const MatrixInstruction &, ValueRange,
-                                    ValueRange, ValueRange) const {
+SmallVector<Value> Target::multiply(ImplicitLocOpBuilder &, const MatrixInstruction &,
+                                    const Fragments &) const {
   llvm::report_fatal_error("a chip lists a matrix instruction that its family cannot issue");
 }
 

@@ -43,6 +43,14 @@ enum class PairedMath : uint8_t {
   F8,       ///< Those, and conversions of f8E4M3FN and f8E5M2.
 };
 
+/// How a chip's threads copy to shared memory in the background.
+struct ThreadCopies {
+  StringRef name = "cp.async";
+  /// Whether a warp's runs land side by side, in the order of its lanes. The swizzle then decides
+  /// what each lane reads, so the tile must be a box.
+  bool areByWarps = false;
+};
+
 /// Who says how much shared memory a block has.
 enum class SharedSizing : uint8_t { Launch, Object, Either };
 
@@ -98,6 +106,8 @@ struct Chip {
   bool hasShuffle = true;
   /// Whether one instruction gives a warp the value of its first active lane.
   bool readsFirstLane = false;
+  /// Whether one instruction gives the greatest, or the least, of three numbers.
+  bool comparesThree = false;
   SharedReads sharedReads = SharedReads::Plain;
   FloatAtomics floatAtomics = FloatAtomics::Exact;
   /// Whether it adds f16 to global memory atomically.
@@ -111,6 +121,7 @@ struct Chip {
   bool stallsOnRings = false;
   /// What can copy to shared memory in the background. Those that are faster come first.
   std::vector<Engine> copyEngines;
+  ThreadCopies threadCopies;
   std::optional<RegisterTrade> registerTrade;
   /// Whether a kernel can call a function, and whether it can stop at a failed assertion.
   bool hasCalls = true, hasTraps = true;
@@ -124,11 +135,23 @@ struct Chip {
   int64_t matrixScratchBytes = 0;
 };
 
+inline StringRef nameOf(Engine engine, const Chip &chip) {
+  return engine == Engine::Tensor ? "TMA" : chip.threadCopies.name;
+}
+
 /// In bytes.
 struct NearAddress {
   Value base;          ///< Uniform.
   Value uniform, lane; ///< Both i32.
   int64_t immediate;
+  bool startsAtTile; ///< Whether `base` is the first element of the access's own tile.
+};
+
+/// One lane's elements of what a matrix instruction takes.
+struct Fragments {
+  ValueRange lhs, rhs, acc;
+  /// For an instruction that applies scales. They are empty if the product has none for it.
+  ValueRange lhsScales = {}, rhsScales = {};
 };
 
 enum class OutputKind : uint8_t { Object, Assembly, LlvmIr };
@@ -167,12 +190,12 @@ public:
   virtual std::optional<LogicalResult> distribute(Operation *op, Distributor &distributor) const {
     return std::nullopt;
   }
-  /// Issues one of the chip's warp-wide matrix instructions on the elements of three fragments.
+  /// Issues one of the chip's warp-wide matrix instructions, and gives the result's elements.
   virtual SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
-                                      ValueRange lhs, ValueRange rhs, ValueRange acc) const;
+                                      const Fragments &operands) const;
 
-  /// Replaces a simt.load or simt.store with the chip's own access. The offsets are not negative,
-  /// and where the access is not masked off their sum is below `nearBytes`.
+  /// Replaces a simt.load, simt.store or simt.copy with the chip's own access. The offsets are not
+  /// negative, and where the access is not masked off their sum is below `nearBytes`.
   virtual void accessNear(Operation *access, const NearAddress &address) const {}
 
   /// The i32 `word` of the lane whose number differs by `bit`, or null if only a shuffle gets it.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/ir/Interfaces.h"
-#include "pipeline/layout/Layout.h"
+#include "pipeline/layout/MatrixLayout.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -85,7 +85,7 @@ def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
 }
 
 def Tile_Engine : I32Enum<"Engine", "what carries out an asynchronous copy", [
-    I32EnumCase<"Threads", 0, "threads">, // cp.async
+    I32EnumCase<"Threads", 0, "threads">, // cp.async, or AMD's loads to LDS
     I32EnumCase<"Tensor", 1, "tensor">]> { // TMA
   let cppNamespace = "::mlir::tile";
 }

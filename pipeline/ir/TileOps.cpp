@@ -171,9 +171,20 @@ int64_t MmaOp::getStretch() {
   return getScales().empty() ? depth : depth / shapeOf(getScales()[0]).getSizes().back();
 }
 
+bool MmaOp::isScaledBy(const MatrixInstruction &instruction) {
+  return !getScales().empty() && !getElementTypeOrSelf(getScales()[0]).isF32() &&
+         getStretch() == instruction.scaleStretch;
+}
+
+int64_t MmaOp::getDepthFor(const MatrixInstruction &instruction) {
+  return isScaledBy(instruction) ? getA().getType().getShape().back() : getStretch();
+}
+
 static bool scalesFit(MmaOp op) {
-  if (op.getScales().size() != 2 || op.getType().getRank() != 2 ||
-      !op.getType().getElementType().isF32() || op.getA().getType().getRank() != 2)
+  if (op.getScales().size() != 2 ||
+      getElementTypeOrSelf(op.getScales()[0]) != getElementTypeOrSelf(op.getScales()[1]) ||
+      op.getType().getRank() != 2 || !op.getType().getElementType().isF32() ||
+      op.getA().getType().getRank() != 2)
     return false;
   TileShape left = shapeOf(op.getScales()[0]), right = shapeOf(op.getScales()[1]);
   return left.rank() == 2 && left.size(0) == op.getType().getDimSize(0) &&
@@ -183,7 +194,8 @@ static bool scalesFit(MmaOp op) {
 
 LogicalResult MmaOp::verify() {
   if (!getScales().empty() && !scalesFit(*this))
-    return emitOpError("takes scales of [m, g] and [g, n], where g divides k, for sums of f32");
+    return emitOpError(
+        "takes scales of [m, g] and [g, n] and of one type, where g divides k, for sums of f32");
   return verifyProduct(*this, getA().getType().getShape(), getB().getType().getShape(),
                        getType().getShape());
 }

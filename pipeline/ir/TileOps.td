@@ -826,14 +826,14 @@ def Tile_MmaOp : Tile_Op<"mma", [Tile_Product, Pure, AllTypesMatch<["acc", "resu
     Operands narrower than the accumulator are extended, integers by their sign. With no
     instruction, the schedule names one. An instruction for tf32 takes f32, and ignores its low 13 bits.
 
-    Operands of 8 bits or fewer may have `scales`: a tile of f32 for each, of its shape but with fewer
+    Operands of 8 bits or fewer may have `scales`: a tile of f32 or `f8E8M0FNU` for each, of its shape but with fewer
     elements along k. Each of those multiplies a *stretch* of the operand's elements.
 
     ```mlir
     %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
     ```
   }];
-  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, Variadic<VectorOfAnyRankOf<[F32]>>:$scales,
+  let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, Variadic<VectorOfAnyRankOf<[F32, F8E8M0FNU]>>:$scales,
                        OptionalAttr<StrAttr>:$instruction);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
@@ -844,6 +844,10 @@ def Tile_MmaOp : Tile_Op<"mma", [Tile_Product, Pure, AllTypesMatch<["acc", "resu
   let extraClassDeclaration = [{
     /// How much of k shares its scales, or all of it if there are none.
     int64_t getStretch();
+    /// Whether it has scales, and `instruction` applies them itself.
+    bool isScaledBy(const MatrixInstruction &instruction);
+    /// How much of k that instruction can sum before anything else must be done.
+    int64_t getDepthFor(const MatrixInstruction &instruction);
   }];
 }
 

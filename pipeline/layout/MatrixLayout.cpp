@@ -163,15 +163,25 @@ LinearMap operandMap(Side side, const TileShape &result, const TileShape &operan
   return result.mapTo(operand, dims);
 }
 
-Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
-                     const Layout &accumulator) {
+static Layout inFragments(const Fragment &fragment, Side side, const TileShape &shape,
+                          const Layout &accumulator) {
   Layout projected = accumulator.mapped(operandMap(side, accumulator.shape(), shape), shape);
-  if (instruction.issuer == Issuer::Thread)
+  if (fragment.lanes.empty())
     return projected;
-  const Fragment &fragment = side == Side::Left ? instruction.a : instruction.b;
   SmallVector<Bits> threads = llvm::to_vector(fragment.laneMap(shape).getImages());
   llvm::append_range(threads, projected.warps());
   return {shape, LinearMap(threads), unsigned(fragment.lanes.size())};
+}
+
+Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
+                     const Layout &accumulator) {
+  return inFragments(side == Side::Left ? instruction.a : instruction.b, side, shape, accumulator);
+}
+
+Layout scaleLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
+                   const Layout &accumulator) {
+  return inFragments(side == Side::Left ? instruction.scales : instruction.scales.transposed(),
+                     side, shape, accumulator);
 }
 
 } // namespace mlir::tile

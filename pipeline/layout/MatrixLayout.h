@@ -54,6 +54,14 @@ struct MatrixInstruction {
   /// Whether a lane's two rows of the leading operand are neighbours. Where that operand's k runs
   /// down the columns of bytes, a read that transposes pairs of them then serves.
   bool isInterleaved = false;
+  /// For one that applies block scales of f8E8M0FNU: how much of k shares one. Otherwise 0.
+  int64_t scaleStretch = 0;
+  /// Those of the left operand, whose columns are the stretches. The right one's are the transpose.
+  Fragment scales = {};
+  /// For one that stands for several of the chip's: the name of that.
+  StringRef madeOf = {};
+  /// For how many of its steps along k a back end holds operands in registers.
+  double stepsInFlight = 2;
 
   /// The same instruction with its operands the other way round.
   MatrixInstruction swapped() const;
@@ -87,6 +95,10 @@ double redundancyOf(const MatrixInstruction &instruction, const TileShape &shape
 /// The layout that an operand of `shape` needs for a result in the layout `accumulator`.
 Layout operandLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
                      const Layout &accumulator);
+
+/// Likewise for an operand's scales, where the instruction applies them.
+Layout scaleLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
+                   const Layout &accumulator);
 
 /// Takes an index of the result to that of the operand's element at k = 0.
 LinearMap operandMap(Side side, const TileShape &result, const TileShape &operand);

@@ -27,9 +27,10 @@ SmallVector<Decision, 0> weighedDecisionsOf(const Plan &plan) {
   ScheduleAttr whole = plan.toAttribute();
   MLIRContext *context = whole.getContext();
   Decision roles, overlaps, routes, depths, stores;
-  roles.roles.assign(whole.getRoles().size(), RoleAttr::get(context, {}, {}, {}, {}));
+  roles.roles.assign(whole.getRoles().size(), RoleAttr::get(context, {}, {}, {}, {}, {}));
   roles.roles[0] = RoleAttr::get(context, plan.warps, {}, {},
-                                 plan.hasProducer() ? std::optional(plan.teams) : std::nullopt);
+                                 plan.hasProducer() ? std::optional(plan.teams) : std::nullopt,
+                                 whole.getRoles()[0].getGroups());
   for (const ProductPlan &product : plan.products)
     overlaps.products.push_back(
         ProductAttr::get(context, {}, BoolAttr::get(context, product.overlaps), {}));

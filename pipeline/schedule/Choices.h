@@ -72,6 +72,11 @@ void chooseStages(Plan &plan, Depth depth, const Constraints &constraints);
 /// Gives whether any product now overlaps.
 bool chooseOverlaps(Plan &plan, const Constraints &constraints);
 
+// Groups.cpp
+
+/// Gives whether two groups of the block's warps now take turns at the matrix units.
+bool chooseGroups(Plan &plan, const Constraints &constraints);
+
 // SumBlocks.cpp
 
 /// Only an order splits a sum, since whether that pays depends on the launch. `add-variants` gives

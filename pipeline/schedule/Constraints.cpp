@@ -48,7 +48,7 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
       if (read.getRoute() == route && !llvm::is_contained(sites.chip().copyEngines, engine))
         return site.op.emitError()
                << "the schedule asks for route = " << stringifyRoute(route) << " here, and "
-               << sites.chip().name << " has no " << (route == Route::Tensor ? "TMA" : "cp.async");
+               << sites.chip().name << " has no " << nameOf(engine, sites.chip());
   if (RolesOp roles = sites.ownRoles) {
     const Chip &chip = sites.chip();
     if (!chip.registerTrade)
@@ -80,6 +80,11 @@ ReadAttr Constraints::read(size_t number) const {
 WriteAttr Constraints::write(size_t number) const {
   return given.getWrites().empty() ? WriteAttr::get(given.getContext(), {}, {})
                                    : given.getWrites()[number];
+}
+
+RoleAttr Constraints::consumers() const {
+  return given.getRoles().empty() ? RoleAttr::get(given.getContext(), {}, {}, {}, {}, {})
+                                  : given.getRoles()[0];
 }
 
 OrderAttr Constraints::order() const {
@@ -181,6 +186,7 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
   for (auto [wanted, got] : llvm::zip(given.getRoles(), chosen.getRoles())) {
     compare("warps", wanted.getWarps(), got.getWarps());
     compare("teams", wanted.getTeams(), got.countTeams());
+    compare("groups", wanted.getGroups(), got.getGroups().value_or(1));
     compare("registers", wanted.getRegisters(), got.getRegisters());
     compare("one_thread", wanted.getOneThread(), got.getOneThread());
   }

@@ -15,6 +15,7 @@ public:
   ProductAttr product(size_t number) const;
   ReadAttr read(size_t number) const;
   WriteAttr write(size_t number) const;
+  RoleAttr consumers() const;
   OrderAttr order() const;
   BoolAttr splitLoops() const { return given.getSplitLoops(); }
   std::optional<unsigned> blocksPerSm() const { return given.getBlocksPerSm(); }

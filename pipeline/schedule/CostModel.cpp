@@ -38,6 +38,8 @@ constexpr double noTensorStore = 1.03, singleBox = 1.015, oneOtherBuffer = 1.01,
                  crampedScratch = 1.05;
 constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1, starvedTeams = 1.3;
 constexpr unsigned leastStagesOfTeams = 4;
+/// Warps that meet at a barrier all read at once, and then all multiply. Groups do neither.
+constexpr double withGroups = 0.95;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
 constexpr double consumersCopy = 1.2;
 /// Ingredients that come through registers wait for memory, and then for a change of layout.
@@ -53,11 +55,15 @@ constexpr unsigned enoughAddingWarps = 32, enoughStencilWarps = 20;
 /// What a loop loses in waiting for one read.
 static double stallOf(const ReadSite &site, const ReadPlan &read, const Chip &chip) {
   constexpr double byTensor[] = {1.7, 1.35, 1.01, 1}, byThreads[] = {2.2, 1.14, 1.01, 1};
+  // Two stages of these start as early as a load into registers does, which counts as no loss.
+  constexpr double byWarps[] = {1.25, 1.01, 1, 1};
   constexpr double extraBarrier = 1.02, earlyStore = 1.2;
   // A producer refills a slot as soon as one product is done with it, under the loop's others.
   unsigned ahead = (read.stages - 1) * (read.byProducer ? std::max(1U, site.loopProducts) : 1);
   if (read.isAsync())
-    return (read.route == Route::Tensor ? byTensor : byThreads)[std::min(ahead, 3U)];
+    return (read.route == Route::Tensor    ? byTensor
+            : chip.threadCopies.areByWarps ? byWarps
+                                           : byThreads)[std::min(ahead, 3U)];
   if (read.stages == 1)
     return site.loopProducts ? 1.25 : 1.05;
   if (read.route != Route::Shared)
@@ -207,7 +213,7 @@ static unsigned blocksThatPay(const Plan &plan) {
   // and leave SMs idle: int4 weights take 25 us in clusters of 2, and 26 to 31 in those of 3 to 6.
   if (plan.sumBlocks > 1 && !plan.products.empty())
     return 1 + plan.hasIngredients;
-  if (plan.sites->ownRoles || plan.teams > 1)
+  if (plan.sites->ownRoles || plan.teams > 1 || plan.groups > 1)
     return 1;
   // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
   if (plan.hasProducer())
@@ -252,8 +258,9 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   estimate.time = timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps *
                   timeOfRoles(plan) * timeOfBounds(plan) * timeOfOverlap(plan) *
                   (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
-                  timeOfTeams(plan) * (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) *
-                  stores * (estimate.crampsScratch ? crampedScratch : 1);
+                  timeOfTeams(plan) * (plan.groups > 1 ? withGroups : 1) *
+                  (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) * stores *
+                  (estimate.crampsScratch ? crampedScratch : 1);
 }
 
 } // namespace mlir::tile

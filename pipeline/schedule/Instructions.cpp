@@ -58,7 +58,7 @@ static Obstacle whyNotCovered(const MatrixInstruction &instruction, const TileSh
 
 static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, BlockShape block) {
   bool byGroups = instruction.issuer == Issuer::Warpgroup;
-  if (op.getStretch() % instruction.k)
+  if (op.getDepthFor(instruction) % instruction.k)
     return obstacle(RemarkId::ProductDepth, "make k a multiple of " + Twine(instruction.k));
   if (byGroups && op.getType().getRank() != 2)
     return obstacle(RemarkId::BatchedProduct, "multiply one matrix at a time");

@@ -81,7 +81,8 @@ static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
   auto role = [&](unsigned warps, std::optional<unsigned> registers, BoolAttr oneThread,
                   unsigned teams = 1) {
     return b.getAttr<RoleAttr>(warps, registers, oneThread,
-                               teams > 1 ? std::optional(teams) : std::nullopt);
+                               teams > 1 ? std::optional(teams) : std::nullopt,
+                               plan.groups > 1 ? std::optional(plan.groups) : std::nullopt);
   };
   if (!plan.hasProducer())
     return {role(plan.warps, std::nullopt, nullptr)};

@@ -47,7 +47,8 @@ struct StagedTile {
   bool hasOtherUses = false; ///< Whether it is needed in registers too.
   /// Whether it is there only to be copied early. Threads read it, and compute an operand.
   bool isIngredient = false;
-  bool isRounded = false; ///< Whether TMA rounds it to tf32 on the way.
+  bool isTransposed = false; ///< Whether threads transpose it as they store it.
+  bool isRounded = false;    ///< Whether TMA rounds it to tf32 on the way.
 };
 
 /// By the tile; or, for a buffer that the source allocates, by that.
@@ -102,6 +103,7 @@ struct Plan {
   const Sites *sites;
   unsigned warps; ///< In each team.
   unsigned teams = 1;
+  unsigned groups = 1; ///< Into which those warps fall, to take turns at the matrix units.
   SmallVector<ProductPlan> products;
   SmallVector<ReadPlan> reads;
   SmallVector<WritePlan> writes;

@@ -99,9 +99,8 @@ static int64_t registersOfSums(const ProductPlan &product, Operation *op, int64_
 
 /// What a product needs for its operands.
 static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruction,
-                                BlockShape block, const Staging &staging) {
-  // One that is wider than tall is several of the chip's, which hold only part of its left operand.
-  double stepsInFlight = instruction.n > instruction.m && !instruction.isSwapped ? 0.75 : 2;
+                                const Plan &plan) {
+  BlockShape block = plan.blockAt(op);
   TileShape result = shapeOf(op->getResult(0));
   int64_t registers = 0, computed = 0;
   if (auto product = dyn_cast<MmaOp>(op)) {
@@ -113,7 +112,7 @@ static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruct
       if (isReadOnce || !operand.isStagedFor(instruction) ||
           (byGroups && !operand.isReadByWarpgroups(instruction)))
         registers += registersOf(operand.value, block);
-      else if (!operand.isLoaded() && staging.contains(operand.stored))
+      else if (!operand.isLoaded() && plan.staging->contains(operand.stored))
         computed = std::max(computed, registersOf(operand.stored, block));
     }
   }
@@ -128,7 +127,11 @@ static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruct
                           ? side * storageBytes(op->getResult(0).getType())
                           : side * double(instruction.k) *
                                 storageBytes(tileTypeOf(op->getOperand(0))) / (1 << block.laneBits);
-  return registers + int64_t(2 * stepsInFlight * stripBytes / 4);
+  // A group that takes turns reads all of its operands before it starts.
+  double steps = plan.groups > 1 ? double(tileTypeOf(op->getOperand(0)).getShape().back()) /
+                                       double(instruction.k)
+                                 : instruction.stepsInFlight;
+  return registers + int64_t(2 * steps * stripBytes / 4);
 }
 
 namespace {
@@ -180,9 +183,9 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
       sums = registersOfSums(product, op, sums);
     if (product.overlaps)
       sums += registersOf(sites.products[number - 1]->getResult(0), block);
-    most = std::max(most, liveAcross[number] + sums + reads.held +
-                              std::max(reads.passing, workingRegisters(op, *product.instruction,
-                                                                       block, *plan.staging)));
+    most = std::max(most,
+                    liveAcross[number] + sums + reads.held +
+                        std::max(reads.passing, workingRegisters(op, *product.instruction, plan)));
   }
   bool hasLargeTeams = plan.teams > 1 && plan.warps > 1 << warpgroupBits;
   return most + scalarRegisters + (hasLargeTeams ? largeTeamRegisters : 0) +

@@ -35,11 +35,16 @@ static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan
   if (!wanted && prefersThreads(site, plan))
     wanted = Route::Threads;
   for (Engine engine : plan.sites->chip().copyEngines) {
-    StringRef missed = engine == Engine::Tensor ? "not copied by TMA" : "not copied by cp.async";
+    std::string missed = "not copied by " + nameOf(engine, plan.sites->chip()).str();
     if (wanted == Route::Shared || (wanted == Route::Threads && engine == Engine::Tensor))
       continue;
     if (const Obstacle &found = site.whyNotCopiedBy(engine))
-      plan.misses.push_back({site.op, missed.str(), *found});
+      plan.misses.push_back({site.op, missed, *found});
+    else if (plan.bufferOf(site)->isTransposed)
+      plan.misses.push_back(
+          {site.op,
+           missed,
+           {RemarkId::OperandOrder, "store this operand with k as its last dimension"}});
     else if (constraints.allows("copy-async", plan, site.op, missed))
       return routeOf(engine);
   }
@@ -47,9 +52,13 @@ static Route chooseRoute(const ReadSite &site, std::optional<Route> wanted, Plan
 }
 
 void chooseReadRoutes(Plan &plan, const Constraints &constraints) {
-  for (auto [number, site] : llvm::enumerate(plan.sites->reads))
-    plan.reads.push_back(
-        {chooseRoute(site, constraints.read(number).getRoute(), plan, constraints)});
+  for (auto [number, site] : llvm::enumerate(plan.sites->reads)) {
+    ReadAttr wanted = constraints.read(number);
+    // Only one route has the field `ring`.
+    std::optional<Route> route =
+        wanted.getRing() ? wanted.getRoute().value_or(Route::Shared) : wanted.getRoute();
+    plan.reads.push_back({chooseRoute(site, route, plan, constraints)});
+  }
   plan.writes.resize(plan.sites->writes.size());
 }
 

@@ -46,6 +46,7 @@ static void forEachEnding(Plan begun, unsigned usualWarps, const Constraints &co
       shared.estimate(plan);
       SmallVector<Plan, 2> variants{std::move(plan)};
       fork(variants, constraints, chooseOverlaps);
+      fork(variants, constraints, chooseGroups);
       for (Plan &variant : variants)
         weighWithFallbacks(std::move(variant), [&](Plan &one) {
           one.estimate.registers = registers.estimate(one);

@@ -101,6 +101,7 @@ private:
   StagedTile &note(OpOperand *use, Value stored, Operation *reader, bool isTransposed = false) {
     stagedUses.insert(use);
     StagedTile &tile = staging[stored];
+    tile.isTransposed |= isTransposed;
     // A part may need a narrower swizzle than the whole, which pads more.
     SmallVector<int64_t> sizes(shapeOf(stored).getSizes());
     if (isTransposed)

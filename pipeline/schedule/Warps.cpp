@@ -34,7 +34,7 @@ static bool chainsFewRows(const Sites &sites) {
     auto op = dyn_cast<MmaOp>(product);
     return op && llvm::any_of(sites.chip().matrixInstructions, [&](const MatrixInstruction &one) {
              return shapeOf(op).elements() / op.getType().getShape().back() < one.m &&
-                    takesTypesOf(op, one, op.getStretch());
+                    takesTypesOf(op, one, op.getDepthFor(one));
            });
   };
   return llvm::all_of(sites.products, hasFewRows) &&

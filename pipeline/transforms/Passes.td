@@ -121,7 +121,7 @@ def ExpandMath : KernelPass<"expand-math"> {
 def CopyAsync : TileKernelPass<"copy-async"> {
   let summary = "Turns each read whose route is `threads` or `tensor` into an asynchronous copy";
   let description = [{
-    `threads` is `cp.async`, and `tensor` is TMA. The copy is awaited at once; `pipeline-loops` moves it
+    `threads` is `cp.async` or a load to LDS, and `tensor` is TMA. The copy is awaited at once; `pipeline-loops` moves it
     earlier. A row that the producer is to bring gets a buffer here, which threads read at its first use.
 
     ```mlir

@@ -1,4 +1,5 @@
 // The barriers of a warp, a part of a block, a block and a cluster.
+#include "pipeline/ir/Annotations.h"
 #include "simulator/models/Models.h"
 #include "targets/amd/Waits.h"
 #include "targets/nvidia/hopper/Hopper.h"
@@ -135,6 +136,20 @@ void signalBarrier(ROCDL::BarrierSignalOp op, Call &call) {
       block.state<SplitBarrier>().arrive(call.thread, block.threads.size());
 }
 
+/// s_barrier counts waves, wherever in the code they are.
+void meetAnywhere(ROCDL::SBarrierOp, Call &call) {
+  Thread &thread = call.thread;
+  thread.together(thread.machine().chip.warpSize, [](ArrayRef<Call *>) {});
+  Meeting::wait(thread,
+                *thread.block.state<SplitBarrier>().arrive(thread, thread.block.threads.size()));
+}
+
+/// In any other kernel, threads at different barriers are a mistake that gpu.barrier forbids.
+bool isStaggered(Operation *op) {
+  ScheduleAttr schedule = attr::schedule.on(op->getParentOfType<LLVM::LLVMFuncOp>());
+  return schedule && !schedule.getRoles().empty() && schedule.getRoles()[0].getGroups() > 1;
+}
+
 /// Only one launch is simulated, so none follows that could start.
 void orderLaunches(NVVM::GriddepcontrolOp op, Call &call) {
   call.thread.hasAwaitedEarlierLaunch |= op.getKind() == NVVM::GridDepActionKind::wait;
@@ -148,7 +163,9 @@ void moveRegisters(NVVM::SetMaxRegisterOp, Call &call) {
 } // namespace
 
 Model findBarrierModel(Operation *op) {
-  // AMD's waits matter only in the final assembly, where LLVM has added its own.
+  if (isa<ROCDL::SBarrierOp>(op) && isStaggered(op))
+    return chooseModel(op, meetAnywhere);
+  // These of AMD's waits matter only in the final assembly, where LLVM has added its own.
   if (auto text = dyn_cast<LLVM::InlineAsmOp>(op))
     return text.getAsmString() == amd::storeWaitOfRdna3 ? chooseModel(op, ignore<LLVM::InlineAsmOp>)
                                                         : nullptr;
@@ -157,8 +174,8 @@ Model findBarrierModel(Operation *op) {
       named<NVVM::BarrierArriveOp>, arriveInCluster, fenceInitialisations, arriveRelaxed,
       waitForOthers<NVVM::ClusterWaitOp>, syncBlock<ROCDL::SBarrierOp>, signalBarrier,
       waitForOthers<ROCDL::BarrierWaitOp>, ignore<LLVM::FenceOp>, syncWarp, moveRegisters,
-      orderLaunches, ignore<ROCDL::SWaitcntOp>, ignore<ROCDL::WaitLoadcntOp>,
-      ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
+      orderLaunches, ignore<ROCDL::SetPrioOp>, ignore<ROCDL::SchedBarrier>,
+      ignore<ROCDL::WaitLoadcntOp>, ignore<ROCDL::WaitStorecntOp>, ignore<ROCDL::WaitDscntOp>);
 }
 
 } // namespace mlir::tile::sim

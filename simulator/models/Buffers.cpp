@@ -2,6 +2,7 @@
 //
 // Bounds are checked a word at a time. A word that is not wholly inside reads as zero, and is not
 // written.
+#include "simulator/models/Copies.h"
 #include "simulator/models/Models.h"
 
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -54,10 +55,41 @@ void storeBuffer(ROCDL::RawPtrBufferStoreOp op, Call &call) {
   });
 }
 
+/// All lanes take their place in LDS from one scalar register, and the immediate moves both ends.
+void loadToLds(ROCDL::RawPtrBufferLoadLdsOp op, Call &call) {
+  constexpr uint32_t word = 4;
+  Thread &thread = call.thread;
+  auto bytes = uint32_t(call[op.getSize()]);
+  requireModelled(call, bytes == word || bytes == 4 * word, "this size");
+  thread.withActiveLanes([&](ArrayRef<Call *> lanes) {
+    for (Call *other : llvm::make_filter_range(lanes, std::identity()))
+      if ((*other)[op.getLdsPtr()] != call[op.getLdsPtr()])
+        throw Fault(op, "divergent warp: {0} and {1} name different places in LDS for one load",
+                    thread.name(), other->thread.name());
+  });
+  auto [base, size] = thread.state<Descriptors>().made.at(call[op.getRsrc()]);
+  uint64_t immediate = call[op.getOffset()], offset = call[op.getVoffset()] + immediate,
+           uniform = call[op.getSoffset()];
+  uint64_t checked = offset + (thread.machine().readings.checksUniformOffset ? uniform : 0);
+  uint64_t inside =
+      std::min<uint64_t>(bytes, llvm::alignDown(size - std::min(size, checked), word));
+  Copies &copies = thread.state<Copies>();
+  copies.start(call, base + uniform + offset,
+               call[op.getLdsPtr()] + immediate + thread.lane() * bytes, bytes, inside, word);
+  copies.commit();
+}
+
+/// Accesses to global memory finish in order. Only the loads to LDS are counted here: any other may
+/// be gone from the final code, where LLVM also adds the waits for registers.
+void awaitCounters(ROCDL::SWaitcntOp op, Call &call) {
+  uint32_t bits = op.getBitfield(), left = bits % 16 + (bits >> 14) * 16;
+  call.thread.state<Copies>().await(call.thread, left);
+}
+
 } // namespace
 
 Model findBufferModel(Operation *op) {
-  return chooseModel(op, makeDescriptor, loadBuffer, storeBuffer);
+  return chooseModel(op, makeDescriptor, loadBuffer, storeBuffer, loadToLds, awaitCounters);
 }
 
 } // namespace mlir::tile::sim

@@ -82,24 +82,36 @@ static void swizzle(ROCDL::DsSwizzleOp op, Call &call) {
   });
 }
 
+static void readFirstLane(ROCDL::ReadfirstlaneOp op, Call &call) {
+  requireModelled(call, op.getType().isInteger(32), "this type");
+  call.thread.withActiveLanes([&](ArrayRef<Call *> lanes) {
+    auto active = llvm::make_filter_range(lanes, std::identity());
+    for (Call *own : active)
+      own->give((**active.begin())[op.getSrc()]);
+  });
+}
+
 /// The lanes of a row each fetch four halves, and together a 4x16 matrix. Each gets a column of it.
+/// All of the wave must be active.
 static void readTransposed(ROCDL::ds_read_tr16_b64 op, Call &call) {
   constexpr unsigned bytes = 8;
   uint64_t address = call[op.getPtr()];
   count(call, /*isShared=*/true, address, bytes, bytes);
   std::memcpy(call.result(), call.thread.touch(true, address, bytes, bytes, false), bytes);
-  call.thread.together(rowSize, [](ArrayRef<Call *> lanes) {
-    std::array<uint16_t, 4 * rowSize> matrix{};
-    for (auto [lane, own] : llvm::enumerate(lanes))
-      std::memcpy(&matrix[4 * lane], own->result(), bytes);
-    for (auto [lane, own] : llvm::enumerate(lanes))
-      for (unsigned row = 0; row < 4; ++row)
-        write(own->result(), matrix[row * rowSize + lane], row);
+  call.thread.together(call.thread.machine().chip.warpSize, [](ArrayRef<Call *> wave) {
+    for (; !wave.empty(); wave = wave.drop_front(rowSize)) {
+      std::array<uint16_t, 4 * rowSize> matrix{};
+      for (auto [lane, own] : llvm::enumerate(wave.take_front(rowSize)))
+        std::memcpy(&matrix[4 * lane], own->result(), bytes);
+      for (auto [lane, own] : llvm::enumerate(wave.take_front(rowSize)))
+        for (unsigned row = 0; row < 4; ++row)
+          write(own->result(), matrix[row * rowSize + lane], row);
+    }
   });
 }
 
 Model findLaneModel(Operation *op) {
-  return chooseModel(op, shuffle, permute, moveInRows, swizzle, readTransposed);
+  return chooseModel(op, shuffle, permute, moveInRows, swizzle, readFirstLane, readTransposed);
 }
 
 } // namespace mlir::tile::sim

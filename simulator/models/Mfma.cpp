@@ -2,6 +2,7 @@
 #include "simulator/models/Habits.h"
 #include "simulator/models/Models.h"
 
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/Support/Regex.h"
 
 namespace mlir::tile::sim {
@@ -38,9 +39,64 @@ struct Mfma {
   unsigned size, depth;
   ElementReader reader;
 };
+
+/// gfx950's product of 16 x 128 by 128 x 16, as AMD's emulator rocjitsu has it. The four lanes of a
+/// row take turns at 16 bytes of it, and each has the scale of one quarter of it.
+class ScaledMfma {
+public:
+  explicit ScaledMfma(Builder b)
+      : readers{ElementReader(b.getType<Float8E4M3FNType>()),
+                ElementReader(b.getType<Float8E5M2Type>()),
+                ElementReader(b.getType<Float4E2M1FNType>())} {}
+
+  void operator()(Call &call) const {
+    for (unsigned side : {0, 1})
+      requireModelled(call, llvm::is_contained({0, 1, fp4}, formatOf(call, side)),
+                      "floats of 6 bits");
+    call.thread.together(mfmaLanes, [&](ArrayRef<Call *> lanes) { multiply(lanes); });
+  }
+
+private:
+  static constexpr unsigned size = 16, depth = 128, stretch = 32;
+  static constexpr int fp4 = 4;
+
+  static int formatOf(const Call &call, unsigned side) { return read<int>(call.operand(3 + side)); }
+
+  double elementOf(ArrayRef<Call *> lanes, unsigned side, unsigned row, unsigned k) const {
+    int format = formatOf(*lanes[0], side);
+    unsigned run = format == fp4 ? 32 : 16, runs = mfmaLanes / size;
+    const std::byte *words = lanes[k / run % runs * size + row]->operand(side);
+    unsigned place = k / run / runs * run + k % run;
+    std::byte nibble = words[place / 2] >> 4 * (place % 2) & std::byte{0xF};
+    double value = format == fp4 ? readers[2](&nibble, 0) : readers[format](words, place);
+
+    const Call &holder = *lanes[k / stretch * size + row];
+    auto exponent =
+        read<uint8_t>(holder.operand(6 + 2 * side), read<unsigned>(holder.operand(5 + 2 * side)));
+    return exponent == 0xFF ? NAN : std::ldexp(value, exponent - 127);
+  }
+
+  void multiply(ArrayRef<Call *> lanes) const {
+    Product product(size, size, depth, readers[0], Adder());
+    for (unsigned row = 0; row < size; ++row)
+      for (unsigned k = 0; k < depth; ++k) {
+        product.setA(row, k, elementOf(lanes, 0, row, k));
+        product.setB(k, row, elementOf(lanes, 1, row, k));
+      }
+    for (auto [lane, own] : llvm::enumerate(lanes))
+      for (unsigned i = 0; i < 4; ++i)
+        write(own->result(),
+              product.addTo(read<uint32_t>(own->operand(2U), i), lane / size * 4 + i, lane % size),
+              i);
+  }
+
+  std::array<ElementReader, 3> readers;
+};
 } // namespace
 
 Model findMfmaModel(Operation *op) {
+  if (isa<ROCDL::mfma_scale_f32_16x16x128_f8f6f4>(op))
+    return ScaledMfma(Builder(op));
   static const llvm::Regex form(
       R"(^rocdl\.mfma\.[fi][36][24]\.(16x16|32x32)x([0-9]+)\.?(f16|bf16|bf16\.1k|x?f32|f64|i8|fp8\.fp8|bf8\.bf8)$)");
   SmallVector<StringRef> parts;

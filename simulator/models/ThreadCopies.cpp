@@ -1,4 +1,5 @@
-// cp.async. A copy reads and lands only at the wait that covers it.
+// cp.async.
+#include "simulator/models/Copies.h"
 #include "simulator/models/Mbarrier.h"
 #include "simulator/models/Models.h"
 
@@ -7,55 +8,19 @@
 namespace mlir::tile::sim {
 namespace {
 
-struct Copies : State {
-  explicit Copies(Thread &thread) : open{thread.block.cluster.newActor(), 1} {}
-
-  void landUpTo(uint32_t time) {
-    for (; !inFlight.empty() && inFlight[0].time <= time; inFlight.pop_front()) {
-      const Copy &copy = inFlight[0];
-      std::fill(std::copy_n(copy.source, copy.readSize, copy.target), copy.target + copy.size,
-                std::byte{0});
-    }
-  }
-
-  struct Copy {
-    uint32_t time, size, readSize;
-    std::byte *target;
-    const std::byte *source;
-  };
-  Moment open;
-  std::deque<Copy> inFlight;
-  std::deque<uint32_t> groups; ///< When each ended that no wait has covered.
-};
-
 void copy(NVVM::CpAsyncOp op, Call &call) {
   Thread &thread = call.thread;
-  Copies &copies = thread.state<Copies>();
   uint32_t size = op.getSize(), readSize = op.getCpSize() ? call[op.getCpSize()] : size;
   if (readSize > size)
     throw Fault(op, "out of bounds: {0} reads {1} bytes for a copy of {2}", thread.name(), readSize,
                 size);
-  uint64_t source = call[op.getSrc()], target = call[op.getDst()];
-  count(call, false, source, size, readSize);
-  count(call, true, target, size, size);
-  Access writing{op, &thread, copies.open, Access::Kind::Background, true}, reading = writing;
-  reading.writes = false;
-  copies.inFlight.push_back(
-      {copies.open.time, size, readSize, thread.touch(writing, true, target, size, size),
-       readSize ? thread.touch(reading, false, source, readSize, size) : nullptr});
+  thread.state<Copies>().start(call, call[op.getSrc()], call[op.getDst()], size, readSize, size);
 }
 
-void commitCopies(NVVM::CpAsyncCommitGroupOp, Call &call) {
-  Copies &copies = call.thread.state<Copies>();
-  copies.groups.push_back(copies.open.time++);
-}
+void commitCopies(NVVM::CpAsyncCommitGroupOp, Call &call) { call.thread.state<Copies>().commit(); }
 
 void awaitCopies(NVVM::CpAsyncWaitGroupOp op, Call &call) {
-  Copies &copies = call.thread.state<Copies>();
-  for (; copies.groups.size() > op.getN(); copies.groups.pop_front()) {
-    copies.landUpTo(copies.groups[0]);
-    call.thread.clock.advanceTo({copies.open.actor, copies.groups[0]});
-  }
+  call.thread.state<Copies>().await(call.thread, op.getN());
 }
 
 /// The barrier's phase cannot end before all the copies that this thread has started.

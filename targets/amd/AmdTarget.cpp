@@ -4,6 +4,8 @@
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/amd/CodeObject.h"
+#include "targets/amd/Copies.h"
+#include "targets/amd/Descriptors.h"
 #include "targets/amd/Immediates.h"
 #include "targets/amd/Instructions.h"
 #include "targets/amd/Link.h"
@@ -16,6 +18,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/Scalar/LICM.h"
@@ -48,11 +52,26 @@ void fenceNarrowings(llvm::Module &module) {
       }
 }
 
+/// A scale is the low byte of its word. But LLVM takes two words of zero to mean no scales, and the
+/// chip reads a small constant as a float. So a constant gets a high bit.
+void lengthenScales(llvm::Module &module) {
+  constexpr unsigned leftScale = 6, rightScale = 8, highBit = 0x100;
+  for (llvm::Function &function : module)
+    if (function.getIntrinsicID() == llvm::Intrinsic::amdgcn_mfma_scale_f32_16x16x128_f8f6f4)
+      for (llvm::User *call : function.users())
+        for (unsigned operand : {leftScale, rightScale})
+          if (auto *word = dyn_cast<llvm::ConstantInt>(call->getOperand(operand)))
+            call->setOperand(operand,
+                             llvm::ConstantInt::get(word->getType(), word->getValue() | highBit));
+}
+
 void aroundOptimizer(llvm::Module &module, function_ref<void()> optimize) {
   // LLVM's default, version 6, needs HIP 6.3 and adds nothing that tilec uses.
   module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", 500);
   amd::keepImmediates(module, optimize);
+  amd::carryDescriptors(module);
   fenceNarrowings(module);
+  lengthenScales(module);
 }
 
 class AmdTarget : public Target {
@@ -60,10 +79,12 @@ public:
   explicit AmdTarget(const amd::Row &row) : Target(row.chip), row(row) {}
 
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override {
-    auto load = dyn_cast<LoadSharedOp>(op);
-    return load && chip.sharedReads == SharedReads::Transposing && amd::loadTransposed(load, d)
-               ? std::optional(success())
-               : std::nullopt;
+    if (auto load = dyn_cast<LoadSharedOp>(op);
+        load && chip.sharedReads == SharedReads::Transposing && amd::loadTransposed(load, d))
+      return success();
+    if (row.isa == amd::Isa::Cdna && amd::computeInPairs(op, d))
+      return success();
+    return chip.copyEngines.empty() ? std::nullopt : amd::distributeCopies(op, d);
   }
 
   Value swapLanes(ImplicitLocOpBuilder &builder, Value word, unsigned bit) const override {
@@ -72,9 +93,9 @@ public:
   }
 
   SmallVector<Value> multiply(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
-                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
+                              const Fragments &operands) const override {
     ArithBuilder b(builder.getLoc(), builder);
-    return amd::issueMatrix(b, row, instruction, lhs, rhs, acc);
+    return amd::issueMatrix(b, row, instruction, operands);
   }
 
   void accessNear(Operation *access, const NearAddress &address) const override {
@@ -95,7 +116,10 @@ public:
     context.loadDialect<ROCDL::ROCDLDialect>();
   }
   StringRef objectExtension() const override { return "hsaco"; }
-  SmallVector<PassStep> pipeline() const override { return plainPipeline(chip, "lower-to-rocdl"); }
+  SmallVector<PassStep> pipeline() const override {
+    return chip.copyEngines.empty() ? plainPipeline(chip, "lower-to-rocdl")
+                                    : plainPipeline(chip, "lower-to-rocdl", {"stagger-warps"});
+  }
 
   runtime::Requirements requirements(ModuleOp) const override {
     return {.api = "hip", .apiVersion = row.hip.str(), .architecture = chip.name.str()};

@@ -1,6 +1,6 @@
-// The fragments agree with AMD's matrix instruction calculator, which does not cover gfx950. The
-// descriptors' flags are those of upstream's amdgpu dialect, and the cache bits are as LLVM's
-// buffer intrinsics document them.
+// The fragments agree with AMD's matrix instruction calculator, and gfx950's with AMD's emulator
+// rocjitsu. The descriptors' flags are those of upstream's amdgpu dialect, and the cache bits are
+// as LLVM's buffer intrinsics document them.
 
 #include "targets/amd/Chips.h"
 
@@ -56,6 +56,9 @@ static Instructions cdna(int generation) {
   constexpr StringLiteral f16 = "mfma.f32.16x16x16f16", bf16 = "mfma.f32.16x16x16bf16.1k";
   constexpr StringLiteral deepF16 = "mfma.f32.16x16x32.f16", deepBf16 = "mfma.f32.16x16x32.bf16";
   constexpr StringLiteral fp8 = "mfma.f32.16x16x32.fp8.fp8", bf8 = "mfma.f32.16x16x32.bf8.bf8";
+  auto scaled = [](unsigned format) {
+    return Encoding{.op = "mfma.scale.f32.16x16x128.f8f6f4", .format = format};
+  };
   std::vector<Entry> entries;
   if (generation >= 4)
     entries = {{deepF16, "f16", 32},
@@ -63,6 +66,9 @@ static Instructions cdna(int generation) {
                {deepBf16, "bf16", 32},
                {"mfma.f32.16x16x32.bf16+chained", "bf16", 32, {deepBf16}, /*isChained=*/true},
                {"mfma.i32.16x16x64.i8", "i8", 64},
+               {"mfma.scale.f32.16x16x128.fp8", "f8E4M3FN", 128, scaled(0)},
+               {"mfma.scale.f32.16x16x128.bf8", "f8E5M2", 128, scaled(1)},
+               {"mfma.scale.f32.16x16x128.fp4", "f4E2M1FN", 128, scaled(4)},
                {fp8, "f8E4M3FN", 32},
                {bf8, "f8E5M2", 32}};
   else
@@ -79,10 +85,16 @@ static Instructions cdna(int generation) {
                       Entry{mfmaF32, "f32", 4}, Entry{"mfma.f64.16x16x4f64", "f64", 4});
   Instructions made;
   for (const Entry &entry : entries) {
-    Fragment a = fragment(6, entry.k, entry.isChained ? 4 : entry.k / 4);
-    bool takesHalves = entry.encoding.op == f16 || entry.encoding.op == bf16;
-    Fragment c = fragment(6, size, entry.operand == "f64" ? 1 : 4);
-    made.add(entry, a, c).flushesSubnormals = generation == 2 && takesHalves;
+    // No run is over 16 bytes, so a lane has two of f8 for the deepest instruction.
+    int64_t run = entry.isChained
+                      ? 4
+                      : std::min<int64_t>(entry.k / 4, entry.operand.starts_with("f4") ? 32 : 16);
+    MatrixInstruction &one = made.add(entry, fragment(6, entry.k, run),
+                                      fragment(6, size, entry.operand == "f64" ? 1 : 4));
+    one.flushesSubnormals =
+        generation == 2 && (entry.encoding.op == f16 || entry.encoding.op == bf16);
+    if (entry.encoding.format)
+      one.scaleStretch = 32, one.scales = fragment(6, entry.k / one.scaleStretch, 1);
   }
   return made;
 }
@@ -116,11 +128,13 @@ static std::vector<Row> makeRows() {
     int64_t mostImmediate;
     std::array<uint32_t, 3> cacheBits;
     Instructions instructions;
-    bool transposes = false;
+    SharedReads sharedReads = SharedReads::Plain;
+    std::vector<Engine> copyEngines = {};
   };
   const Generation cdna2{Cdna, 64, 32, 1, 4095, {0, 2, 1}, cdna(2)},
       cdna3{Cdna, 64, 32, 8, 4095, {0, 2, 16}, cdna(3)},
-      cdna4{Cdna, 160, 64, 8, 4095, {0, 2, 16}, cdna(4), /*transposes=*/true},
+      cdna4{
+          Cdna, 160, 64, 8, 4095, {0, 2, 16}, cdna(4), SharedReads::Transposing, {Engine::Threads}},
       rdna3{Rdna3, 64, 32, 1, 4095, {0, 2, 1}, rdna(3)},
       rdna4{Rdna4, 64, 32, 1, 0x7FFFFF, {0, 1, 16}, rdna(4)};
   const struct {
@@ -160,8 +174,11 @@ static std::vector<Row> makeRows() {
           .nearImmediates = ImmediateRange{0, row.mostImmediate},
           .chiplets = row.chiplets,
           .readsFirstLane = true,
-          .sharedReads = row.transposes ? SharedReads::Transposing : SharedReads::Plain,
+          .comparesThree = true,
+          .sharedReads = row.sharedReads,
           .pairedMath = PairedMath::F16,
+          .copyEngines = row.copyEngines,
+          .threadCopies = {"loads to LDS", /*areByWarps=*/true},
           .assemblyConstraints = "vsan",
           .dialects = {"amdgpu", "llvm", "rocdl"},
           .matrixInstructions = row.instructions.all},

@@ -22,6 +22,8 @@ struct Encoding {
   StringRef op;             ///< In the ROCDL dialect.
   unsigned repeats = 1;     ///< How many of that op share the operands' k.
   bool widensToF16 = false; ///< Whether the operands are f8, and the op takes f16.
+  /// For the op that applies scales, and takes any small floats: its code for the operands' type.
+  std::optional<unsigned> format = std::nullopt;
 };
 
 struct Row {

@@ -5,6 +5,8 @@
 #include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
+#include "targets/amd/CopyWaits.h"
+#include "targets/amd/Descriptors.h"
 
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/IR/Matchers.h"
@@ -16,15 +18,24 @@ void accessBuffer(Operation *access, const NearAddress &address, const BufferFor
   // make that wrap, so it is out of bounds whether or not the check counts the uniform one.
   constexpr int64_t bufferBytes = int64_t{1} << 31;
   ArithBuilder b(access);
-  auto load = dyn_cast<simt::LoadOp>(access);
-  Value mask = load ? load.getMask() : cast<simt::StoreOp>(access).getMask();
+  Value mask = simt::maskOf(access);
   Value lane = mask ? b.select(mask, address.lane, bufferBytes) : address.lane;
-  // LLVM takes the outermost addition that cannot wrap for the immediate.
-  lane = b.addExactly(lane, address.immediate);
+  int64_t bytes = !mask && address.startsAtTile ? unboundedBytes : bufferBytes;
   Value descriptor = ROCDL::MakeBufferRsrcOp::create(
       b, LLVM::LLVMPointerType::get(b.getContext(), 8), address.base, b.constant(b.getI16Type(), 0),
-      b.constant(b.getI64Type(), bufferBytes), b.i32(format.descriptorFlags));
+      b.constant(b.getI64Type(), bytes), b.i32(format.descriptorFlags));
   Value cache = b.i32(format.cacheBits.at(getInteger(access, attr::cache).value_or(0)));
+  if (auto copy = dyn_cast<simt::CopyOp>(access)) {
+    // An immediate would move the target too.
+    ROCDL::RawPtrBufferLoadLdsOp::create(b, descriptor, copy.getTarget(), b.i32(copy.getBytes()),
+                                         lane, b.add(address.uniform, address.immediate), b.i32(0),
+                                         cache, {}, {}, {})
+        ->setAttr(countedCopy, b.getUnitAttr());
+    return access->erase();
+  }
+  // LLVM takes the outermost addition that cannot wrap for the immediate.
+  lane = b.addExactly(lane, address.immediate);
+  auto load = dyn_cast<simt::LoadOp>(access);
   if (!load) {
     ROCDL::RawPtrBufferStoreOp::create(
         b, bundle(b, b.getLoc(), cast<simt::StoreOp>(access).getWords()), descriptor, lane,
@@ -85,6 +96,41 @@ bool loadTransposed(LoadSharedOp op, Distributor &d) {
     Value words = LLVM::BitcastOp::create(b, VectorType::get(2, b.getI32Type()), four);
     tile.scatter(first, group,
                  fromWords(b, unbundle(b, b.getLoc(), words), op.getType().getElementType()));
+  }
+  return true;
+}
+
+/// Whether a thread's neighbours in a row of `tile` are in neighbouring registers.
+static bool liesAsSums(Value tile, Distributor &d) {
+  const Layout &layout = d.layoutOf(tile);
+  const TileShape &shape = layout.shape();
+  return shape.rank() >= 2 &&
+         layout.registerBits() & shape.evenBits() & shape.mask(shape.rank() - 1) & 1 &&
+         llvm::any_of(d.target.chip.matrixInstructions, [&](const MatrixInstruction &one) {
+           return one.c.laneMap(shape).getImages() == layout.lanes();
+         });
+}
+
+bool computeInPairs(Operation *op, Distributor &d) {
+  // These instructions take no literal, and a pair could not fuse with ops on single elements.
+  if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) ||
+      !getElementTypeOrSelf(op->getResult(0)).isF32() ||
+      bitEnumContainsAny(cast<arith::ArithFastMathInterface>(op).getFastMathFlagsAttr().getValue(),
+                         arith::FastMathFlags::contract) ||
+      llvm::any_of(op->getOperands(), [](Value x) { return matchPattern(x, m_Constant()); }) ||
+      !liesAsSums(op->getResult(0), d))
+    return false;
+  ArithBuilder &b = d.b;
+  Registers &result = d[op->getResult(0)];
+  LinearMap pair(Bits{1});
+  for (Bits first : result.layout.registers(pair.reach())) {
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value tile) {
+      return bundle(b, b.getLoc(), d[tile].gather(first, pair));
+    });
+    Value both = isa<arith::MulFOp>(op)   ? Value(LLVM::FMulOp::create(b, operands[0], operands[1]))
+                 : isa<arith::AddFOp>(op) ? Value(LLVM::FAddOp::create(b, operands[0], operands[1]))
+                                          : LLVM::FSubOp::create(b, operands[0], operands[1]);
+    result.scatter(first, pair, unbundle(b, b.getLoc(), both));
   }
   return true;
 }

@@ -3,6 +3,9 @@
 #include "targets/Pairs.h"
 #include "targets/Targets.h"
 #include "targets/amd/Chips.h"
+#include "targets/amd/Copies.h"
+#include "targets/amd/CopyWaits.h"
+#include "targets/amd/Products.h"
 #include "targets/amd/Waits.h"
 #include "targets/llvm/Lowering.h"
 #include "targets/llvm/Shuffles.h"
@@ -78,10 +81,14 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
     vendor.addPass(createConvertAMDGPUToROCDLPass({target->chip.name.str()}));
     if (uses(module, "amdgpu") && failed(runPipeline(vendor, module)))
       return signalPassFailure();
+    if (row->isa == amd::Isa::Cdna)
+      amd::awaitPrefetches(module);
+    amd::copyThroughRegisters(module, target->chip.warpSize);
     Builder b(module);
     for (auto kernel : module.getOps<func::FuncOp>()) {
       if (failed(blockOf(kernel)))
         return signalPassFailure();
+      amd::countCopies(kernel);
       passStateByReference(kernel);
       unsigned threads = threadsOf(kernel);
       kernel->setAttr("rocdl.kernel", b.getUnitAttr());
@@ -98,6 +105,7 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
     });
     expandShuffles(module, permuteLanes);
     expandPairs(module);
+    amd::packNibbles(module);
     module.walk([&](Operation *op) {
       if (isa<gpu::BlockDimOp, gpu::GridDimOp>(op))
         readExtent(op);
@@ -115,6 +123,7 @@ struct LowerToRocdlPass : impl::LowerToRocdlBase<LowerToRocdlPass> {
     if (failed(lowerToLlvm(module, {"agent", simt::privateSpace, addPatterns})))
       return signalPassFailure();
     amd::insertWaits(module, row->isa);
+    llvm::for_each(module.getOps<LLVM::LLVMFuncOp>(), amd::hideCopies);
   }
 };
 } // namespace

@@ -1,6 +1,10 @@
 #include "targets/amd/Waits.h"
 
+#include "pipeline/ir/Simt.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::tile::amd {
 
@@ -24,6 +28,35 @@ static void awaitAccesses(ImplicitLocOpBuilder &b, Isa generation, bool globalTo
     }
     ROCDL::WaitDscntOp::create(b, 0);
   }
+}
+
+void awaitLoads(ImplicitLocOpBuilder &&b, uint64_t left) {
+  // The count has its low four bits and its high two at either end, around the other counters.
+  constexpr uint64_t most = 62, otherCounters = 0x0F70;
+  left = std::min(left, most);
+  ROCDL::SWaitcntOp::create(b, left % 16 | otherCounters | left / 16 << 14);
+}
+
+static bool isPrefetched(Value next) {
+  while (auto element = next.getDefiningOp<LLVM::ExtractElementOp>())
+    next = element.getVector();
+  return next.getDefiningOp<ROCDL::RawPtrBufferLoadOp>();
+}
+
+void awaitPrefetches(ModuleOp module) {
+  module.walk([](scf::ForOp loop) {
+    auto effects = llvm::make_filter_range(loop.getOps(),
+                                           [](Operation &op) { return !isMemoryEffectFree(&op); });
+    if (!llvm::hasNItemsOrMore(effects, 2) || !isa<gpu::BarrierOp>(*effects.begin()) ||
+        !isa<simt::StoreOp>(*std::next(effects.begin())))
+      return;
+    // With a longer lead, a tile passes from one of the loop's arguments to another.
+    ValueRange carried = loop.getYieldedValues();
+    if (llvm::any_of(carried, isPrefetched) &&
+        llvm::none_of(carried, llvm::IsaPred<BlockArgument>) &&
+        loop.getOps<ROCDL::RawPtrBufferStoreOp>().empty() && loop.getOps<simt::AwaitOp>().empty())
+      awaitLoads({loop.getLoc(), &*effects.begin()}, 0);
+  });
 }
 
 /// amdgpu.lds_barrier marks its fences so.

@@ -26,13 +26,33 @@ static std::vector<MatrixInstruction> nvidia() {
   using enum Issuer;
   Fragment sums = fragment({1, -8}, {2, 4, -1, -2, -4});
   Fragment deep = fragment({1, 2, -8, 4}, {8, 16, -1, -2, -4});
-  return {{"cooperative.16x8x16.f16+wide", Warp, "f16", "f32", 16, 32, 32, deep,
-           fragment({-1, -2, -4, 2, 4}, {-8, -16, 1, 8, 16}),
-           fragment({1, -8, 2, 4}, {8, 16, -1, -2, -4})},
-          {"cooperative.16x8x16.f16+twice", Warp, "f16", "f32", 16, 8, 32, deep,
-           fragment({-1, -2, -4}, {-8, -16, 1, 2, 4}), sums},
-          {"cooperative.16x8x16.f16", Warp, "f16", "f32", 16, 8, 16,
-           fragment({1, 8, -8}, {2, 4, -1, -2, -4}), fragment({-1, -8}, {-2, -4, 1, 2, 4}), sums},
+  constexpr StringLiteral native = "cooperative.16x8x16.f16";
+  MatrixInstruction wide{"cooperative.16x8x16.f16+wide",
+                         Warp,
+                         "f16",
+                         "f32",
+                         16,
+                         32,
+                         32,
+                         deep,
+                         fragment({-1, -2, -4, 2, 4}, {-8, -16, 1, 8, 16}),
+                         fragment({1, -8, 2, 4}, {8, 16, -1, -2, -4})};
+  MatrixInstruction twice{"cooperative.16x8x16.f16+twice",
+                          Warp,
+                          "f16",
+                          "f32",
+                          16,
+                          8,
+                          32,
+                          deep,
+                          fragment({-1, -2, -4}, {-8, -16, 1, 2, 4}),
+                          sums};
+  wide.madeOf = twice.madeOf = native;
+  wide.stepsInFlight = 0.75; // Each of its eight parts needs only some of the operands.
+  return {wide,
+          twice,
+          {native, Warp, "f16", "f32", 16, 8, 16, fragment({1, 8, -8}, {2, 4, -1, -2, -4}),
+           fragment({-1, -8}, {-2, -4, 1, 2, 4}), sums},
           {"cooperative.16x8x32.i8", Warp, "i8", "i32", 16, 8, 32,
            fragment({1, 2, 16, -8}, {4, 8, -1, -2, -4}), fragment({-1, -2, -16}, {-4, -8, 1, 2, 4}),
            sums}};
@@ -78,10 +98,6 @@ ArrayRef<Profile> profiles() {
       {"vulkan-intel", "Intel Xe2 and later, on Vulkan", 0x8086, 16, 48, 128, 20, {intel()}},
       {"vulkan-lavapipe", "Mesa's lavapipe 26.2 and later", 0x10005, 8, 32, 32, 1, {lavapipe()}}};
   return rows;
-}
-
-const MatrixInstruction &nativeOf(const MatrixInstruction &instruction, const Target &target) {
-  return *target.findInstruction(instruction.name.split('+').first);
 }
 
 } // namespace mlir::tile::spv

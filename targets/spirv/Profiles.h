@@ -13,7 +13,4 @@ struct Profile {
 
 ArrayRef<Profile> profiles();
 
-/// The one that the device has, of which `instruction` is one or several.
-const MatrixInstruction &nativeOf(const MatrixInstruction &instruction, const Target &target);
-
 } // namespace mlir::tile::spv

@@ -164,9 +164,11 @@ public:
   const Target &forThreadKernels() const override { return portable; }
 
   SmallVector<Value> multiply(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
-                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override {
+                              const Fragments &operands) const override {
     ArithBuilder b(builder.getLoc(), builder);
-    return spv::issueMatrices(b, spv::nativeOf(instruction, *this), lhs, rhs, acc);
+    const MatrixInstruction &native =
+        instruction.madeOf.empty() ? instruction : *findInstruction(instruction.madeOf);
+    return spv::issueMatrices(b, native, operands.lhs, operands.rhs, operands.acc);
   }
 
   runtime::Requirements requirements(ModuleOp lowered) const override {

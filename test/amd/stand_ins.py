@@ -14,12 +14,13 @@ from harness import Failure
 # What tinygrad would run wrongly in silence, and no stand-in takes: the chips, the text, and why.
 REFUSED = [
     ("gfx942", r"^v_\w*(fp8|bf8)", "whose FNUZ formats tinygrad lacks"),
-    ("gfx9", r"^v_mfma\w* \S+ (\S+ )?a\[?\d", "with a factor in accumulation registers"),
+    ("gfx9", r"^v_mfma(?!_scale)\w* \S+ (\S+ )?a\[?\d", "with a factor in accumulation registers"),
     ("gfx9", r"^v_mfma\w*(_f64|xf32)", "whose factors tinygrad takes for f16"),
     ("gfx9", r"^v_\w+_sdwa .*(-v|\||clamp|UNUSED_SEXT)", "with modifiers that tinygrad ignores"),
     ("gfx9", r"^v_\w+16\w*_e32 .*v(12[89]|1[3-9]\d|2\d\d)\b", "with a register above v127"),
     ("gfx", r"^v_.* (mul|div):\d", "with an output modifier, which tinygrad ignores"),
 ]
+M0 = 124  # its number, as a scalar operand
 UNAIDED = "unaided"  # what a stand-in returns if it had tinygrad run the instruction as it is
 ACCESS_BYTES = dict(byte=1, short=2, dword=4, dwordx2=8, dwordx3=12, dwordx4=16)
 
@@ -94,6 +95,26 @@ def buffer_access(instruction, chip, assemble):
         if half:
             words = with_half(data(wave), words, shift)
         np.copyto(data(wave), words, where=active)
+
+    return run
+
+
+def word_to_lds(instruction, chip, assemble):
+    """tinygrad's load of a word to LDS reads address 0 for a lane that is out of range."""
+    lane_offset, resource, uniform = instruction.operands
+    (spare,) = spare_registers(instruction, 1)
+    whole = assemble(instruction.text)
+    load = assemble(f"buffer_load_dword v{spare}, {lane_offset}, {resource}, {uniform} offen")
+    lane_offset, resource = registers(lane_offset), registers(resource)
+
+    def run(wave):
+        if wave.active.all() and (lane_offset(wave)[0] < resource(wave)[2]).all():
+            whole(wave)
+            return UNAIDED
+        saved, start = wave.v[spare].copy(), int(wave.s[M0])
+        load(wave)
+        np.copyto(wave.lds[start : start + 256].view(np.uint32), wave.v[spare], where=wave.active)
+        wave.v[spare] = saved
 
     return run
 
@@ -263,6 +284,35 @@ def mfma_of_f16(instruction, chip, assemble):
     return run
 
 
+def scaled_mfma(instruction, chip, assemble):
+    """The product of 16 x 128 by 128 x 16. tinygrad lacks f4, and has one scale for all of k."""
+    result, a, b, addend, *scales = instruction.operands
+    if addend[0] not in "va" and addend != "0":
+        raise CannotRun(f"{instruction.name}, with a constant addend other than 0")
+    if re.search(r"op_sel\w*:\[(0,)?1", instruction.text):
+        raise CannotRun(f"{instruction.name}, with a scale that is not a word's low byte")
+    formats = instruction.modifier("cbsz"), instruction.modifier("blgp")
+    f4 = np.float64([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+    tables = {0: f8_values("f8E4M3FN"), 1: f8_values("f8E5M2"), 4: np.concatenate([f4, -f4])}
+    result, factors, scales = registers(result), [registers(a), registers(b)], [*map(registers, scales)]
+    addend = registers(addend) if addend != "0" else lambda wave: np.zeros((4, 64), np.uint32)
+
+    def matrix(words, scale, kind):
+        """Four lanes take turns at 16 bytes of a row, and each has the scale of a quarter of it."""
+        codes = by_lane(words, np.uint8).reshape(4, 16, -1, 16).transpose(1, 2, 0, 3)
+        codes = np.stack([codes & 15, codes >> 4], -1) if kind == 4 else codes
+        exponents = (np.broadcast_to(scale, 64) & 255).reshape(4, 16).T.astype(int)
+        powers = np.where(exponents == 255, np.nan, 2.0 ** (exponents - 127))
+        return tables[kind][codes].reshape(16, 128) * powers.repeat(32, 1)
+
+    def run(wave):
+        x, y = (matrix(f(wave), s(wave)[0], k) for f, s, k in zip(factors, scales, formats, strict=True))
+        sums = (x @ y.T).reshape(4, 4, 16).transpose(1, 0, 2).reshape(4, 64)
+        result(wave)[:] = np.float32(sums + addend(wave).view(np.float32)).view(np.uint32)
+
+    return run
+
+
 def program_counter(instruction, chip, assemble):
     """Saves the next instruction's address, jumps, or both: for constants, calls and returns."""
     operands = [registers(operand) for operand in instruction.operands]
@@ -341,6 +391,7 @@ def returning_atomic(instruction, chip, assemble):
 # The chips, the text of the instruction, and what makes its stand-in. The first match counts.
 STAND_INS = [
     ("gfx", r"buffer_(gl\d_inv|inv|wb)|global_(inv|wb)", lambda *_: nothing),
+    ("gfx950", r"buffer_load_dword .* offen lds$", word_to_lds),
     ("gfx9", r"buffer_(load|store)_dword(x2|x4)? ", lambda *_: None),
     ("gfx", r"buffer_", buffer_access),
     ("gfx", r"ds_swizzle_b32", swizzle),
@@ -349,6 +400,7 @@ STAND_INS = [
     ("gfx", r"v_\w+_dpp ", dpp),
     ("gfx1", r"v_wmma", wmma),
     ("gfx9", r"v_mfma_f32_16x16x(16|32)_?f16", mfma_of_f16),
+    ("gfx950", r"v_mfma_scale_f32_16x16x128", scaled_mfma),
     ("gfx", r"s_(get|set|swap)pc_b64", program_counter),
     ("gfx", r"ds_bpermute_b32", backward_permute),
     ("gfx", r"v_mul_hi_i32_i24_e", high_product_of_24_bits),

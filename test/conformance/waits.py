@@ -51,6 +51,7 @@ def decode(text, is_rdna):
     is_vector = bool(re.match("(buffer|global|flat|scratch)_(load|store|atomic)", name))
     if is_vector:
         gives = "_load" in name or ("_atomic" in name and re.search("glc|sc0|RETURN", operands))
+        gives = gives and not operands.endswith(" lds")
         queue = STORE if is_rdna and not gives else LOAD
     elif name.startswith("ds_"):
         gives, queue = re.search("read|load|rtn|permute|swizzle", name), LDS

@@ -55,6 +55,19 @@ PRODUCTS = {
     "scaled_and_rounded": Product(
         *[scaled(F4, "f8E5M2", scale=E4M3)] * 2, (32, 32, 64), exponents=((0, 1), (0, 1))
     ),
+    # gfx950 applies these scales in its instruction, whose k is 128.
+    **{
+        f"deep_scaled_{kind}_{o}": Product(scaled(kind), scaled(kind), (32, 64, 256), o)
+        for kind, o in [(E4M3, "kk"), (E4M3, "mn"), ("f8E5M2", "kk"), (F4, "kk"), (F4, "kn")]
+    },
+    "deep_scaled_few_rows": Product(scaled(E4M3, stretch=64), scaled(E4M3), (4, 32, 128)),
+    "deep_scaled_by_f32": Product(*[scaled(F4, scale="f32")] * 2, (16, 32, 128)),
+    "deep_scaled_by_f8": Product(*[scaled(F4, scale=E4M3, stretch=128)] * 2, (16, 32, 256)),
+    "deep_scaled_by_fma": Product(*[scaled(F4)] * 2, (16, 16, 128), hints=FMA),
+    "deep_scaled_huge": Product(
+        *[scaled(F4)] * 2, (16, 16, 128), exponents=((123, 125), (-124, -122))
+    ),
+    "deep_f4": Product(whole(F4), whole(F4), (32, 32, 128)),
     "scaled_by_fma": Product(scaled(E4M3), scaled(F4), (16, 16, 64), hints=FMA),
     # No sum is out of range, but one times the first scale would be.
     "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),

@@ -63,6 +63,11 @@ public:
   bool hasScales() const { return bool(scales); }
   Type element() const { return getElementTypeOrSelf(values); }
 
+  bool hasOnlyPowersOfTwo() const {
+    return !scales || bitWidthOf(scales.getType()) > 8 ||
+           isa<Float8E8M0FNUType>(getElementTypeOrSelf(scales));
+  }
+
   /// The longest runs along k that share a scale.
   int64_t stretch() const {
     TileShape shape = shapeOf(values);
@@ -76,14 +81,14 @@ public:
     return oriented(b, b.convert(values, element));
   }
 
-  /// An f32 for each `length` of k.
-  Value buildScales(ArithBuilder &b, int64_t length) const {
+  /// An `element` for each `length` of k.
+  Value buildScales(ArithBuilder &b, int64_t length, Type element) const {
     SmallVector<int64_t> sizes(shapeOf(values).getSizes());
     sizes[kDim] /= length;
     if (!scales)
-      return oriented(b, b.constant(VectorType::get(sizes, b.getF32Type()), 1));
+      return oriented(b, b.constant(VectorType::get(sizes, element), 1));
     Value picked = isTile(scales) ? pick(b, sizes, length) : b.broadcast(scales, sizes);
-    return oriented(b, scaleAs(b, picked, b.getF32Type()));
+    return oriented(b, scaleAs(b, picked, element));
   }
 
 private:
@@ -124,11 +129,28 @@ private:
 };
 } // namespace
 
-/// Whether the chip multiplies `element` by itself, in steps that divide the product's stretch.
-static bool hasInstructionFor(MmaOp op, Type element, int64_t stretch) {
+/// The chip's first instruction that multiplies `element` by itself, in steps that divide what
+/// `depthFor` gives for it. Null if there is none.
+static const MatrixInstruction *
+findInstruction(MmaOp op, Type element,
+                function_ref<std::optional<int64_t>(const MatrixInstruction &)> depthFor) {
   VectorType operand = op.getA().getType().clone(element);
-  return llvm::any_of(targetOf(op)->chip.matrixInstructions, [&](const MatrixInstruction &one) {
-    return one.issuer == Issuer::Warp && one.takes(operand, operand, op.getType(), stretch);
+  for (const MatrixInstruction &one : targetOf(op)->chip.matrixInstructions)
+    if (std::optional<int64_t> depth = depthFor(one);
+        depth && one.issuer == Issuer::Warp && one.takes(operand, operand, op.getType(), *depth))
+      return &one;
+  return nullptr;
+}
+
+static bool hasInstructionFor(MmaOp op, Type element) {
+  return findInstruction(op, element, [&](const auto &one) { return op.getDepthFor(one); });
+}
+
+/// One that applies powers of two itself, if `stretch` elements share each.
+static const MatrixInstruction *findScalingInstruction(MmaOp op, Type element, int64_t stretch) {
+  return findInstruction(op, element, [&](const MatrixInstruction &one) {
+    bool serves = one.scaleStretch && stretch % one.scaleStretch == 0;
+    return serves ? std::optional(op.getStretch()) : std::nullopt;
   });
 }
 
@@ -140,13 +162,20 @@ static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
   if (!lhs || !rhs)
     return {};
   int64_t stretch = std::min(lhs->stretch(), rhs->stretch());
-  if (op.getStretch() % stretch || !hasInstructionFor(op, b.getF16Type(), stretch) ||
+  if (op.getStretch() % stretch ||
+      !findInstruction(op, b.getF16Type(), [&](auto &) { return stretch; }) ||
       (!lhs->hasScales() && !rhs->hasScales() && bitWidthOf(op.getA().getType()) == 16))
     return {};
   Type element = lhs->element() == rhs->element() ? lhs->element() : b.getF16Type();
   SmallVector<Value> scales;
-  if (lhs->hasScales() || rhs->hasScales())
-    scales = {lhs->buildScales(b, stretch), rhs->buildScales(b, stretch)};
+  if (lhs->hasScales() || rhs->hasScales()) {
+    const MatrixInstruction *scaling = lhs->hasOnlyPowersOfTwo() && rhs->hasOnlyPowersOfTwo()
+                                           ? findScalingInstruction(op, element, stretch)
+                                           : nullptr;
+    Type type = scaling ? Type(b.getType<Float8E8M0FNUType>()) : b.getF32Type();
+    int64_t length = scaling ? scaling->scaleStretch : stretch;
+    scales = {lhs->buildScales(b, length, type), rhs->buildScales(b, length, type)};
+  }
   Value left = lhs->buildValues(b, element), right = rhs->buildValues(b, element);
   return MmaOp::create(b, op.getType(), left, right, op.getAcc(), scales, StringAttr());
 }
@@ -154,8 +183,8 @@ static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
 /// Small floats for which the chip has no instruction take that for f16.
 static Value widenOperands(MmaOp op, ArithBuilder &b) {
   if (op.getInstruction() || !isSmallFloat(op.getA()) ||
-      hasInstructionFor(op, getElementTypeOrSelf(op.getA()), op.getStretch()) ||
-      !hasInstructionFor(op, b.getF16Type(), op.getStretch()))
+      hasInstructionFor(op, getElementTypeOrSelf(op.getA())) ||
+      !hasInstructionFor(op, b.getF16Type()))
     return {};
   auto widened = [&](Value operand) {
     auto transpose = operand.getDefiningOp<vector::TransposeOp>();

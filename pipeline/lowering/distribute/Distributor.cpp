@@ -43,6 +43,11 @@ Value Distributor::isOwner(const Layout &layout) {
   return copies ? b.eq(b.bitAnd(thread(), copies), 0) : Value();
 }
 
+void Distributor::asThread(Value number, function_ref<void()> build) {
+  llvm::SaveAndRestore other(threadNumber, number);
+  build();
+}
+
 Value Distributor::firstOfWarp() {
   if (firstThread)
     return firstThread;

@@ -44,6 +44,8 @@ public:
   /// The thread's number in its block, role or team, as an i32, and its image under a map.
   Value thread() const { return threadNumber; }
   Value threadPart(const LinearMap &map) { return b.apply(map, threadNumber); }
+  /// Has `build` make its code as if this thread had another number.
+  void asThread(Value number, function_ref<void()> build);
   /// The number of the warp's first thread, in a form that the back end knows all lanes to share.
   Value firstOfWarp();
   /// Distributes a role's ops for its own threads, and moves them to the insertion point.

@@ -5,12 +5,28 @@
 
 namespace mlir::tile {
 
-/// Combines halves, so that the steps do not wait on one another.
-static Value combineAll(ArithBuilder &b, vector::CombiningKind kind, ArrayRef<Value> values) {
+/// Combines as a tree, so that the steps do not wait on one another. Each takes up to `ways`
+/// values.
+static Value combineAll(ArithBuilder &b, vector::CombiningKind kind, ArrayRef<Value> values,
+                        size_t ways) {
   if (values.size() == 1)
     return values[0];
-  Value low = combineAll(b, kind, values.take_front(values.size() / 2));
-  return combine(b, kind, low, combineAll(b, kind, values.drop_front(values.size() / 2)));
+  Value total;
+  // Parts of odd sizes leave no step of three half used.
+  for (size_t left = std::min(ways, values.size()); left; --left) {
+    size_t size = values.size() / left;
+    if (ways > 2 && left > 1)
+      size = (size - 1) | 1;
+    Value part = combineAll(b, kind, values.take_front(size), ways);
+    values = values.drop_front(size);
+    total = total ? combine(b, kind, total, part) : part;
+  }
+  return total;
+}
+
+static bool isExtreme(vector::CombiningKind kind) {
+  using enum vector::CombiningKind;
+  return !llvm::is_contained({ADD, MUL, AND, OR, XOR}, kind);
 }
 
 LogicalResult distributeOp(ReduceOp op, Distributor &d) {
@@ -34,8 +50,9 @@ LogicalResult distributeOp(ReduceOp op, Distributor &d) {
 
   // Lanes that hold copies are left out, or their element would count twice.
   Bits lanes = combinedThreads(op, source.layout) & ~distant;
+  size_t ways = d.target.chip.comparesThree && isExtreme(op.getKind()) ? 3 : 2;
   for (auto &[index, values] : terms) {
-    Value total = combineAll(b, op.getKind(), values);
+    Value total = combineAll(b, op.getKind(), values, ways);
     for (Bits lane : splitBits(lanes))
       total = combine(b, op.getKind(), total, d.swapLanes(total, lane));
     d[op].set(index, total);

@@ -121,7 +121,7 @@ public:
     const Chip &chip = target.chip;
     bool isGlobal = simt::isGlobal(op.getBase());
     bool isNear = isGlobal && chip.nearImmediates && integers.isUniform(op.getBase()) &&
-                  llvm::any_of(op->getUsers(), llvm::IsaPred<simt::LoadOp, simt::StoreOp>) &&
+                  llvm::any_of(op->getUsers(), hasNearForm) &&
                   (op->hasAttr(attr::near) || integers.range(lane).umax().ult(nearBytes));
     // What the field cannot hold goes to the uniform part, in steps that neighbours will share.
     ImmediateRange range = isNear     ? *chip.nearImmediates
@@ -139,25 +139,23 @@ public:
   void handOver(simt::AddressOp op) const {
     ArithBuilder b(op);
     NearAddress address{op.getBase(), b.i32(0), b.convert(op.getLane(), b.getI32Type()),
-                        op.getImmediate()};
-    if (op->hasAttr(attr::near)) {
+                        op.getImmediate(), op->hasAttr(attr::near)};
+    if (address.startsAtTile) {
       // Where all lanes are masked off the uniform part may be of any size, and must not wrap them.
       Value cut = b.createOrFold<arith::MinUIOp>(op.getUniform(), b.index(nearBytes));
-      address.uniform =
-          b.convert(llvm::any_of(op->getUsers(), isMasked) ? cut : op.getUniform(), b.getI32Type());
+      address.uniform = b.convert(
+          llvm::any_of(op->getUsers(), simt::maskOf) ? cut : op.getUniform(), b.getI32Type());
     } else {
       address.base = simt::AddressOp::create(b, op.getBase(), op.getUniform(), b.index(0), 0);
     }
     for (Operation *user : llvm::make_early_inc_range(op->getUsers()))
-      if (isa<simt::LoadOp, simt::StoreOp>(user))
+      if (hasNearForm(user))
         target.accessNear(user, address);
   }
 
 private:
-  static bool isMasked(Operation *op) {
-    return llvm::TypeSwitch<Operation *, bool>(op)
-        .Case<simt::LoadOp, simt::StoreOp>([](auto access) { return bool(access.getMask()); })
-        .Default(false);
+  static bool hasNearForm(Operation *op) {
+    return isa<simt::LoadOp, simt::StoreOp, simt::CopyOp>(op);
   }
 
   AddressSums sums;

@@ -39,7 +39,7 @@ static std::pair<unsigned, unsigned> irregularAccessesOf(func::FuncOp kernel) {
 static void leaveAsFallback(func::FuncOp kernel) {
   Builder b(kernel);
   ScheduleAttr given = scheduleOrEmpty(kernel);
-  RoleAttr consumers = b.getAttr<RoleAttr>(std::nullopt, std::nullopt, nullptr, std::nullopt);
+  RoleAttr consumers = RoleAttr::get(b.getContext(), {}, {}, {}, {}, {});
   attr::schedule.set(kernel, ScheduleAttr::get(b.getContext(), consumers, {}, {}, {},
                                                given.getGrid(), b.getBoolAttr(false), {}, {}, {},
                                                {}, {}, b.getBoolAttr(false)));

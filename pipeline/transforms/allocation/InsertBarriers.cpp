@@ -182,7 +182,7 @@ static Summary protect(Operation *op) {
     if (use.span == SharedUse::Whole || use.span == SharedUse::Ends)
       summary.last.add(use.object, use.writes());
   }
-  // Each thread's cp.async reads global memory until its wait.
+  // Each thread's copy reads global memory until its wait.
   if (auto await = dyn_cast<AwaitOp>(op);
       await && await.getQueue().getType().getEngine() == Engine::Threads)
     for (Operation *user : await.getQueue().getUsers())

@@ -66,10 +66,9 @@ private:
   void describe(LoadOp op) const { describe(op, "read", op); }
   void describe(StoreOp op) const { describe(op, "write", op.getValue()); }
 
-  static void describe(CopyAsyncOp op) {
-    bool byTensor = op.getEngine() == Engine::Tensor;
+  void describe(CopyAsyncOp op) const {
     explain(op) << "read: into shared memory, asynchronously, by "
-                << (byTensor ? "TMA" : "cp.async");
+                << nameOf(op.getEngine(), target.chip);
   }
 
   static void describe(StoreAsyncOp op) {

@@ -89,11 +89,23 @@ static Cost reducing(ReduceOp op, const Layout &layout, const Chip &chip) {
          (distant ? 2 * barrierCost + moving(results * (1 + 2 * distant), bytes, 1) : 0);
 }
 
+/// Whether `op` only helps to unpack floats of 4 bits for a product, which takes them packed.
+static bool isUndoneByPacking(Operation *op, unsigned depth = 0) {
+  using namespace arith;
+  constexpr unsigned mostDepth = 8;
+  if (auto product = dyn_cast<MmaOp>(op))
+    return depth && bitWidthOf(product.getA().getType()) == 4;
+  return depth < mostDepth &&
+         (isa<ShRUIOp, TruncIOp, MulIOp, BitcastOp>(op) || sourceIndexOf(op)) &&
+         llvm::all_of(
+             op->getUsers(), [&](Operation *user) { return isUndoneByPacking(user, depth + 1); });
+}
+
 static Cost workingOnce(Operation *op, const Layout &layout, const Chip &chip) {
   if (auto reduction = dyn_cast<ReduceOp>(op))
     return reducing(reduction, layout, chip);
   Value tile = leadingOperand(op) ? leadingOperand(op) : op->getResult(0);
-  if (sourceIndexOf(op) || (!leadingOperand(op) && isSplat(tile)))
+  if (sourceIndexOf(op) || isUndoneByPacking(op) || (!leadingOperand(op) && isSplat(tile)))
     return 0;
   int64_t registers = registersIn(layout), bytes = storageBytes(tile.getType());
   if (crowdsProducts(op, layout))

@@ -138,7 +138,8 @@ LogicalResult Preferences::anchorProduct(Operation *op) {
                            << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
                            << ", and for a tile.mma with no name the schedule chooses";
   }
-  int64_t depth = isa<MmaOp>(op) ? cast<MmaOp>(op).getStretch() : tileOf(0).getShape().back();
+  int64_t depth =
+      isa<MmaOp>(op) ? cast<MmaOp>(op).getDepthFor(*instruction) : tileOf(0).getShape().back();
   std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
                                                    chainedProducts.contains(op->getBlock()));
   if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth, /*areTf32=*/true) ||

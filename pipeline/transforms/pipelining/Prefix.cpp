@@ -1,5 +1,6 @@
 #include "pipeline/transforms/pipelining/Prefix.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::tile {
@@ -9,12 +10,24 @@ constexpr int64_t maxFactor = 1 << 16, maxTerm = int64_t{1} << 40;
 
 static bool isSmall(int64_t x, int64_t most) { return -most <= x && x <= most; }
 
+static bool isSmall(const Affine &sum) {
+  return isSmall(sum.constant, maxTerm) &&
+         llvm::all_of(sum.terms, [](auto entry) { return isSmall(entry.second, maxFactor); });
+}
+
+/// The constant by which `op` divides, rounding down what is not negative. Otherwise 0.
+static int64_t divisorOf(Operation *op) {
+  std::optional<int64_t> divisor = isa_and_present<arith::DivUIOp, arith::DivSIOp>(op)
+                                       ? getConstantIntValue(op->getOperand(1))
+                                       : std::nullopt;
+  return divisor > 0 && divisor <= maxFactor ? *divisor : 0;
+}
+
 /// `sign` times the greatest or the least element of `value`, as a sum of scalars.
 static std::optional<Affine> extremeOf(Value value, int64_t sign, IntegerAnalysis &analysis) {
   Affine sum;
   sum.add(analysis.affine(value), sign);
-  auto isSmallFactor = [](const auto &entry) { return isSmall(entry.second, maxFactor); };
-  if (sum.unknown || !llvm::all_of(sum.terms, isSmallFactor) || !isSmall(sum.constant, maxTerm) ||
+  if (sum.unknown || !isSmall(sum) ||
       llvm::any_of(sum.weights, [](auto entry) { return !isSmall(entry.second, maxTerm); }))
     return std::nullopt;
   sum.constant += isTile(value) ? sum.spread(shapeOf(value)).second : 0;
@@ -39,6 +52,16 @@ bool Prefix::reduce(Affine sum, IntegerAnalysis &analysis, SmallVectorImpl<Affin
       return false;
     return into.append(found), true;
   };
+  // A quotient, such as the number of a group's scale, is at most its fraction.
+  if (int64_t divisor = divisorOf(op); divisor && factor > 0) {
+    Affine rest = std::exchange(sum, {});
+    sum.add(rest, divisor);
+    // A dividend that the counter only raises must not be negative at the start.
+    std::optional<Affine> negated = extremeOf(op->getOperand(0), -1, analysis);
+    if (negated && negated->terms.lookup(loop.getInductionVar()) < 0)
+      negated->terms.erase(loop.getInductionVar());
+    return isSmall(sum) && negated && reduce(*negated, analysis, into) && holdsWith(0);
+  }
   if (!isa_and_present<arith::MinSIOp, arith::MaxSIOp>(op))
     return false;
   if (isa<arith::MaxSIOp>(op) == (factor > 0))

@@ -1,4 +1,5 @@
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/analysis/Operands.h"
 #include "pipeline/analysis/PartialSums.h"
 #include "pipeline/ir/Annotations.h"
@@ -51,6 +52,14 @@ LogicalResult gatherIfUnaligned(PartOp part) {
     user->erase();
   }
   return success();
+}
+
+/// Threads apply scales in f32.
+void widenScales(MmaOp op, const MatrixInstruction &instruction) {
+  ArithBuilder b(op);
+  if (!op.isScaledBy(instruction))
+    for (OpOperand &scales : op.getScalesMutable())
+      scales.set(b.convert(scales.get(), b.getF32Type()));
 }
 
 class Stager {
@@ -230,6 +239,10 @@ struct StageOperandsPass : impl::StageOperandsBase<StageOperandsPass> {
         stager.stage(product, *products.lookup(product));
     });
     stager.finish();
+    getOperation().walk([&](MmaOp op) {
+      if (const MatrixInstruction *instruction = instructionOf(op, target))
+        widenScales(op, *instruction);
+    });
   }
 };
 

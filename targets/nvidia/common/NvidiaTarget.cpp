@@ -58,11 +58,7 @@ std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor
           return success();
         return queue.emitError() << chip.name << " has no TMA; use a queue of threads";
       })
-      .Case([&](CopyAsyncOp copy) -> Result {
-        if (copy.getToTf32())
-          return copy.emitError("only TMA can round as it copies; use tile.to_tf32");
-        return copyByThreads(copy, d);
-      })
+      .Case([&](CopyAsyncOp copy) { return copyByThreads(copy, d); })
       .Case<CommitOp, AwaitOp>([&](auto op) { return signalThreadCopies(op, d), success(); })
       .Case([&](PrefetchOp hint) { return prefetchLines(hint, d), success(); })
       .Case([&](LoadSharedOp load) { return loadMatrices(load, d) ? Result(success()) : Result(); })
@@ -70,9 +66,9 @@ std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor
 }
 
 SmallVector<Value> NvidiaTarget::multiply(ImplicitLocOpBuilder &b,
-                                          const MatrixInstruction &instruction, ValueRange lhs,
-                                          ValueRange rhs, ValueRange acc) const {
-  return issueMma(b, instruction, lhs, rhs, acc);
+                                          const MatrixInstruction &instruction,
+                                          const Fragments &operands) const {
+  return issueMma(b, instruction, operands.lhs, operands.rhs, operands.acc);
 }
 
 runtime::Requirements NvidiaTarget::requirements(ModuleOp module) const {

@@ -20,7 +20,7 @@ public:
   void loadDialects(MLIRContext &context) const override;
   std::optional<LogicalResult> distribute(Operation *op, Distributor &d) const override;
   SmallVector<Value> multiply(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
-                              ValueRange lhs, ValueRange rhs, ValueRange acc) const override;
+                              const Fragments &operands) const override;
   StringRef objectExtension() const override { return "ptx"; }
   runtime::Requirements requirements(ModuleOp) const override;
   FailureOr<std::string> emit(ModuleOp module, const EmitOptions &options) const override;

@@ -19,9 +19,6 @@ void storeMatrices(Distributor &d, SharedBuffer buffer, const Registers &tile);
 
 // ThreadCopies.cpp
 
-/// Reports a copy, written by hand, that its engine cannot make.
-LogicalResult checkCopy(CopyAsyncOp op);
-
 LogicalResult copyByThreads(CopyAsyncOp op, Distributor &d);
 void signalThreadCopies(CommitOp op, Distributor &d);
 void signalThreadCopies(AwaitOp op, Distributor &d);

@@ -9,6 +9,7 @@
 #include "pipeline/ir/Simt.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
+#include "pipeline/lowering/distribute/ThreadCopy.h"
 #include "targets/nvidia/hopper/Rules.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
