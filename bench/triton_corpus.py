@@ -267,5 +267,7 @@ if __name__ == "__main__":
         kept = given.keep or pathlib.Path(scratch)
         if given.mode == "check":
             check([x for one in given.folders for x in sorted(one.glob(f"{given.k}.py"))], kept)
+        elif len(given.folders) > 1:
+            parser.error("a race takes one folder")
         else:
             race(given.folders[0], given.k, kept)

@@ -17,4 +17,10 @@ void countTrips(scf::ForOp loop);
 /// Erases the ops within `root` that do nothing, and that nothing uses.
 void eraseDeadOps(Operation *root);
 
+/// Whether `matches` holds of `root`, or of any op within it.
+inline bool containsOp(Operation *root, function_ref<bool(Operation *)> matches) {
+  return root->walk([&](Operation *op) { return WalkResult(failure(matches(op))); })
+      .wasInterrupted();
+}
+
 } // namespace mlir::tile

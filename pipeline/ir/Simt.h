@@ -26,6 +26,13 @@ inline unsigned spaceOf(Value pointer) {
 inline bool isGlobal(Value pointer) { return spaceOf(pointer) == globalSpace; }
 inline bool isShared(Value pointer) { return spaceOf(pointer) == sharedSpace; }
 
+inline bool writesGlobalMemory(Operation *op) {
+  return isa<StoreOp, AtomicOp, CompareExchangeOp>(op) && isGlobal(op->getOperand(0));
+}
+inline bool loadsGlobalMemory(Operation *op) {
+  return isa<LoadOp>(op) && isGlobal(op->getOperand(0));
+}
+
 /// That of a load, a store or a copy. Null if it has none.
 inline Value maskOf(Operation *access) {
   return llvm::TypeSwitch<Operation *, Value>(access)

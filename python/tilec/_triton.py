@@ -4,7 +4,6 @@ import inspect
 import threading
 from collections.abc import Mapping
 from typing import Any
-from unittest import mock
 
 from tilec._errors import CompileError
 
@@ -55,6 +54,8 @@ class _PrintedError(Exception):
 
 def _stopping_at_ttir() -> Any:
     """Triton has no option to leave out its later stages, which are slow and may fail."""
+    from unittest import mock
+
     from triton.backends import backends
 
     backend = backends["nvidia"].compiler

@@ -21,7 +21,7 @@ constexpr Api apis[] = {
      "void *",
      "hipStream_t"},
     {"vulkan",
-     {"float_controls", "processors", "profiles", "vulkan_fit", "vulkan", "no_current_device"},
+     {"float_controls", "profiles", "processors", "vulkan_fit", "vulkan", "no_current_device"},
      "vulkan_steps",
      "#include <vulkan/vulkan.h>",
      "VkDeviceAddress",

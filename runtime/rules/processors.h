@@ -6,23 +6,15 @@ static inline unsigned PREFIX_tilec_count_processors(VkPhysicalDevice device,
   VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia;
   VkPhysicalDeviceShaderCoreProperties2AMD amd;
   VkPhysicalDeviceProperties2 head;
-  VkExtensionProperties *extensions = NULL;
-  uint32_t count = 0, i;
   nvidia.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV;
   amd.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD;
   head.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2;
   head.pNext = nvidia.pNext = amd.pNext = NULL;
   nvidia.shaderSMCount = amd.activeComputeUnitCount = 1;
-  if (list(device, NULL, &count, NULL) == VK_SUCCESS && count)
-    extensions = (VkExtensionProperties *)calloc(count, sizeof *extensions);
-  if (extensions && list(device, NULL, &count, extensions) == VK_SUCCESS)
-    for (i = 0; i < count; ++i) {
-      if (!strcmp(extensions[i].extensionName, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
-        head.pNext = &nvidia;
-      else if (!strcmp(extensions[i].extensionName, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
-        head.pNext = &amd;
-    }
-  free(extensions);
+  if (PREFIX_tilec_has_extension(device, list, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME))
+    head.pNext = &nvidia;
+  else if (PREFIX_tilec_has_extension(device, list, VK_AMD_SHADER_CORE_PROPERTIES_2_EXTENSION_NAME))
+    head.pNext = &amd;
   query(device, &head);
   return head.pNext == &amd ? amd.activeComputeUnitCount : nvidia.shaderSMCount;
 }

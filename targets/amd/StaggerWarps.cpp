@@ -3,6 +3,7 @@
 // Doubling every barrier would therefore be right. The pair around the last product serves as one
 // such double, if nothing after that product touches memory.
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Pass.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/ir/Schedule.h"
@@ -43,29 +44,15 @@ static SmallVector<Burst> burstsOf(scf::ForOp loop) {
 }
 
 static bool onlyLoadsGlobally(Operation *root) {
-  auto check = [](Operation *op) {
-    auto load = dyn_cast<simt::LoadOp>(op);
-    return WalkResult(success(op->getNumRegions() || touchesNothing(op) ||
-                              (load && simt::isGlobal(load.getAddress()))));
-  };
-  return !root->walk(check).wasInterrupted();
-}
-
-static bool writesGlobally(Operation *root) {
-  auto check = [](Operation *op) {
-    auto isWritten = [&](Value x) {
-      return isa<LLVM::LLVMPointerType>(x.getType()) && simt::isGlobal(x) &&
-             hasEffect<MemoryEffects::Write>(op, x);
-    };
-    return WalkResult(failure(llvm::any_of(op->getOperands(), isWritten)));
-  };
-  return root->walk(check).wasInterrupted();
+  return !containsOp(root, [](Operation *op) {
+    return !op->getNumRegions() && !touchesNothing(op) && !simt::loadsGlobalMemory(op);
+  });
 }
 
 /// The waits for copies, and the barrier after them, with which the loop's trips begin. None if
 /// they begin otherwise, but for loads of what the loop does not write.
 static SmallVector<Operation *> openingOf(scf::ForOp loop) {
-  bool isReadOnly = !writesGlobally(loop);
+  bool isReadOnly = !containsOp(loop, simt::writesGlobalMemory);
   SmallVector<Operation *> opening;
   for (Operation &op : loop.getOps()) {
     if (touchesNothing(&op) || (isReadOnly && onlyLoadsGlobally(&op)))

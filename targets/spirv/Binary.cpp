@@ -92,7 +92,8 @@ bool needsLocalSizeId(spirv::ModuleOp module) {
 FailureOr<std::string> serialize(spirv::ModuleOp module, bool withLines) {
   // The serializer wants an extension along with source lines, which do not need it. It is taken
   // out again, so that the device need not have it.
-  if (spirv::VerCapExtAttr needs = *module.getVceTriple(); withLines) {
+  spirv::VerCapExtAttr needs = *module.getVceTriple();
+  if (withLines) {
     SmallVector extensions{spirv::Extension::SPV_KHR_non_semantic_info};
     llvm::append_range(extensions, needs.getExtensions());
     module.setVceTripleAttr(spirv::VerCapExtAttr::get(needs.getVersion(),
@@ -103,6 +104,7 @@ FailureOr<std::string> serialize(spirv::ModuleOp module, bool withLines) {
   if (failed(spirv::serialize(module, words.all, {.emitDebugInfo = withLines})))
     return failure();
   if (withLines) {
+    module.setVceTripleAttr(needs);
     size_t at = words.find([&](size_t one) {
       return words.opcodeAt(one) == Opcode::OpExtension &&
              StringRef(reinterpret_cast<const char *>(&words.all[one + 1]))

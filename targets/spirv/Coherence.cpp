@@ -7,6 +7,7 @@
 // in a loop may happen in any of the loop's phases.
 #include "pipeline/analysis/Access.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
@@ -37,8 +38,7 @@ public:
   void visit(Operation *op) {
     if (isa<gpu::BarrierOp>(op))
       ++phase;
-    if (isa<simt::LoadOp, simt::StoreOp, simt::AtomicOp, simt::CompareExchangeOp>(op) &&
-        simt::isGlobal(op->getOperand(0)))
+    if (simt::loadsGlobalMemory(op) || simt::writesGlobalMemory(op))
       accesses.push_back({op, phase, phase});
     size_t before = accesses.size();
     unsigned entry = phase;
@@ -63,8 +63,7 @@ void markCoherentAccesses(func::FuncOp kernel, bool forProfile) {
   Phases phases;
   phases.visit(kernel);
   // With a fence, the other access may be another block's.
-  bool hasFence =
-      kernel.walk([](simt::FenceOp) { return WalkResult::interrupt(); }).wasInterrupted();
+  bool hasFence = containsOp(kernel, llvm::IsaPred<simt::FenceOp>);
   llvm::MapVector<BlockArgument, SmallVector<GlobalAccess>> byParameter;
   for (const GlobalAccess &access : phases.accesses)
     byParameter[parameterOf(access.op->getOperand(0))].push_back(access);

@@ -1,4 +1,5 @@
 // What a GPU's Vulkan driver needs of a loop, and does not arrange for itself.
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
@@ -8,20 +9,12 @@
 
 namespace mlir::tile::spv {
 
-static bool contains(Operation *root, function_ref<bool(Operation *)> matches) {
-  return root->walk([&](Operation *op) { return WalkResult(failure(matches(op))); })
-      .wasInterrupted();
-}
-
 static bool ordersGlobalMemory(Operation *op) {
-  return isa<simt::FenceOp>(op) ||
-         (isa<simt::StoreOp, simt::AtomicOp, simt::CompareExchangeOp>(op) &&
-          simt::isGlobal(op->getOperand(0)));
+  return isa<simt::FenceOp>(op) || simt::writesGlobalMemory(op);
 }
 
 static bool touchesSharedMemory(Operation *op) {
-  bool readsGlobal = isa<simt::LoadOp>(op) && simt::isGlobal(op->getOperand(0));
-  return !readsGlobal && !op->getNumRegions() && !isMemoryEffectFree(op);
+  return !simt::loadsGlobalMemory(op) && !op->getNumRegions() && !isMemoryEffectFree(op);
 }
 
 /// A barrier that orders global memory waits for the loads that are under way. In a loop that
@@ -36,7 +29,7 @@ static void lightenBarriers(scf::ForOp loop, ArrayRef<gpu::BarrierOp> barriers) 
     // It also keeps the next tile's loads behind the stores that free their registers. Otherwise
     // they get others, and the copy at the end of the trip waits for them.
     Operation *first = barrier;
-    while (first->getPrevNode() && !contains(first->getPrevNode(), touchesSharedMemory))
+    while (first->getPrevNode() && !containsOp(first->getPrevNode(), touchesSharedMemory))
       first = first->getPrevNode();
     barrier->moveBefore(first);
   }
@@ -57,7 +50,7 @@ void arrangeLoops(func::FuncOp kernel) {
   kernel.walk<WalkOrder::PreOrder>([](scf::ForOp loop) {
     SmallVector<gpu::BarrierOp> barriers;
     loop.walk([&](gpu::BarrierOp barrier) { barriers.push_back(barrier); });
-    if (barriers.empty() || contains(loop, ordersGlobalMemory))
+    if (barriers.empty() || containsOp(loop, ordersGlobalMemory))
       return WalkResult::advance();
     lightenBarriers(loop, barriers);
     hoistAddresses(loop);
@@ -70,9 +63,9 @@ void limitUnrolling(spirv::LoopOp loop) {
   auto isOwn = [&](Operation *op) {
     return isa<KHRCooperativeMatrixMulAddOp>(op) && op->getParentOfType<LoopOp>() == loop;
   };
-  if (contains(loop, isOwn) &&
-      contains(loop,
-               llvm::IsaPred<SelectionOp, FMulOp, FAddOp, FSubOp, KHRCooperativeMatrixLoadOp>))
+  if (containsOp(loop, isOwn) &&
+      containsOp(loop,
+                 llvm::IsaPred<SelectionOp, FMulOp, FAddOp, FSubOp, KHRCooperativeMatrixLoadOp>))
     loop.setLoopControl(LoopControl::DontUnroll);
 }
 

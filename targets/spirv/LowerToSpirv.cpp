@@ -125,7 +125,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     loops.addPass(createForToWhileLoopPass());
     if (failed(runPipeline(loops, source)))
       return signalPassFailure();
-    expandPairs(source, nullptr);
+    expandPairs(source);
     branchOnMasks(source);
     holdNarrowFloatsAsIntegers(source);
     // PoCL has no instruction for these, and Vulkan's drivers are built for GLSL's, of 32 bits.

@@ -178,8 +178,8 @@ public:
     llvm::append_values(needs.features, "subgroupSizeControl", "computeFullSubgroups");
     for (spirv::ModuleOp module : lowered.getOps<spirv::ModuleOp>())
       for (spirv::Extension extension : module.getVceTriple()->getExtensions())
-        if (StringRef name = stringifyEnum(extension); !name.contains("non_semantic"))
-          needs.extensions.push_back(("VK" + name.drop_front(strlen("SPV"))).str());
+        needs.extensions.push_back(
+            ("VK" + stringifyEnum(extension).drop_front(strlen("SPV"))).str());
     lowered.walk([&](spirv::KHRCooperativeMatrixMulAddOp op) {
       auto left = cast<spirv::CooperativeMatrixType>(op.getA().getType());
       auto sums = cast<spirv::CooperativeMatrixType>(op.getC().getType());

@@ -7,11 +7,11 @@ add_python_test(random.any-warps fuzz.py --seed 100 --count 12 --warps 3 12 6 5
 add_python_test(random.split-sums fuzz.py --long-sums --count 16 --targets sm_90a
   --flags=--processors=132 --keep ${CMAKE_CURRENT_BINARY_DIR}/split-failures
 )
-add_python_test(random.narrow fuzz.py --narrow --count 20 --targets vulkan1.2 sm_89 sm_90a gfx942
+add_python_test(random.narrow fuzz.py --narrow --count 20 --targets vulkan1.2 sm_89 sm_90a gfx942 gfx950
   --keep ${CMAKE_CURRENT_BINARY_DIR}/narrow-failures
 )
 add_python_test(random.layers.reach layers.py reach)
-foreach(chip sm_80 sm_90a gfx942 gfx1100)
+foreach(chip sm_80 sm_90a gfx942 gfx950 gfx1100)
   add_python_test(random.layers.${chip} layers.py sim -t ${chip} --no-object --flag=--processors=2)
 endforeach()
 add_python_test(random.layers.gpu layers.py run -t sm_90a --scale 75 --skip-without-device)

@@ -221,6 +221,9 @@ ALTERNATING_SUM = """func.func @k(%x: memref<?x?xf32>, %y: memref<?xf32>) {
 }"""
 
 CASES = {
+    "lockstep-warps": Case(
+        matmul(256, 256, 64), {"x64xf16": "x32xf16"}, "groups of warps take turns", "gfx950"
+    ),
     "nonzero-padding": undone({"%pad = arith.constant 0.0": "%pad = arith.constant 1.0"}, TENSOR),
     "follows-write": Case(matmul(edits={"// before": WRITE_D}), NOALIAS_D, TENSOR),
     "write-in-loop": undone(

@@ -44,7 +44,11 @@ class Code(WorkspaceTest):
             ("f8E4M3FNUZ", "gfx1201", "wmma.f32.16x16x16.f16"),
             ("f4E2M1FN", "sm_120", "mma.m16n8k16.f16"),
             ("scaled_kk", "sm_90a", "mma.m16n8k32.e4m3"),
-            ("scaled_f4", "gfx950", "mfma.f32.16x16x32.f16+chained"),
+            ("scaled_f4", "gfx950", "mfma.scale.f32.16x16x128.fp4"),
+            ("scaled_by_f8", "gfx950", "mfma.f32.16x16x32.f16+chained"),
+            ("scaled_kk", "gfx950", "mfma.f32.16x16x32.fp8.fp8"),
+            ("deep_scaled_f8E5M2_kk", "gfx950", "mfma.scale.f32.16x16x128.bf8"),
+            ("f8_small", "gfx950", "mfma.scale.f32.16x16x128.fp8"),
             ("weights_i4_f16_True_i8_0", "sm_90a", "wgmma.m64k16.f16+swapped"),
         ]:
             with self.subTest(name=name, target=target):

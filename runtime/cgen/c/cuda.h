@@ -84,10 +84,14 @@ static inline void PREFIX_tilec_close(PREFIX_tilec_device *device) {
     cuDevicePrimaryCtxRelease(device->gpu);
 }
 
+/* The compiler knew the chip, and has made no block that is too large for it. */
+static inline int PREFIX_tilec_allows(const PREFIX_tilec_device *device, PREFIX_dim3 block) {
+  (void)device, (void)block;
+  return 1;
+}
+
 static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
-                                    const PREFIX_tilec_object *object,
-                                    const PREFIX_tilec_variant *variant) {
-  (void)variant;
+                                    const PREFIX_tilec_object *object) {
   return PREFIX_tilec_is_new_enough(object, device->version / 1000, device->version % 1000 / 10) &&
          PREFIX_tilec_ptx_runs_on(object->architecture, device->capability);
 }

@@ -28,13 +28,16 @@ LINKAGE PREFIX_status PREFIX_unload(PREFIX_handle handle) {
 
 static inline PREFIX_status PREFIX_tilec_load_variants(PREFIX_handle handle) {
   PREFIX_status status = PREFIX_tilec_say(PREFIX_unfit, PREFIX_tilec_none_fits);
+  int fits[PREFIX_tilec_object_count];
   unsigned i;
+  for (i = 0; i < PREFIX_tilec_object_count; ++i)
+    fits[i] = PREFIX_tilec_fits(&handle->device, &PREFIX_tilec_objects[i]);
   for (i = 0; i < PREFIX_tilec_variant_count; ++i) {
     const PREFIX_tilec_variant *variant = &PREFIX_tilec_variants[i];
     const PREFIX_tilec_object *object = &PREFIX_tilec_objects[variant->object];
     PREFIX_tilec_module *module = &handle->modules[variant->object];
-    if (variant->shared_bytes > handle->device.shared_bytes ||
-        !PREFIX_tilec_fits(&handle->device, object, variant))
+    if (!fits[variant->object] || variant->shared_bytes > handle->device.shared_bytes ||
+        !PREFIX_tilec_allows(&handle->device, variant->block))
       continue;
     status =
         *module ? PREFIX_tilec_done() : PREFIX_tilec_load_module(&handle->device, object, module);

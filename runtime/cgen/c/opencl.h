@@ -33,20 +33,22 @@ static inline int PREFIX_tilec_mentions(const PREFIX_tilec_device *device, cl_de
   return found;
 }
 
-static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
-                                    const PREFIX_tilec_object *object,
-                                    const PREFIX_tilec_variant *variant) {
-  const char *const *extension;
+static inline int PREFIX_tilec_allows(const PREFIX_tilec_device *device, PREFIX_dim3 block) {
   size_t most = 0;
+  clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+  return block.x * block.y * block.z <= most;
+}
+
+static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
+                                    const PREFIX_tilec_object *object) {
+  const char *const *extension;
   /* PoCL compiles halves without saying so. A device that cannot will refuse to build the object.
    */
   for (extension = object->features; *extension; ++extension)
     if (strcmp(*extension, "cl_khr_fp16") != 0 &&
         !PREFIX_tilec_mentions(device, CL_DEVICE_EXTENSIONS, *extension))
       return 0;
-  clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof most, &most, NULL);
-  return PREFIX_tilec_mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V") &&
-         variant->block.x * variant->block.y * variant->block.z <= most;
+  return PREFIX_tilec_mentions(device, CL_DEVICE_IL_VERSION, "SPIR-V");
 }
 
 static inline PREFIX_status PREFIX_tilec_load_module(const PREFIX_tilec_device *device,

@@ -17,8 +17,9 @@ static inline int PREFIX_tilec_offers(const PREFIX_tilec_device *device, const c
   if (strstr(name, "ExplicitLayout"))
     v12.pNext = &layouts;
   vkGetPhysicalDeviceFeatures2(device->physical, &core);
-  /* These come with Vulkan 1.3, or with their extension, and the headers may be older. */
-  return strstr("maintenance4 subgroupSizeControl computeFullSubgroups cooperativeMatrix", name) ||
+  /* The first four come with the version or the extension that the object asks for. */
+  return !strcmp(name, "maintenance4") || !strcmp(name, "subgroupSizeControl") ||
+         !strcmp(name, "computeFullSubgroups") || !strcmp(name, "cooperativeMatrix") ||
          (!strcmp(name, "workgroupMemoryExplicitLayout") && layouts.words[0]) ||
          (!strcmp(name, "workgroupMemoryExplicitLayout8BitAccess") && layouts.words[2]) ||
          (!strcmp(name, "workgroupMemoryExplicitLayout16BitAccess") && layouts.words[3]) ||
@@ -89,8 +90,7 @@ static inline int PREFIX_tilec_has_profile(const PREFIX_tilec_device *device,
 }
 
 static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
-                                    const PREFIX_tilec_object *object,
-                                    const PREFIX_tilec_variant *variant) {
+                                    const PREFIX_tilec_object *object) {
   const uint32_t version = device->properties.apiVersion;
   const char *const *feature, *const *control;
   if (!PREFIX_tilec_is_new_enough(object, (int)VK_VERSION_MAJOR(version),
@@ -104,5 +104,5 @@ static inline int PREFIX_tilec_fits(const PREFIX_tilec_device *device,
   for (control = object->float_controls; *control; ++control)
     if (!PREFIX_tilec_has_float_control(&device->floats, *control))
       return 0;
-  return PREFIX_tilec_allows(device, variant->block);
+  return 1;
 }

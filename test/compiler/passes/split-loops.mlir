@@ -62,3 +62,22 @@ func.func @unknown(%x: memref<?xf32>, %places: memref<?xindex>, %n: index) {
   }
   return
 }
+
+// A group's number is a quotient of the counter.
+// CHECK-LABEL: @groups
+// CHECK: scf.for
+// CHECK:   tile.store {{.*}} in_bounds [true]
+// CHECK: scf.for
+// CHECK:   tile.store {{.*}} in_bounds [false]
+func.func @groups(%x: memref<?xf32>, %n: index) {
+  %c32 = arith.constant 32 : index
+  %c2048 = arith.constant 2048 : index
+  %ones = arith.constant dense<1.0> : !row
+  scf.forall (%first) in (1) {
+    scf.for %i = %first to %n step %c2048 {
+      %group = arith.divui %i, %c32 : index
+      vector.transfer_write %ones, %x[%group] : !row, memref<?xf32>
+    }
+  }
+  return
+}
