@@ -4,6 +4,13 @@ tilec_tablegen(nvidia/hopper/HopperOps.td
   HopperDialect.h.inc "-gen-dialect-decls -dialect=hopper"
   HopperDialect.cpp.inc "-gen-dialect-defs -dialect=hopper"
   HopperOps.h.inc -gen-op-decls HopperOps.cpp.inc -gen-op-defs)
+tilec_tablegen(nvidia/blackwell/Passes.td Passes.h.inc "-gen-pass-decls -name=Blackwell")
+tilec_tablegen(nvidia/blackwell/BlackwellOps.td
+  BlackwellDialect.h.inc "-gen-dialect-decls -dialect=blackwell"
+  BlackwellDialect.cpp.inc "-gen-dialect-defs -dialect=blackwell"
+  BlackwellTypes.h.inc "-gen-typedef-decls -typedefs-dialect=blackwell"
+  BlackwellTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=blackwell"
+  BlackwellOps.h.inc -gen-op-decls BlackwellOps.cpp.inc -gen-op-defs)
 
 find_library(SPIRV_TOOLS_LIBRARY libSPIRV-Tools.a REQUIRED)
 

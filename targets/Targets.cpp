@@ -1,6 +1,7 @@
 #include "targets/Targets.h"
 
 #include "pipeline/ir/Tile.h"
+#include "targets/nvidia/blackwell/Passes.h"
 #include "targets/nvidia/hopper/Passes.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
@@ -42,6 +43,7 @@ void registerTargets(DialectRegistry &registry) {
 void registerTargetPasses() {
   generated::registerPasses();
   registerHopperPasses();
+  registerBlackwellPasses();
 }
 
 } // namespace mlir::tile

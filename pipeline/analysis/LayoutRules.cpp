@@ -18,6 +18,42 @@ const MatrixInstruction *instructionOf(Operation *op, const Target &target) {
   return name ? target.findInstruction(name) : nullptr;
 }
 
+/// Whether the operands' types, and any scales, are such as `instruction` takes.
+static bool takesOperandsOf(ProductOpInterface op, const MatrixInstruction &instruction) {
+  auto tileOf = [&](unsigned operand) { return tileTypeOf(op->getOperand(operand)); };
+  int64_t depth = tileOf(0).getShape().back();
+  if (auto product = dyn_cast<MmaOp>(*op))
+    depth = product.getDepthFor(instruction);
+  else if ((op.getScales().empty() ? 0 : depth / tileOf(3).getDimSize(1)) !=
+           instruction.scaleStretch)
+    return false;
+  return op.getPacked() == instruction.isPacked &&
+         instruction.takes(tileOf(0), tileOf(1), tileOf(2), depth, /*areTf32=*/true);
+}
+
+LogicalResult checkInstruction(ProductOpInterface op, BlockShape block, const Target &target) {
+  const MatrixInstruction *instruction = instructionOf(op, target);
+  if (!instruction) {
+    auto names =
+        llvm::map_range(target.chip.matrixInstructions, [](const auto &one) { return one.name; });
+    return op.emitError() << "this product names no instruction of " << target.chip.name
+                          << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
+                          << ", and for a tile.mma with no name the schedule chooses";
+  }
+  if (!accumulatorLayout(*instruction, shapeOf(op->getResult(0)), block, /*byRows=*/false) ||
+      !takesOperandsOf(op, *instruction) ||
+      isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
+    return op.emitError() << instruction->name << " cannot compute this product with "
+                          << block.warps() << " warps";
+  for (Side side : {Side::Left, Side::Right})
+    if (isa<MmaAsyncOp>(op) && isTile(op->getOperand(unsigned(side))) &&
+        !instruction->takesFromThreads(side))
+      return op.emitError() << instruction->name << " needs its "
+                            << (side == Side::Left ? "left" : "right")
+                            << " operand in shared memory";
+  return success();
+}
+
 Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target) {
   Operation *op = operand.getOwner();
   TileShape shape = shapeOf(operand.get());

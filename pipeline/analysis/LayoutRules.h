@@ -17,6 +17,10 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
 /// The instruction of a tile.mma or tile.mma_async. Null for other ops, and for unknown names.
 const MatrixInstruction *instructionOf(Operation *op, const Target &target);
 
+/// Reports a product that names no instruction of the chip, or one with which the block's warps
+/// cannot compute it.
+LogicalResult checkInstruction(ProductOpInterface op, BlockShape block, const Target &target);
+
 /// The layout of a slice, for its source's.
 Layout slicedLayout(SliceOp op, const Layout &source);
 

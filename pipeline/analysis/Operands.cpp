@@ -63,7 +63,7 @@ bool Operand::isBulky(LoadOp ingredient) const {
 bool Operand::isStagedFor(const MatrixInstruction &instruction) const {
   if (instruction.issuer != Issuer::Warpgroup)
     return isLoaded() || instruction.issuer == Issuer::Thread;
-  if (isLoaded() || side != instruction.leadingSide())
+  if (isLoaded() || !instruction.takesFromThreads(side))
     return true;
   if (roundedRead() && !runsDownColumns())
     return true;
@@ -87,7 +87,8 @@ bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chi
 }
 
 bool takesTypesOf(MmaOp product, const MatrixInstruction &instruction, int64_t depth) {
-  return instruction.takes(product.getA().getType(), product.getB().getType(), product.getType(),
+  return instruction.isPacked == product.getPacked() &&
+         instruction.takes(product.getA().getType(), product.getB().getType(), product.getType(),
                            depth,
                            isRoundedToTf32(product.getA()) && isRoundedToTf32(product.getB()));
 }

@@ -30,8 +30,8 @@ std::optional<PartialSum> PartialSum::match(MmaOp product, const MatrixInstructi
   auto isPlain = [&](Operation &op) {
     return &op == product || (onlyReads(&op) && !op.getNumRegions() && !isProduct(&op));
   };
-  if (instruction.issuer != Issuer::Warpgroup || isPromoted || !isZero(product.getAcc()) || !loop ||
-      !llvm::all_of(loop.getOps(), isPlain))
+  if (instruction.issuer != Issuer::Warpgroup || instruction.usesTensorMemory || isPromoted ||
+      !isZero(product.getAcc()) || !loop || !llvm::all_of(loop.getOps(), isPlain))
     return std::nullopt;
   std::optional<llvm::SetVector<Operation *>> chain = chainFrom(product);
   if (!chain)

@@ -48,9 +48,12 @@ Obstacle ProducerSlice::whyUnavailable(Value source, Engine engine) {
 }
 
 Obstacle ProducerSlice::add(AccessOpInterface read, Engine engine) {
-  SmallVector<Value> roots = placeOf(read);
-  SmallVector<Operation *> path{read};
-  for (Operation *op = read->getParentOp(); !isa<func::FuncOp>(op); op = op->getParentOp()) {
+  return add(read, placeOf(read), engine);
+}
+
+Obstacle ProducerSlice::add(Operation *added, SmallVector<Value> roots, Engine engine) {
+  SmallVector<Operation *> path{added};
+  for (Operation *op = added->getParentOp(); !isa<func::FuncOp>(op); op = op->getParentOp()) {
     if (isa<scf::WhileOp>(op))
       return obstacle(RemarkId::ProducerWhile, "it stands in an scf.while; use an scf.for");
     path.push_back(op);

@@ -12,9 +12,12 @@ public:
   /// of the others could not compute those. For TMA, one thread must be able to.
   Obstacle add(AccessOpInterface read, Engine engine);
 
+  /// Likewise for any op, of which the values `roots` must be at hand.
+  Obstacle add(Operation *op, SmallVector<Value> roots, Engine engine);
+
   bool needs(Value value) const { return needed.contains(value); }
 
-  /// Whether `op` is one of the reads, or holds one.
+  /// Whether `op` is one of those that were added, or holds one.
   bool surrounds(Operation *op) const { return around.contains(op); }
 
 private:

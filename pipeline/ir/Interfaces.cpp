@@ -34,6 +34,10 @@ bool usesBuffer(Operation *op, function_ref<bool(const SharedUse &)> holds) {
   });
 }
 
+bool startsProduct(Operation *op) {
+  return usesBuffer(op, [](const SharedUse &x) { return x.agent == MatrixUnit && x.beginsHere(); });
+}
+
 Uses StoreSharedOp::getSharedUses() { return {{getBuffer(), Write}}; }
 Uses LoadSharedOp::getSharedUses() { return {{getBuffer(), Read}}; }
 Uses GatherSharedOp::getSharedUses() { return {{getBuffer(), Read}}; }

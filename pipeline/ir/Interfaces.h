@@ -39,10 +39,17 @@ class BufferView : public OpTrait::TraitBase<Op, BufferView> {};
 template <typename Op>
 class FollowsOperand : public OpTrait::TraitBase<Op, FollowsOperand> {};
 
+/// Of a type: its values stand for something that a block has, and that per-thread code does not.
+template <typename Type>
+class BlockWide : public TypeTrait::TraitBase<Type, BlockWide> {};
+
 /// What `op` itself does to shared memory, leaving out the ops in its regions.
 SmallVector<SharedUse> sharedUsesOf(Operation *op);
 
 /// Whether one of its uses of a buffer is such that `holds`.
 bool usesBuffer(Operation *op, function_ref<bool(const SharedUse &)> holds);
+
+/// Whether it starts a product that reads shared memory by itself.
+bool startsProduct(Operation *op);
 
 } // namespace mlir::tile

@@ -77,9 +77,8 @@ void accumulateProduct(ArithBuilder &builder, const Target &target,
     return target.multiply(
         builder, instruction,
         {row, column, acc,
-         scalesAt(scales->lhs, instruction.scales, {result.coordinate(first, 0), stretch}),
-         scalesAt(scales->rhs, instruction.scales.transposed(),
-                  {stretch, result.coordinate(first, 1)})});
+         scalesAt(scales->lhs, instruction.aScales, {result.coordinate(first, 0), stretch}),
+         scalesAt(scales->rhs, instruction.bScales, {stretch, result.coordinate(first, 1)})});
   };
   int64_t depth = left.size(last);
   SmallVector<Bits> fragments = sums.layout.registers(c.reach());

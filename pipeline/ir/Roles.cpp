@@ -21,10 +21,13 @@ unsigned RolesOp::countWarps(unsigned before) {
 }
 
 static LogicalResult verifyOneThread(Region &body) {
-  auto check = [](Operation *op) -> WalkResult {
+  // Only the tensor cores can take what such a role receives.
+  bool multiplies = body.walk([](Operation *op) { return WalkResult(failure(startsProduct(op))); })
+                        .wasInterrupted();
+  auto check = [&](Operation *op) -> WalkResult {
     auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
     bool needsAll =
-        llvm::any_of(op->getResults(), isLarge) || isa<ReceiveOp, ReleaseOp>(op) ||
+        llvm::any_of(op->getResults(), isLarge) || (isa<ReceiveOp, ReleaseOp>(op) && !multiplies) ||
         llvm::any_of(op->getOperands(), isLarge) ||
         usesBuffer(op, [](const SharedUse &x) { return x.agent == SharedUse::Threads; });
     if (needsAll)

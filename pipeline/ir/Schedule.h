@@ -11,6 +11,8 @@ constexpr unsigned maxStages = 64;
 
 /// The role that starts copies for role 0.
 constexpr unsigned producerRole = 1;
+/// The one that starts its products, where their sums lie in tensor memory.
+constexpr unsigned multiplierRole = 2;
 
 /// The teams of a role that has more than one.
 constexpr unsigned pairedTeams = 2;

@@ -34,9 +34,9 @@ def Tile_RoleAttr : Tile_ScheduleAttr<"Role", "role"> {
   let description = [{
     | Field | Meaning |
     |---|---|
-    | `warps` | The number of warps. Any number is allowed, but `wgmma` needs a multiple of 4. |
+    | `warps` | The number of warps. Any number is allowed, but `wgmma` and `tcgen05` need a multiple of 4. |
     | `registers` | The registers for each thread, if roles trade registers with `setmaxnreg`. Such roles must be whole warpgroups. |
-    | `one_thread` | Only its first thread runs, which is enough to start TMA copies. |
+    | `one_thread` | Only its first thread runs, which is enough to start TMA copies, or products in tensor memory. |
     | `teams` | With 2, two sets of `warps` warps each run the role, on alternate iterations of a persistent grid. Each has its own copy of the buffers that the role allocates. |
     | `groups` | With 2, the role's 8 warps form two groups on the same tile. In a loop of products one runs a phase behind the other, so one multiplies while the other reads. |
   }];
@@ -69,7 +69,7 @@ def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
     | `stages` | With N stages, the read starts N - 1 iterations before its tile is used. |
     | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
     | `role` | The number of the role that starts it. Role 1 is the producer. |
-    | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. |
+    | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. With a multiplier each keeps only its half, and the two share their products. |
   }];
   let parameters = (ins RouteParameter:$route, Count:$stages, Switch:$ring, Count:$role,
                         Switch:$multicast);
@@ -108,7 +108,7 @@ def Tile_KernelScheduleAttr : Tile_ScheduleAttr<"Schedule", "schedule"> {
 
     | Field | Meaning |
     |---|---|
-    | `roles` | The warps that compute, then the producer if there is one. |
+    | `roles` | The warps that compute, then the producer if there is one, and then on `sm_100a` the [multiplier](blackwell.md#roles). |
     | `products`, `reads`, `writes` | An entry for each such op on tiles, in program order. Printed IR shows an op's entry as its `tile.site`. |
     | `grid` | The order of the iterations. |
     | `split_loops` | A loop's first iterations get a copy of it with no bounds or masks. |

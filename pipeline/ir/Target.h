@@ -69,10 +69,17 @@ struct RegisterTrade {
   unsigned producer, multicastProducer, roomyProducer;
   /// The least and the most that a producer gets whose threads make copies.
   unsigned leastCopier, mostCopier;
+  /// What a role gets that only starts products.
+  unsigned multiplier;
 };
 
 /// One row of a family's table.
 struct Chip {
+  /// Whether its fastest matrix instructions are a warpgroup's.
+  bool hasWarpgroups() const {
+    return !matrixInstructions.empty() && matrixInstructions[0].issuer == Issuer::Warpgroup;
+  }
+
   StringRef name;
   StringRef description;
   unsigned warpSize = 32;
@@ -88,6 +95,8 @@ struct Chip {
   unsigned sharedBanks = 32;
   /// The 32-bit registers of one SM, and the most of them that a thread can have.
   int64_t registers = 65536, threadRegisters = 255;
+  /// The columns of an SM's tensor memory, each a word in 128 lanes.
+  int64_t tensorColumns = 0;
   /// The SMs of a typical device, for counting waves. Launches ask the device itself.
   unsigned processors = 64;
   /// The smallest piece of global memory that it moves.

@@ -15,12 +15,13 @@ LogicalResult verifyAccess(Operation *op);
 
 #include "pipeline/ir/TileDialect.h.inc"
 #include "pipeline/ir/TileEnums.h.inc"
-#include "pipeline/ir/TileInterfaces.h.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "pipeline/ir/TileAttrs.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "pipeline/ir/TileTypes.h.inc"
+
+#include "pipeline/ir/TileInterfaces.h.inc"
 #define GET_OP_CLASSES
 #include "pipeline/ir/TileOps.h.inc"
 

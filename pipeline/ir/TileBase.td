@@ -33,6 +33,8 @@ def Tile_Dialect : Dialect {
 
 class Tile_Op<string mnemonic, list<Trait> traits = []> : Op<Tile_Dialect, mnemonic, traits>;
 
+def BlockWide : NativeTypeTrait<"BlockWide"> { let cppNamespace = "::mlir::tile"; }
+
 def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout"> {
   let mnemonic = "layout";
   let summary = "Which thread holds which element";
@@ -48,7 +50,7 @@ def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout"> {
   let assemblyFormat = "`<` struct(params) `>`";
 }
 
-def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer"> {
+def Tile_BufferType : TypeDef<Tile_Dialect, "Buffer", [BlockWide]> {
   let mnemonic = "buffer";
   let summary = "Room for a tile in shared memory, or a ring of such slots";
   let description = [{
@@ -90,7 +92,7 @@ def Tile_Engine : I32Enum<"Engine", "what carries out an asynchronous copy", [
   let cppNamespace = "::mlir::tile";
 }
 
-def Tile_QueueType : TypeDef<Tile_Dialect, "Queue"> {
+def Tile_QueueType : TypeDef<Tile_Dialect, "Queue", [BlockWide]> {
   let mnemonic = "queue";
   let summary = "Tracks up to `slots` groups of asynchronous copies";
   let description = [{
@@ -102,20 +104,20 @@ def Tile_QueueType : TypeDef<Tile_Dialect, "Queue"> {
   let assemblyFormat = "`<` $engine `,` $slots `>`";
 }
 
-def Tile_ChannelType : TypeDef<Tile_Dialect, "Channel"> {
+def Tile_ChannelType : TypeDef<Tile_Dialect, "Channel", [BlockWide]> {
   let mnemonic = "channel";
   let summary = "Carries tiles from one role to others, through rings of `slots` buffers";
   let description = [{
     A slot has one buffer for each type of tile. It is free again once the receiving roles of
-    `blocks` blocks of the cluster have released it.
+    `blocks` blocks of the cluster have released it. One with no tiles only keeps its roles in step.
 
     ```mlir
     !tile.channel<4, [vector<128x64xf16>, vector<64x256xf16>], blocks = 2>
     ```
   }];
-  let parameters = (ins "unsigned":$slots, ArrayRefParameter<"Type">:$tiles,
+  let parameters = (ins "unsigned":$slots, OptionalArrayRefParameter<"Type">:$tiles,
                         DefaultValuedParameter<"unsigned", "1">:$blocks);
-  let assemblyFormat = "`<` $slots `,` ` ` `[` $tiles `]` (`,` `blocks` `=` $blocks^)? `>`";
+  let assemblyFormat = "`<` $slots `,` ` ` `[` (`]`) : ($tiles^ `]`)? (`,` `blocks` `=` $blocks^)? `>`";
   let genVerifyDecl = 1;
 }
 

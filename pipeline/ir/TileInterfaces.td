@@ -54,8 +54,20 @@ def Tile_Product : OpInterface<"ProductOpInterface"> {
   let methods = [
     InterfaceMethod<"The name of a row in the chip's table, or null until one is chosen.",
                     "::mlir::StringAttr", "getInstructionAttr">,
+    InterfaceMethod<"", "::mlir::Operation::operand_range", "getScales">,
+    InterfaceMethod<"", "bool", "getPacked">,
   ];
 }
+
+def Tile_FixedLayout : OpInterface<"FixedLayoutOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{ An op that takes or gives one tile, and can do so in only one layout. }];
+  let methods = [InterfaceMethod<"", "::mlir::tile::LayoutAttr", "getLayout">];
+}
+
+defvar SharedUser = DeclareOpInterfaceMethods<Tile_SharedUser>;
+defvar SharedOwner = Tile_SharedOwner;
+defvar declareFootprint = "std::optional<::mlir::tile::Footprint> getFootprint();";
 
 class Tile_Trait<string name> : NativeOpTrait<name> { let cppNamespace = "::mlir::tile"; }
 

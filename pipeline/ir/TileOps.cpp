@@ -157,15 +157,6 @@ LogicalResult TransposedOp::verify() {
   return success();
 }
 
-static LogicalResult verifyProduct(Operation *op, ArrayRef<int64_t> a, ArrayRef<int64_t> b,
-                                   ArrayRef<int64_t> c) {
-  size_t rank = c.size();
-  if (rank < 2 || a.size() != rank || b.size() != rank || a.drop_back() != c.drop_back() ||
-      b.drop_back(2) != c.drop_back(2) || b.back() != c.back() || a.back() != b[rank - 2])
-    return op->emitOpError("multiplies [..., m, k] by [..., k, n] into [..., m, n]");
-  return success();
-}
-
 int64_t MmaOp::getStretch() {
   int64_t depth = getA().getType().getShape().back();
   return getScales().empty() ? depth : depth / shapeOf(getScales()[0]).getSizes().back();
@@ -180,25 +171,34 @@ int64_t MmaOp::getDepthFor(const MatrixInstruction &instruction) {
   return isScaledBy(instruction) ? getA().getType().getShape().back() : getStretch();
 }
 
-static bool scalesFit(MmaOp op) {
-  if (op.getScales().size() != 2 ||
-      getElementTypeOrSelf(op.getScales()[0]) != getElementTypeOrSelf(op.getScales()[1]) ||
-      op.getType().getRank() != 2 || !op.getType().getElementType().isF32() ||
-      op.getA().getType().getRank() != 2)
+static bool scalesFit(ValueRange scales, VectorType a, VectorType sums) {
+  if (scales.size() != 2 || getElementTypeOrSelf(scales[0]) != getElementTypeOrSelf(scales[1]) ||
+      sums.getRank() != 2 || !sums.getElementType().isF32())
     return false;
-  TileShape left = shapeOf(op.getScales()[0]), right = shapeOf(op.getScales()[1]);
-  return left.rank() == 2 && left.size(0) == op.getType().getDimSize(0) &&
-         right == TileShape({left.size(1), op.getType().getDimSize(1)}) &&
-         op.getA().getType().getDimSize(1) % left.size(1) == 0;
+  TileShape left = shapeOf(scales[0]), right = shapeOf(scales[1]);
+  return left.rank() == 2 && left.size(0) == sums.getDimSize(0) &&
+         right == TileShape({left.size(1), sums.getDimSize(1)}) &&
+         a.getDimSize(1) % left.size(1) == 0;
 }
 
-LogicalResult MmaOp::verify() {
-  if (!getScales().empty() && !scalesFit(*this))
-    return emitOpError(
+static LogicalResult verifyProduct(ProductOpInterface op) {
+  VectorType left = tileTypeOf(op->getOperand(0)), right = tileTypeOf(op->getOperand(1)),
+             sums = tileTypeOf(op->getResult(0));
+  ArrayRef<int64_t> a = left.getShape(), b = right.getShape(), c = sums.getShape();
+  size_t rank = c.size();
+  if (rank < 2 || a.size() != rank || b.size() != rank || a.drop_back() != c.drop_back() ||
+      b.drop_back(2) != c.drop_back(2) || b.back() != c.back() || a.back() != b[rank - 2])
+    return op.emitOpError("multiplies [..., m, k] by [..., k, n] into [..., m, n]");
+  if (!op.getScales().empty() && !scalesFit(op.getScales(), left, sums))
+    return op.emitOpError(
         "takes scales of [m, g] and [g, n] and of one type, where g divides k, for sums of f32");
-  return verifyProduct(*this, getA().getType().getShape(), getB().getType().getShape(),
-                       getType().getShape());
+  if (op.getPacked() && (op.getScales().empty() || !left.getElementType().isInteger(8) ||
+                         !right.getElementType().isInteger(8)))
+    return op.emitOpError("is packed only with operands of i8, and with scales");
+  return success();
 }
+
+LogicalResult MmaOp::verify() { return verifyProduct(*this); }
 
 LogicalResult MmaAsyncOp::verify() {
   if (getType().getRank() != 2)
@@ -209,8 +209,7 @@ LogicalResult MmaAsyncOp::verify() {
     if (!isa<MmaWaitOp, MmaAsyncOp>(user) && !user->hasTrait<OpTrait::IsTerminator>())
       return user->emitError(
           "this uses a product that may still be running; pass it through tile.mma_wait first");
-  return verifyProduct(*this, tileTypeOf(getA()).getShape(), tileTypeOf(getB()).getShape(),
-                       getType().getShape());
+  return verifyProduct(*this);
 }
 
 LogicalResult ReduceOp::verify() {

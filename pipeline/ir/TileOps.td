@@ -7,10 +7,7 @@ include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar Tile = AnyVectorOfAnyRank;
-defvar SharedUser = DeclareOpInterfaceMethods<Tile_SharedUser>;
 defvar SynchronizingUser = DeclareOpInterfaceMethods<Tile_SharedUser, ["synchronizes"]>;
-defvar SharedOwner = Tile_SharedOwner;
-defvar declareFootprint = "std::optional<Footprint> getFootprint();";
 def OneBuffer : ConfinedType<Tile_BufferType, [CPred<"::llvm::cast<::mlir::tile::BufferType>($_self).getSlots() == 1">],
                              "one buffer, such as a tile.slot of a ring", "::mlir::tile::BufferType">;
 
@@ -773,7 +770,7 @@ def Tile_ReceiveOp : Tile_Op<"receive", [SharedUser]> {
                        Arg<Variadic<Tile_BufferType>, "", [MemWrite]>:$rings);
   let results = (outs I32:$slot);
   let assemblyFormat = [{
-    $channel ` ` `(` $rings `)` attr-dict `:` qualified(type($channel)) `,` qualified(type($rings))
+    $channel ` ` `(` $rings `)` attr-dict `:` qualified(type($channel)) (`,` qualified(type($rings))^)?
   }];
   let hasVerifier = 1;
 }
@@ -827,14 +824,15 @@ def Tile_MmaOp : Tile_Op<"mma", [Tile_Product, Pure, AllTypesMatch<["acc", "resu
     instruction, the schedule names one. An instruction for tf32 takes f32, and ignores its low 13 bits.
 
     Operands of 8 bits or fewer may have `scales`: a tile of f32 or `f8E8M0FNU` for each, of its shape but with fewer
-    elements along k. Each of those multiplies a *stretch* of the operand's elements.
+    elements along k. Each of those multiplies a *stretch* of the operand's elements. If such a product is marked
+    `packed`, its operands are i8, and each byte holds two `f4E2M1FN` that follow one another along k, the low half first.
 
     ```mlir
     %d = tile.mma "mma.m16n8k16.f16" %a, %b, %c : vector<64x32xf16>, vector<32x64xf16>, vector<64x64xf32>
     ```
   }];
   let arguments = (ins Tile:$a, Tile:$b, Tile:$acc, Variadic<VectorOfAnyRankOf<[F32, F8E8M0FNU]>>:$scales,
-                       OptionalAttr<StrAttr>:$instruction);
+                       OptionalAttr<StrAttr>:$instruction, UnitAttr:$packed);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
     ($instruction^)? $a `,` $b `,` $acc (`scales` `(` $scales^ `:` type($scales) `)`)? attr-dict
@@ -861,16 +859,20 @@ def Tile_MmaAsyncOp : Tile_Op<"mma_async", [Tile_Product, SharedUser,
     One that goes `by_panels` has an accumulator of zeros. It finishes up to 128 columns of each warp's rows
     before it starts the next, so that the ops which use those can free their registers.
 
+    It has `scales`, and is `packed`, as a `tile.mma` is, if its instruction applies them.
+
     ```mlir
     %started = tile.mma_async "wgmma.m64k16.f16" %a, %b, %acc
         : vector<64x64xf16>, !tile.buffer<vector<64x64xf16>>, vector<64x64xf32>
     ```
   }];
   let arguments = (ins AnyTypeOf<[Tile, OneBuffer]>:$a, AnyTypeOf<[Tile, OneBuffer]>:$b, Tile:$acc,
-                       StrAttr:$instruction, UnitAttr:$by_panels);
+                       Variadic<VectorOfAnyRankOf<[F8E8M0FNU]>>:$scales, StrAttr:$instruction,
+                       UnitAttr:$by_panels, UnitAttr:$packed);
   let results = (outs Tile:$result);
   let assemblyFormat = [{
-    $instruction $a `,` $b `,` $acc attr-dict `:` type($a) `,` type($b) `,` type($acc)
+    $instruction $a `,` $b `,` $acc (`scales` `(` $scales^ `:` type($scales) `)`)? attr-dict
+    `:` type($a) `,` type($b) `,` type($acc)
   }];
   let hasVerifier = 1;
 }

@@ -31,6 +31,7 @@ MatrixInstruction MatrixInstruction::swapped() const {
   MatrixInstruction other = *this;
   std::swap(other.m, other.n);
   other.a = b.transposed(), other.b = a.transposed(), other.c = c.transposed();
+  other.aScales = bScales.transposed(), other.bScales = aScales.transposed();
   other.isSwapped = !isSwapped;
   return other;
 }
@@ -133,13 +134,11 @@ std::optional<Layout> accumulatorLayout(const MatrixInstruction &instruction,
     return Layout(shape, LinearMap(dealer.threads), block.laneBits);
   }
 
-  if (block.warpBits < warpgroupBits)
+  if (block.warpBits < warpgroupBits || shape.size(row) % instruction.groupRows)
     return std::nullopt;
   for (unsigned bit = 0; bit < warpgroupBits; ++bit)
-    if (!dealer.deal({dealer.rows}))
-      return std::nullopt;
+    dealer.give(shape.along(row, instruction.groupRows >> (warpgroupBits - bit)));
   // Warpgroups that share rows each take a run of columns: whole panels of the right operand.
-
   while (dealer.threads.size() < block.threadBits()) {
     Bits widest = std::bit_floor(dealer.free & dealer.columns);
     if (!dealer.deal({dealer.rows, widest >= warpgroupPanel ? widest : 0}))
@@ -180,8 +179,8 @@ Layout operandLayout(const MatrixInstruction &instruction, Side side, const Tile
 
 Layout scaleLayout(const MatrixInstruction &instruction, Side side, const TileShape &shape,
                    const Layout &accumulator) {
-  return inFragments(side == Side::Left ? instruction.scales : instruction.scales.transposed(),
-                     side, shape, accumulator);
+  return inFragments(side == Side::Left ? instruction.aScales : instruction.bScales, side, shape,
+                     accumulator);
 }
 
 } // namespace mlir::tile

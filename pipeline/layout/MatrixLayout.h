@@ -46,6 +46,14 @@ struct MatrixInstruction {
   /// For one that sums in fewer bits than its accumulator's type has: the most of k that it may sum
   /// before that partial sum is added to a true accumulator. Otherwise 0.
   int64_t promotionDepth = 0;
+  /// For a warpgroup's: the rows that one of the chip's instructions takes. Each warp has a
+  /// quarter.
+  int64_t groupRows = 64;
+  /// Whether its sums, and an operand that is not in shared memory, lie in tensor memory. The
+  /// fragments are then those in which threads load and store them.
+  bool usesTensorMemory = false;
+  /// Whether each byte of its operands holds two f4E2M1FN. Its k, and its stretch, count bytes.
+  bool isPacked = false;
   /// Whether it takes subnormal operands and sums for zero.
   bool flushesSubnormals = false;
   /// Whether the chip computes the transpose, b' x a', so that the result's columns take its rows.
@@ -56,8 +64,8 @@ struct MatrixInstruction {
   bool isInterleaved = false;
   /// For one that applies block scales of f8E8M0FNU: how much of k shares one. Otherwise 0.
   int64_t scaleStretch = 0;
-  /// Those of the left operand, whose columns are the stretches. The right one's are the transpose.
-  Fragment scales = {};
+  /// The stretches are the columns of the left operand's scales, and the rows of the right one's.
+  Fragment aScales = {}, bScales = {};
   /// For one that stands for several of the chip's: the name of that.
   StringRef madeOf = {};
   /// For how many of its steps along k a back end holds operands in registers.
@@ -68,6 +76,16 @@ struct MatrixInstruction {
 
   /// The operand that the chip takes as its own left one.
   Side leadingSide() const { return isSwapped ? Side::Right : Side::Left; }
+
+  /// Whether that operand need not be in shared memory.
+  bool takesFromThreads(Side side) const {
+    return issuer != Issuer::Warpgroup || (side == leadingSide() && !scaleStretch);
+  }
+
+  /// For a warpgroup's: whether k may run down the columns of an operand in shared memory.
+  bool readsDownColumns(unsigned elementBytes) const {
+    return elementBytes == 2 || (elementBytes == 1 && groupRows == 128 && !isPacked);
+  }
 
   /// Whether the element types are this instruction's, and `depth` is a multiple of its k. One for
   /// tf32 takes operands of f32 that `areTf32`.

@@ -47,8 +47,17 @@ bool chooseDeliveredRows(Plan &plan, const Constraints &constraints);
 
 // Teams.cpp
 
+/// Whether each product adds tiles that the producer brings to sums that its loop only carries.
+/// Warps that do nothing else then keep the tensor cores busy.
+bool onlyAccumulatesDeliveries(const Plan &plan);
+
 /// Gives whether two teams of consumers now take alternate iterations.
 bool chooseTeams(Plan &plan, const Constraints &constraints);
+
+// Multiplier.cpp
+
+/// Gives whether a role of its own now starts the products. Any multicast then pairs blocks.
+bool chooseMultiplier(Plan &plan, const Constraints &constraints);
 
 // Depths.cpp
 

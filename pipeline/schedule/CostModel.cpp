@@ -30,6 +30,8 @@ constexpr double sharedFewRows = 1.5;
 constexpr double sharedChain = 1.3;
 /// A producer hides each tile's first loads under the tile before, if there is one.
 constexpr double noProducer = 1.04, idleProducer = 1.01;
+/// Warps that multiply in registers, and have no producer, also stop at a barrier on every trip.
+constexpr double warpsWithNoProducer = 1.1;
 constexpr double noOverlap = 1.05, notPersistent = 1.02, unsplitLoops = 1.1, unsplitBranches = 1.4;
 /// Where one product feeds another, overlap hides the arithmetic between them too. So do several
 /// warpgroups that a producer feeds, since they drift apart.
@@ -38,6 +40,8 @@ constexpr double noTensorStore = 1.03, singleBox = 1.015, oneOtherBuffer = 1.01,
                  crampedScratch = 1.05;
 constexpr double withTeams = 0.98, withLargeTeams = 0.83, idleTeam = 1.1, starvedTeams = 1.3;
 constexpr unsigned leastStagesOfTeams = 4;
+/// Without a multiplier, all warps meet at a barrier before each product.
+constexpr double withMultiplier = 0.9;
 /// Warps that meet at a barrier all read at once, and then all multiply. Groups do neither.
 constexpr double withGroups = 0.95;
 /// Consumers that copy an operand themselves meet at a barrier in each iteration.
@@ -161,7 +165,9 @@ static double timeOfRoles(const Plan &plan) {
       plan.hasIngredients || llvm::any_of(plan.products, std::mem_fn(&ProductPlan::isPromoted));
   if (plan.sumBlocks > 1 ? !isBusy : wavesOf(*plan.sites) == 1)
     return plan.hasProducer() ? idleProducer : 1;
-  return !plan.hasProducer() ? noProducer : plan.isPersistent ? 1 : notPersistent;
+  if (!plan.hasProducer())
+    return plan.sites->chip().hasWarpgroups() ? noProducer : warpsWithNoProducer;
+  return plan.isPersistent ? 1 : notPersistent;
 }
 
 /// Without a copy engine or buffer accesses, each bound that a loop still checks is a branch.
@@ -213,7 +219,7 @@ static unsigned blocksThatPay(const Plan &plan) {
   // and leave SMs idle: int4 weights take 25 us in clusters of 2, and 26 to 31 in those of 3 to 6.
   if (plan.sumBlocks > 1 && !plan.products.empty())
     return 1 + plan.hasIngredients;
-  if (plan.sites->ownRoles || plan.teams > 1 || plan.groups > 1)
+  if (plan.sites->ownRoles || plan.teams > 1 || plan.groups > 1 || plan.hasMultiplier)
     return 1;
   // Two blocks of one consumer warpgroup hide each other's epilogues. More leave too few registers.
   if (plan.hasProducer())
@@ -228,6 +234,10 @@ static unsigned blocksThatFit(const Plan &plan, const Constraints &constraints) 
   unsigned blocks = blocksThatPay(plan);
   blocks = std::min<int64_t>(
       {blocks, wavesOf(*plan.sites).value_or(blocks), constraints.blocksPerSm().value_or(blocks)});
+  // Each block takes a power of two of columns.
+  if (int64_t columns = plan.tensorColumns.atOnce())
+    blocks = std::clamp<int64_t>(plan.sites->chip().tensorColumns / llvm::PowerOf2Ceil(columns), 1,
+                                 blocks);
   while (blocks > 1 && (plan.estimate.sharedBytes > plan.sharedLimit(blocks) ||
                         plan.estimate.registers > mostRegistersOf(plan, blocks)))
     --blocks;
@@ -259,6 +269,7 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
                   timeOfRoles(plan) * timeOfBounds(plan) * timeOfOverlap(plan) *
                   (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
                   timeOfTeams(plan) * (plan.groups > 1 ? withGroups : 1) *
+                  (plan.hasMultiplier ? withMultiplier : 1) *
                   (isAsync && consumersMakeCopies(plan) ? consumersCopy : 1) * stores *
                   (estimate.crampsScratch ? crampedScratch : 1);
 }

@@ -5,8 +5,9 @@ namespace mlir::tile {
 
 /// Past four buffers the matmul gains nothing: see docs/performance.md.
 constexpr unsigned mostAutoStages = 4;
-/// Teams, and a block that shares a sum, are alone on their SM. They use up small slots quickly,
-/// and nothing else hides the latency of their reads. Packed weights have small slots too.
+/// Teams, a multiplier, and a block that shares a sum, are alone on their SM. They use up small
+/// slots quickly, and nothing else hides the latency of their reads. Packed weights have small
+/// slots too.
 constexpr unsigned mostDeepStages = 8;
 
 /// The registers that a thread can spare for tiles that wait. Where no product fills them, more
@@ -23,8 +24,8 @@ SmallVector<Depth> candidateDepths(const Plan &plan) {
     hasOthers |= read.byProducer && !site.loop;
   }
   SmallVector<Depth> depths;
-  bool isDeep =
-      plan.teams > 1 || plan.sumBlocks > 1 || (plan.hasIngredients && plan.stagesIngredients);
+  bool isDeep = plan.teams > 1 || plan.hasMultiplier || plan.sumBlocks > 1 ||
+                (plan.hasIngredients && plan.stagesIngredients);
   for (unsigned stages = isDeep ? mostDeepStages : mostAutoStages; stages;
        stages = copies ? stages - 1 : 0)
     for (auto [prefetch, matters] :

@@ -16,8 +16,8 @@ static Cause wrongOrder(Side side) {
           "store the " + nameOf(side) + " operand with k as its last dimension"};
 }
 
-/// wgmma reads swizzled panels, and only 16-bit ones with k running down their columns.
-static Obstacle whyUnreadable(const Operand &operand) {
+/// A warpgroup's instruction reads swizzled panels.
+static Obstacle whyUnreadable(const Operand &operand, const MatrixInstruction &instruction) {
   unsigned bytes = storageBytes(operand.value.getType());
   SmallVector<int64_t> sizes(shapeOf(operand.value).getSizes());
   if (operand.isTransposed)
@@ -25,7 +25,7 @@ static Obstacle whyUnreadable(const Operand &operand) {
   if (!widestSwizzle(ArrayRef(sizes), bytes) || !widestSwizzle(shapeOf(operand.stored), bytes))
     return obstacle(RemarkId::NarrowOperand,
                     "give the " + nameOf(operand.side) + " operand rows of a multiple of 32 bytes");
-  if (operand.runsDownColumns() && bytes != 2)
+  if (operand.runsDownColumns() && !instruction.readsDownColumns(bytes))
     return wrongOrder(operand.side);
   return std::nullopt;
 }
@@ -43,7 +43,7 @@ static Obstacle whyNotCovered(const MatrixInstruction &instruction, const TileSh
   auto stacked = unsigned(instruction.leadingSide()); // The dimension that the warps divide.
   BlockShape group{block.laneBits, warpgroupBits};
   if (!accumulatorLayout(instruction, shape, group, /*byRows=*/false)) {
-    sizes[stacked] *= group.warps();
+    sizes[stacked] = instruction.groupRows;
     return obstacle(RemarkId::ProductShape,
                     llvm::formatv("make the result a multiple of {0}x{1}", sizes[0], sizes[1]));
   }
@@ -56,7 +56,8 @@ static Obstacle whyNotCovered(const MatrixInstruction &instruction, const TileSh
                                 names[1 - stacked]));
 }
 
-static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, BlockShape block) {
+static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, const Plan &plan) {
+  BlockShape block = plan.blockAt(op);
   bool byGroups = instruction.issuer == Issuer::Warpgroup;
   if (op.getDepthFor(instruction) % instruction.k)
     return obstacle(RemarkId::ProductDepth, "make k a multiple of " + Twine(instruction.k));
@@ -66,8 +67,16 @@ static Obstacle whyNotIssued(const MatrixInstruction &instruction, MmaOp op, Blo
     return whyNotCovered(instruction, shapeOf(op), block);
   for (Side side : {Side::Left, Side::Right})
     if (Operand operand(op, side); operand.isReadByWarpgroups(instruction))
-      if (Obstacle found = whyUnreadable(operand))
+      if (Obstacle found = whyUnreadable(operand, instruction))
         return found;
+  ColumnDemand columns = plan.tensorColumns;
+  columns.add(op, instruction);
+  if (int64_t most = plan.sites->chip().tensorColumns;
+      instruction.usesTensorMemory && columns.inTurn() > most)
+    return obstacle(
+        RemarkId::TensorMemory,
+        llvm::formatv("it would bring tensor memory to {0} columns of {1}; use smaller tiles",
+                      columns.inTurn(), most));
   return std::nullopt;
 }
 
@@ -75,9 +84,9 @@ static bool comesAsRead(const Operand &operand) {
   return operand.isLoaded() || operand.roundedRead();
 }
 
-/// Whether wgmma could read the operand as it lies in memory.
-static bool isReadable(const Operand &operand) {
-  return comesAsRead(operand) && !whyUnreadable(operand);
+/// Whether `instruction` could read the operand as it lies in memory.
+static bool isReadable(const Operand &operand, const MatrixInstruction &instruction) {
+  return comesAsRead(operand) && !whyUnreadable(operand, instruction);
 }
 
 /// Whether `swapped` is faster than the same instruction the usual way round.
@@ -86,11 +95,11 @@ static bool gainsBySwapping(MmaOp op, const MatrixInstruction &swapped, const Si
   MatrixInstruction usual = swapped.swapped();
   Operand left(op, Side::Left), right(op, Side::Right);
   // A warpgroup takes only its leading operand from registers, where a warp takes either as it is.
-  bool gains = swapped.issuer == Issuer::Warpgroup
-                   ? comesAsRead(left) &&
-                         ((shape.size(0) % (usual.m << warpgroupBits) && comesAsRead(right)) ||
-                          (!isReadable(right) && !right.ingredients().empty()))
-                   : redundancyOf(swapped, shape, 1) < redundancyOf(usual, shape, 1);
+  bool gains =
+      swapped.issuer == Issuer::Warpgroup
+          ? comesAsRead(left) && ((shape.size(0) % usual.groupRows && comesAsRead(right)) ||
+                                  (!isReadable(right, usual) && !right.ingredients().empty()))
+          : redundancyOf(swapped, shape, 1) < redundancyOf(usual, shape, 1);
   // Only the usual way round does one product's result lie as the next wants its left operand.
   return gains && llvm::none_of(sites.products, [&](Operation *other) {
            return feedsOperandOf(op, other) || feedsOperandOf(other, op);
@@ -103,14 +112,19 @@ static bool gainsByInterleaving(MmaOp op, const MatrixInstruction &interleaved) 
   return leading.isLoaded() && leading.runsDownColumns();
 }
 
+/// Threads can scale the sum of each stretch, but a warpgroup would have to wait for each.
+static bool suitsScalesOf(MmaOp op, const MatrixInstruction &instruction) {
+  return instruction.issuer == Issuer::Warp || op.isScaledBy(instruction) ||
+         (op.getScales().empty() && !instruction.scaleStretch);
+}
+
 /// The chip's instructions for the product's types, the best first.
 static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Sites &sites,
                                                               StringAttr wanted) {
   const Chip &chip = sites.chip();
   SmallVector<const MatrixInstruction *> found;
   for (const MatrixInstruction &one : chip.matrixInstructions)
-    // wgmma would have to wait for each stretch that has its own scales.
-    if (takesTypesOf(op, one, one.k) && (op.getScales().empty() || one.issuer == Issuer::Warp) &&
+    if (takesTypesOf(op, one, one.k) && suitsScalesOf(op, one) &&
         (!one.isInterleaved || gainsByInterleaving(op, one) || (wanted && wanted == one.name)))
       found.push_back(&one);
   // A computed operand is likely to be another product's result, which some take as it lies.
@@ -125,8 +139,8 @@ static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Si
       });
   std::ranges::stable_sort(found, {}, [&](const MatrixInstruction *one) {
     bool loses = one->isSwapped && !llvm::is_contained(gaining, one);
-    return std::tuple(loses, (one->issuer == Issuer::Warpgroup) == loses, !one->isInterleaved,
-                      !one->isSwapped);
+    return std::tuple(!op.isScaledBy(*one), loses, (one->issuer == Issuer::Warpgroup) == loses,
+                      !one->isInterleaved, !one->isSwapped);
   });
   return found;
 }
@@ -154,7 +168,7 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
     });
   });
   for (const MatrixInstruction *one : offered) {
-    if (Obstacle found = whyNotIssued(*one, op, plan.blockAt(op))) {
+    if (Obstacle found = whyNotIssued(*one, op, plan)) {
       // The usual way round has the simpler remedy, unless the columns suit a warpgroup already.
       bool isNear = shapeOf(op).getSizes().back() % warpgroupPanel == 0 && one->isSwapped &&
                     gainsBySwapping(op, *one, *plan.sites);
@@ -184,6 +198,7 @@ void chooseInstructions(Plan &plan, const Constraints &constraints) {
             ? &chooseInstruction(op, constraints.product(number).getInstruction(), plan)
             : instructionOf(product, *plan.sites->target);
     plan.products.push_back({instruction ? instruction : &multiplyAdd()});
+    plan.tensorColumns.add(product, *plan.products.back().instruction);
     if (op && !op.getInstruction())
       plan.products.back().partialSum = PartialSum::match(op, *instruction);
   }

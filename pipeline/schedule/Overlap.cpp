@@ -65,7 +65,7 @@ static bool gainsByTurns(scf::ForOp loop, Operation *first) {
 
 bool chooseOverlaps(Plan &plan, const Constraints &constraints) {
   constexpr StringLiteral missed = "the two products run one after the other";
-  if (!plan.hasProducer())
+  if (!plan.hasProducer() || plan.tensorColumns.atOnce() > plan.sites->chip().tensorColumns)
     return false;
   auto isByGroups = [&](size_t number) {
     ProductOpInterface op = plan.sites->products[number];

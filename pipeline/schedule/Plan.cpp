@@ -3,7 +3,7 @@
 namespace mlir::tile {
 
 /// Registers move only between whole warpgroups, so a producer takes one, even if it uses only one
-/// thread.
+/// thread. So does a multiplier.
 constexpr unsigned producerWarps = 1 << warpgroupBits;
 
 BlockShape Plan::blockAt(Operation *op) const {
@@ -27,13 +27,15 @@ bool Plan::splitsConsumersLoops() const {
 }
 
 unsigned Plan::launchedThreads() const {
-  return (warps * teams + (hasProducer() ? producerWarps : 0)) * sites->chip().warpSize;
+  return (warps * teams + (hasProducer() + hasMultiplier) * producerWarps) * sites->chip().warpSize;
 }
 
 static unsigned leftForConsumers(const Plan &plan, unsigned producer, unsigned blocksPerSm) {
   const Chip &chip = plan.sites->chip();
   unsigned each = startingRegisters(chip, plan.launchedThreads(), blocksPerSm);
-  unsigned gained = (each - std::min(each, producer)) * producerWarps / (plan.warps * plan.teams);
+  unsigned spare = each - std::min(each, producer) +
+                   (plan.hasMultiplier ? each - std::min(each, chip.registerTrade->multiplier) : 0);
+  unsigned gained = spare * producerWarps / (plan.warps * plan.teams);
   return std::min<unsigned>(plan.roleRegisters[0].value_or(chip.registerTrade->most),
                             llvm::alignDown(each + gained, chip.registerTrade->unit));
 }
@@ -92,9 +94,13 @@ static SmallVector<RoleAttr> rolesOf(const Plan &plan, Builder &b) {
                 consumers > startingRegisters(plan.sites->chip(), plan.launchedThreads(),
                                               plan.estimate.blocksPerSm);
   auto ifTraded = [&](unsigned count) { return trades ? std::optional(count) : std::nullopt; };
-  return {role(plan.warps, ifTraded(consumers), nullptr, plan.teams),
-          role(producerWarps, ifTraded(plan.producerRegisters(plan.estimate.blocksPerSm)),
-               b.getBoolAttr(!plan.hasCopiers()))};
+  SmallVector roles{role(plan.warps, ifTraded(consumers), nullptr, plan.teams),
+                    role(producerWarps, ifTraded(plan.producerRegisters(plan.estimate.blocksPerSm)),
+                         b.getBoolAttr(!plan.hasCopiers()))};
+  if (plan.hasMultiplier)
+    roles.push_back(role(producerWarps, ifTraded(plan.sites->chip().registerTrade->multiplier),
+                         b.getBoolAttr(true)));
+  return roles;
 }
 
 ScheduleAttr Plan::toAttribute() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/analysis/PartialSums.h"
+#include "pipeline/analysis/TensorMemory.h"
 #include "pipeline/ir/Schedule.h"
 #include "pipeline/schedule/Sites.h"
 
@@ -88,7 +89,7 @@ struct Plan {
   bool gainsBySplitting() const { return hasCopiers() || splitsConsumersLoops(); }
   bool splitsConsumersLoops() const;
 
-  /// With the producer's.
+  /// With the producer's and the multiplier's.
   unsigned launchedThreads() const;
 
   /// What each role keeps once they have traded registers.
@@ -103,8 +104,10 @@ struct Plan {
   const Sites *sites;
   unsigned warps; ///< In each team.
   unsigned teams = 1;
-  unsigned groups = 1; ///< Into which those warps fall, to take turns at the matrix units.
+  unsigned groups = 1;        ///< Into which those warps fall, to take turns at the matrix units.
+  bool hasMultiplier = false; ///< Whether a role of its own starts the products.
   SmallVector<ProductPlan> products;
+  ColumnDemand tensorColumns;
   SmallVector<ReadPlan> reads;
   SmallVector<WritePlan> writes;
   std::shared_ptr<const Staging> staging;

@@ -129,7 +129,7 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
       (plan.warps + groupWarps) * chip.warpSize > chip.maxThreads)
     return false;
 
-  // It pays where a loop's copies feed wgmma.
+  // It pays where a loop's copies feed the fastest kind of instruction that the chip has.
   SmallVector<size_t> reads;
   for (auto [number, site] : llvm::enumerate(sites.reads))
     if (plan.reads[number].isAsync() && plan.bufferOf(site) &&
@@ -137,7 +137,9 @@ bool chooseProducer(Plan &plan, const Constraints &constraints) {
         (plan.reads[number].route == Route::Tensor || suitsCopiers(site, plan)))
       reads.push_back(number);
   auto pays = [&](size_t number) {
-    return sites.reads[number].loop && plan.bufferOf(sites.reads[number])->feedsWarpgroups;
+    const ReadSite &site = sites.reads[number];
+    return site.loop &&
+           (chip.hasWarpgroups() ? plan.bufferOf(site)->feedsWarpgroups : site.loopProducts > 0);
   };
   if (llvm::none_of(reads, pays) ||
       !constraints.allows("specialize-warps", plan, sites.kernel, missed))

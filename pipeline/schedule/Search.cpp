@@ -37,6 +37,7 @@ static void forEachEnding(Plan begun, unsigned usualWarps, const Constraints &co
   fork(plans, constraints, chooseProducer);
   fork(plans, constraints, chooseDeliveredRows);
   fork(plans, constraints, chooseTeams);
+  fork(plans, constraints, chooseMultiplier);
   fork(plans, constraints, chooseTensorStores);
   fork(plans, constraints, chooseSingleBoxes);
   for (const Plan &shallow : llvm::reverse(plans))

@@ -99,6 +99,8 @@ void SharedMemoryModel::estimate(Plan &plan) const {
   // A producer's threads may have to convert the layout of their indices.
   int64_t commonBytes =
       plan.hasCopiers() ? int64_t{sizeof(int64_t)} * (sites.chip().warpSize << warpgroupBits) : 0;
+  // Tensor memory has an address, and barriers for its products and for its return.
+  commonBytes += plan.tensorColumns.inTurn() ? 8 * mbarrierBytes : 0;
   for (auto [site, read] : llvm::zip(sites.reads, plan.reads)) {
     const StagedTile *buffer = plan.bufferOf(site);
     if (read.route == Route::Tensor || read.byProducer)
@@ -112,6 +114,8 @@ void SharedMemoryModel::estimate(Plan &plan) const {
       continue;
     Tenant &tenant = all[tenantOf.at(buffer)];
     tenant.size.bytes *= read.slots();
+    if (read.multicasts && plan.hasMultiplier)
+      tenant.size.bytes /= pairedBlocks;
     if (read.byProducer)
       tenant.from = 0, tenant.until = timeline.length(), tenant.teams = 1;
     else if (read.slots() > 1)

@@ -5,8 +5,6 @@
 
 namespace mlir::tile {
 
-/// Whether the tensor cores can be kept busy on `product` by one team, which does nothing
-/// else.
 static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product, const Plan &plan) {
   auto mma = dyn_cast<MmaOp>(op);
   auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
@@ -30,6 +28,12 @@ static bool onlyAccumulatesDeliveries(Operation *op, const ProductPlan &product,
   });
 }
 
+bool onlyAccumulatesDeliveries(const Plan &plan) {
+  return llvm::all_of(llvm::zip(plan.sites->products, plan.products), [&](auto pair) {
+    return onlyAccumulatesDeliveries(std::get<0>(pair), std::get<1>(pair), plan);
+  });
+}
+
 /// Each team runs the code before the grid, and has only buffers of its own.
 static bool canRunTwice(const Sites &sites) {
   auto check = [&](Operation *op) {
@@ -42,11 +46,8 @@ static bool canRunTwice(const Sites &sites) {
 
 bool chooseTeams(Plan &plan, const Constraints &constraints) {
   const Sites &sites = *plan.sites;
-  auto suits = [&](auto pair) {
-    return onlyAccumulatesDeliveries(std::get<0>(pair), std::get<1>(pair), plan);
-  };
-  if (!plan.isPersistent || plan.warps > 2 << warpgroupBits ||
-      !llvm::all_of(llvm::zip(sites.products, plan.products), suits) || !canRunTwice(sites) ||
+  if (!plan.isPersistent || plan.warps > 2 << warpgroupBits || !onlyAccumulatesDeliveries(plan) ||
+      !canRunTwice(sites) ||
       !constraints.allows("take-turns", plan, sites.grid, "no second team hides the epilogue"))
     return false;
   plan.teams = pairedTeams;

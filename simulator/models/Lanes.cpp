@@ -42,6 +42,15 @@ static void shuffle(NVVM::ShflOp op, Call &call) {
   });
 }
 
+/// Any one lane may win, so code that counts on the first is found out.
+static void elect(NVVM::ElectSyncOp op, Call &call) {
+  requireModelled(call, !op.getMembermask(), "a part of the warp");
+  call.thread.together(32, [](ArrayRef<Call *> lanes) {
+    for (Call *own : lanes)
+      own->give(own == lanes.back());
+  });
+}
+
 static void permute(ROCDL::DsBpermuteOp op, Call &call) {
   unsigned wave = call.thread.machine().chip.warpSize;
   call.thread.withActiveLanes([&](ArrayRef<Call *> lanes) {
@@ -111,7 +120,8 @@ static void readTransposed(ROCDL::ds_read_tr16_b64 op, Call &call) {
 }
 
 Model findLaneModel(Operation *op) {
-  return chooseModel(op, shuffle, permute, moveInRows, swizzle, readFirstLane, readTransposed);
+  return chooseModel(op, shuffle, elect, permute, moveInRows, swizzle, readFirstLane,
+                     readTransposed);
 }
 
 } // namespace mlir::tile::sim

@@ -3,6 +3,8 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 
+#include <cmath>
+
 namespace mlir::tile::sim {
 
 /// Reads a matrix instruction's operands: signed bytes, or floats. A tf32 lies in an f32, whose low
@@ -12,6 +14,10 @@ public:
   explicit ElementReader(Type element);
   /// The `index`th element from `place` on.
   double operator()(const std::byte *place, unsigned index) const;
+  /// Likewise for elements of 4 bits, of which the first has a byte's low half.
+  double nibble(const std::byte *place, unsigned index) const {
+    return values[uint8_t(place[index / 2]) >> 4 * (index % 2) & 0xF];
+  }
 
   const unsigned bytes;
   const bool isFloat;
@@ -21,6 +27,11 @@ private:
   const float *values; ///< By their bits. Null for those of 32 bits or more.
   uint32_t keptBits;
 };
+
+/// A block scale of f8E8M0FNU.
+inline double scaleAt(const std::byte *place) {
+  return *place == std::byte{0xFF} ? std::nan("") : std::ldexp(1, int(*place) - 127);
+}
 
 /// How a matrix unit adds floats. The vendors' documents leave most of this open. The figures that
 /// the models give it are from Xie et al., "MMA-Sim" (arXiv:2511.10909), who measured the chips.

@@ -19,6 +19,8 @@ public:
   void arrive(Call &call, uint32_t count);
   /// Has the phase's end follow all that `thread` has done.
   void release(Thread &thread) { thread.release(gathering); }
+  /// Has it follow work that is complete at `done`.
+  void follow(Moment done) { gathering.advanceTo(done); }
   void wait(Thread &thread, bool parity);
 
   /// When the next transfer that signals this barrier will be complete.

@@ -67,13 +67,10 @@ private:
     unsigned run = format == fp4 ? 32 : 16, runs = mfmaLanes / size;
     const std::byte *words = lanes[k / run % runs * size + row]->operand(side);
     unsigned place = k / run / runs * run + k % run;
-    std::byte nibble = words[place / 2] >> 4 * (place % 2) & std::byte{0xF};
-    double value = format == fp4 ? readers[2](&nibble, 0) : readers[format](words, place);
-
+    double value = format == fp4 ? readers[2].nibble(words, place) : readers[format](words, place);
     const Call &holder = *lanes[k / stretch * size + row];
-    auto exponent =
-        read<uint8_t>(holder.operand(6 + 2 * side), read<unsigned>(holder.operand(5 + 2 * side)));
-    return exponent == 0xFF ? NAN : std::ldexp(value, exponent - 127);
+    return value *
+           scaleAt(holder.operand(6 + 2 * side) + read<unsigned>(holder.operand(5 + 2 * side)));
   }
 
   void multiply(ArrayRef<Call *> lanes) const {

@@ -19,6 +19,7 @@ static Type elementType(MLIRContext *context, StringRef name) {
       .Case("s8", b.getI8Type())
       .Case("e4m3", b.getType<Float8E4M3FNType>())
       .Case("e5m2", b.getType<Float8E5M2Type>())
+      .Case("e2m1", b.getType<Float4E2M1FNType>())
       .Case("f16", b.getF16Type())
       .Case("bf16", b.getBF16Type())
       .Case("tf32", b.getTF32Type())
@@ -42,18 +43,43 @@ struct Mma {
     return adder;
   }
 
+  /// After C come a word of scales for each operand, which byte of it is the first, and which of
+  /// each quad's lanes give it: two for A's two rows, and one for B's column.
+  double scaleOf(ArrayRef<Call *> lanes, unsigned side, unsigned outer, unsigned k) const {
+    if (!isScaled)
+      return 1;
+    unsigned first = 10 + 3 * side;
+    auto selector = [&](unsigned number) {
+      return read<uint16_t>(lanes[0]->operand(first + number));
+    };
+    unsigned place = side ? selector(2) : 2 * selector(2) + outer / 8, count = depth / 32;
+    if (place > 3 || selector(1) % count || selector(1) > 3)
+      throw Fault(lanes[0]->op, "out of bounds: {0} selects scales that no lane has",
+                  lanes[0]->thread.name());
+    return scaleAt(lanes[outer % 8 * 4 + place]->operand(first) + selector(1) + k / 32);
+  }
+
   void multiply(ArrayRef<Call *> lanes) const {
-    unsigned each = std::max(1U, 4 / reader.bytes), halves = rows / 8;
+    bool isPacked = depth == 64;
+    unsigned each = std::max(1U, 4 / reader.bytes) << isPacked, halves = rows / 8;
     unsigned ofB = depth / (4 * each), ofA = halves * ofB;
-    Product product(rows, 8, depth, reader, adderOf(habitsOf(lanes[0]->thread.machine().chip)));
+    // No measurement says how scaled terms are aligned, so their sum is exact.
+    Product product(rows, 8, depth, reader,
+                    isScaled ? Adder{} : adderOf(habitsOf(lanes[0]->thread.machine().chip)));
     for (auto [lane, own] : llvm::enumerate(lanes))
       for (unsigned i = 0, group = lane / 4, place = lane % 4; i < each; ++i) {
-        for (unsigned number = 0; number < ofA; ++number)
-          product.setA(group + number % halves * 8, (place + number / halves * 4) * each + i,
-                       reader(own->operand(number), i));
-        for (unsigned number = 0; number < ofB; ++number)
-          product.setB((place + number * 4) * each + i, group,
-                       reader(own->operand(ofA + number), i));
+        auto element = [&](unsigned number) {
+          return isPacked ? reader.nibble(own->operand(number), i)
+                          : reader(own->operand(number), i);
+        };
+        for (unsigned number = 0; number < ofA; ++number) {
+          unsigned row = group + number % halves * 8, k = (place + number / halves * 4) * each + i;
+          product.setA(row, k, element(number) * scaleOf(lanes, 0, row, k));
+        }
+        for (unsigned number = 0; number < ofB; ++number) {
+          unsigned k = (place + number * 4) * each + i;
+          product.setB(k, group, element(ofA + number) * scaleOf(lanes, 1, group, k));
+        }
       }
     unsigned sumBytes = std::max(4U, reader.bytes);
     for (auto [lane, own] : llvm::enumerate(lanes))
@@ -65,6 +91,7 @@ struct Mma {
 
   unsigned rows, depth;
   ElementReader reader;
+  bool isScaled = false;
 };
 } // namespace
 
@@ -85,7 +112,14 @@ static Model modelOf(NVVM::MmaOp op) {
 static Model modelOf(LLVM::CallIntrinsicOp op) {
   static const llvm::Regex form(
       R"(^llvm\.nvvm\.mma\.m16n8k([0-9]+)\.row\.col\.(f64|f32\.(e4m3|e5m2)\.\3\.f32)$)");
+  static const llvm::Regex scaledForm(
+      R"(^llvm\.nvvm\.mma\.block\.scale\.m16n8k(32\.row\.col\.mxf8f6f4\.scale\.1x|64\.row\.col\.mxf4\.scale\.2x))"
+      R"(\.f32\.(e4m3|e5m2|e2m1)\.\2\.f32\.ue8m0$)");
   SmallVector<StringRef> parts;
+  if (scaledForm.match(op.getIntrin(), &parts) &&
+      parts[1].starts_with("64") == (parts[2] == "e2m1"))
+    return Mma{16, unsigned(std::stoi(parts[1].str())),
+               ElementReader(elementType(op.getContext(), parts[2])), /*isScaled=*/true};
   if (!form.match(op.getIntrin(), &parts))
     return nullptr;
   return Mma{16, unsigned(std::stoi(parts[1].str())),

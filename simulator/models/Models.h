@@ -19,6 +19,8 @@ Model findConversionModel(Operation *op);    // Conversions.cpp
 Model findHostServiceModel(Operation *op);   // HostServices.cpp
 Model findMmaModel(Operation *op);           // Mma.cpp
 Model findWgmmaModel(Operation *op);         // Wgmma.cpp
+Model findTensorMemoryModel(Operation *op);  // TensorMemory.cpp
+Model findTcgen05Model(Operation *op);       // Tcgen05.cpp
 Model findThreadCopyModel(Operation *op);    // ThreadCopies.cpp
 Model findTensorCopyModel(Operation *op);    // TensorCopies.cpp
 Model findMbarrierModel(Operation *op);      // Mbarrier.cpp
@@ -28,10 +30,11 @@ Model findLaneModel(Operation *op);          // Lanes.cpp
 Model findBufferModel(Operation *op);        // Buffers.cpp
 
 inline Model findModel(Operation *op) {
-  for (auto find : {findMemoryModel, findBufferModel, findIdModel, findBarrierModel,
-                    findApproximationModel, findConversionModel, findHostServiceModel, findMmaModel,
-                    findWgmmaModel, findThreadCopyModel, findTensorCopyModel, findMbarrierModel,
-                    findMfmaModel, findWmmaModel, findLaneModel})
+  for (auto find :
+       {findMemoryModel, findBufferModel, findIdModel, findBarrierModel, findApproximationModel,
+        findConversionModel, findHostServiceModel, findMmaModel, findWgmmaModel,
+        findTensorMemoryModel, findTcgen05Model, findThreadCopyModel, findTensorCopyModel,
+        findMbarrierModel, findMfmaModel, findWmmaModel, findLaneModel})
     if (Model model = find(op))
       return model;
   return nullptr;

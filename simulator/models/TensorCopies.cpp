@@ -110,7 +110,12 @@ void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
   Thread &thread = call.thread;
   Cluster &cluster = thread.block.cluster;
   auto [home, offset] = cluster.locate(thread, call[op.getDstMem()]);
-  uint32_t barrierOffset = cluster.locate(thread, call[op.getMbar()]).second;
+  auto [signalled, barrierOffset] = cluster.locate(thread, call[op.getMbar()]);
+  // One for a pair of blocks may signal the other of the two.
+  bool isForPair = op.getGroup() == NVVM::CTAGroupKind::CTA_2;
+  requireModelled(call, !isForPair || !op.getMulticastMask(), "multicast for pairs of blocks");
+  if (!op.getMulticastMask() && (signalled.rank ^ home.rank) > isForPair)
+    throw Fault(op, "out of bounds: {0} copies to one block, and signals another", thread.name());
   uint64_t ranks = op.getMulticastMask() ? call[op.getMulticastMask()] : 1 << home.rank;
   if (ranks >> cluster.blocks.size())
     throw Fault(op, "out of bounds: {0} copies to the blocks {1:x} of a cluster of {2}",
@@ -122,7 +127,8 @@ void loadTensor(NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp op, Call &call) {
   for (ThreadBlock &block : cluster.blocks) {
     if (!(ranks >> block.rank & 1))
       continue;
-    Mbarrier &barrier = Mbarrier::at(call, block.sharedBase() + barrierOffset);
+    Mbarrier &barrier =
+        Mbarrier::at(call, (isForPair ? signalled : block).sharedBase() + barrierOffset);
     Access writing{op, &thread, barrier.nextTransfer(), Access::Kind::Proxy, true},
         reading = writing;
     reading.writes = false;

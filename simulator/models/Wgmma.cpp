@@ -4,7 +4,7 @@
 // are tickets: NaNs that only another product or that wait can turn into the sums.
 #include "simulator/models/Matrix.h"
 #include "simulator/models/Models.h"
-#include "simulator/models/TensorMap.h"
+#include "simulator/models/SharedOperands.h"
 #include "targets/nvidia/hopper/Hopper.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -12,7 +12,7 @@
 namespace mlir::tile::sim {
 namespace {
 
-constexpr unsigned warpSize = 32, groupSize = 128, rows = 64, chunkBytes = 16;
+constexpr unsigned warpSize = 32, groupSize = 128, rows = 64;
 
 /// One thread's products.
 struct Products : State {
@@ -55,28 +55,6 @@ struct Products : State {
 Products &leaderOf(Thread &thread) {
   return thread.block.threads[thread.number / groupSize * groupSize].state<Products>();
 }
-
-/// A matrix descriptor. `outer` numbers A's rows or B's columns.
-struct Descriptor {
-  explicit Descriptor(uint64_t bits)
-      : start(field(bits, 0)), leading(field(bits, 16)), stride(field(bits, 32)),
-        swizzleBytes(bits >> 62 ? 256 >> (bits >> 62) : chunkBytes) {}
-  static uint32_t field(uint64_t bits, unsigned shift) { return (bits >> shift & 0x3FFF) << 4; }
-
-  uint32_t kMajor(unsigned outer, unsigned kBytes) const {
-    uint32_t along = swizzleBytes == chunkBytes ? kBytes / chunkBytes * leading : kBytes;
-    return swizzled(start + outer / 8 * stride + outer % 8 * swizzleBytes + along, swizzleBytes);
-  }
-  uint32_t outerMajor(unsigned outerBytes, unsigned k) const {
-    auto [panel, group] =
-        swizzleBytes == chunkBytes ? std::pair(stride, leading) : std::pair(leading, stride);
-    return swizzled(start + outerBytes / swizzleBytes * panel + outerBytes % swizzleBytes +
-                        k / 8 * group + k % 8 * swizzleBytes,
-                    swizzleBytes);
-  }
-
-  uint32_t start, leading, stride, swizzleBytes;
-};
 
 class Issue {
 public:
@@ -139,19 +117,10 @@ private:
         throw Fault(op, "divergent warp: {0} and {1} give one product different descriptors",
                     first.name(), own->thread.name());
     requireModelled(*threads[0], !(bits >> 49 & 7), "a base offset");
-    Descriptor descriptor(bits);
     Access access{op, &first, leaderOf(first).open, Access::Kind::Proxy, false};
-    uint32_t window = first.block.sharedBase() & ~0x3FFFF;
-    unsigned perChunk = chunkBytes / reader.bytes;
-    for (unsigned outer = 0; outer < outers; outer += transposed ? perChunk : 1)
-      for (unsigned k = 0; k < depth; k += transposed ? 1 : perChunk) {
-        uint32_t address = transposed ? descriptor.outerMajor(outer * reader.bytes, k)
-                                      : descriptor.kMajor(outer, k * reader.bytes);
-        const std::byte *chunk = first.block.cluster.touchShared(access, start, window + address,
-                                                                 chunkBytes, chunkBytes);
-        for (unsigned i = 0; i < perChunk; ++i)
-          set(outer + (transposed ? i : 0), k + (transposed ? 0 : i), reader(chunk, i));
-      }
+    SharedOperand{bits, outers, reader.bytes, transposed}.read(
+        first.block, access, start,
+        [&](unsigned outer, unsigned k, const std::byte *at) { set(outer, k, reader(at, 0)); });
   }
 
   hopper::WgmmaOp op;

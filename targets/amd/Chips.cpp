@@ -93,8 +93,11 @@ static Instructions cdna(int generation) {
                                       fragment(6, size, entry.operand == "f64" ? 1 : 4));
     one.flushesSubnormals =
         generation == 2 && (entry.encoding.op == f16 || entry.encoding.op == bf16);
-    if (entry.encoding.format)
-      one.scaleStretch = 32, one.scales = fragment(6, entry.k / one.scaleStretch, 1);
+    if (entry.encoding.format) {
+      one.scaleStretch = 32;
+      one.aScales = fragment(6, entry.k / one.scaleStretch, 1);
+      one.bScales = one.aScales.transposed();
+    }
   }
   return made;
 }

@@ -4,6 +4,8 @@
 #include "pipeline/frontend/normalize/Rules.h"
 #include "pipeline/ir/Target.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace mlir::tile {
 
 /// A scale of 8 bits or fewer counts as it is, and a wider one as the nearest power of two.
@@ -81,6 +83,28 @@ public:
     return oriented(b, b.convert(values, element));
   }
 
+  /// If its floats are read as bytes, has that read give floats, so that it can go straight to an
+  /// instruction's buffer.
+  void readAsFloats(ArithBuilder b) {
+    auto cast = values.getDefiningOp<arith::BitcastOp>();
+    auto load = cast ? cast.getIn().getDefiningOp<LoadOp>() : nullptr;
+    if (!load || !load->hasOneUse() || !load.getType().getElementType().isInteger(8))
+      return;
+    b.setInsertionPoint(load);
+    IRMapping retyped;
+    Value view = b.clone(*viewOf(load), retyped)->getResult(0);
+    view.setType(MemRefType::Builder(viewOf(load).getType()).setElementType(element()));
+    Value other = b.bitcast(load.getOther(), element());
+    auto floats = llvm::cast<LoadOp>(b.clone(*load, retyped));
+    floats.getOtherMutable().set(other);
+    floats.getResult().setType(llvm::cast<VectorType>(other.getType()));
+    values = floats;
+  }
+
+  /// Whether it comes as bytes that each hold two neighbours along k.
+  bool isPacked() const { return kDim == 1 && packedBytesOf(values); }
+  Value buildBytes(ArithBuilder &b) const { return oriented(b, packedBytesOf(values)); }
+
   /// An `element` for each `length` of k.
   Value buildScales(ArithBuilder &b, int64_t length, Type element) const {
     SmallVector<int64_t> sizes(shapeOf(values).getSizes());
@@ -129,29 +153,38 @@ private:
 };
 } // namespace
 
-/// The chip's first instruction that multiplies `element` by itself, in steps that divide what
-/// `depthFor` gives for it. Null if there is none.
-static const MatrixInstruction *
-findInstruction(MmaOp op, Type element,
-                function_ref<std::optional<int64_t>(const MatrixInstruction &)> depthFor) {
+/// Whether a warp has an instruction that multiplies `element` by itself, in steps that divide what
+/// `depthFor` gives for it.
+static bool hasInstruction(MmaOp op, Type element,
+                           function_ref<int64_t(const MatrixInstruction &)> depthFor) {
   VectorType operand = op.getA().getType().clone(element);
-  for (const MatrixInstruction &one : targetOf(op)->chip.matrixInstructions)
-    if (std::optional<int64_t> depth = depthFor(one);
-        depth && one.issuer == Issuer::Warp && one.takes(operand, operand, op.getType(), *depth))
-      return &one;
-  return nullptr;
+  return llvm::any_of(targetOf(op)->chip.matrixInstructions, [&](const MatrixInstruction &one) {
+    return one.issuer == Issuer::Warp && one.takes(operand, operand, op.getType(), depthFor(one));
+  });
 }
 
 static bool hasInstructionFor(MmaOp op, Type element) {
-  return findInstruction(op, element, [&](const auto &one) { return op.getDepthFor(one); });
+  return hasInstruction(op, element, [&](const auto &one) { return op.getDepthFor(one); });
 }
 
-/// One that applies powers of two itself, if `stretch` elements share each.
-static const MatrixInstruction *findScalingInstruction(MmaOp op, Type element, int64_t stretch) {
-  return findInstruction(op, element, [&](const MatrixInstruction &one) {
-    bool serves = one.scaleStretch && stretch % one.scaleStretch == 0;
-    return serves ? std::optional(op.getStretch()) : std::nullopt;
-  });
+/// One that applies powers of two itself, if `stretch` elements share each. For elements that
+/// `arePacked`, it may take their bytes. Null if there is none.
+static const MatrixInstruction *findScalingInstruction(MmaOp op, Type element, int64_t stretch,
+                                                       bool arePacked) {
+  const Chip &chip = targetOf(op)->chip;
+  BlockShape block = BlockShape::of(chip.warpSize, 1 << warpgroupBits);
+  for (const MatrixInstruction &one : chip.matrixInstructions) {
+    int64_t each = 1 + one.isPacked;
+    VectorType operand =
+        op.getA().getType().clone(one.isPacked ? IntegerType::get(op.getContext(), 8) : element);
+    if (one.scaleStretch && stretch % (each * one.scaleStretch) == 0 &&
+        (arePacked || !one.isPacked) &&
+        one.takes(operand, operand, op.getType(), op.getStretch() / each) &&
+        (one.issuer == Issuer::Warp ||
+         accumulatorLayout(one, shapeOf(op), block, /*byRows=*/false)))
+      return &one;
+  }
+  return nullptr;
 }
 
 static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
@@ -162,22 +195,28 @@ static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
   if (!lhs || !rhs)
     return {};
   int64_t stretch = std::min(lhs->stretch(), rhs->stretch());
+  bool hasScales = lhs->hasScales() || rhs->hasScales();
   if (op.getStretch() % stretch ||
-      !findInstruction(op, b.getF16Type(), [&](auto &) { return stretch; }) ||
-      (!lhs->hasScales() && !rhs->hasScales() && bitWidthOf(op.getA().getType()) == 16))
+      !hasInstruction(op, b.getF16Type(), [&](auto &) { return stretch; }) ||
+      (!hasScales && bitWidthOf(op.getA().getType()) == 16))
     return {};
   Type element = lhs->element() == rhs->element() ? lhs->element() : b.getF16Type();
+  const MatrixInstruction *scaling =
+      lhs->hasOnlyPowersOfTwo() && rhs->hasOnlyPowersOfTwo()
+          ? findScalingInstruction(op, element, stretch, lhs->isPacked() && rhs->isPacked())
+          : nullptr;
+  bool packs = scaling && scaling->isPacked;
   SmallVector<Value> scales;
-  if (lhs->hasScales() || rhs->hasScales()) {
-    const MatrixInstruction *scaling = lhs->hasOnlyPowersOfTwo() && rhs->hasOnlyPowersOfTwo()
-                                           ? findScalingInstruction(op, element, stretch)
-                                           : nullptr;
+  if (hasScales || packs) {
     Type type = scaling ? Type(b.getType<Float8E8M0FNUType>()) : b.getF32Type();
-    int64_t length = scaling ? scaling->scaleStretch : stretch;
+    int64_t length = scaling ? (1 + packs) * scaling->scaleStretch : stretch;
     scales = {lhs->buildScales(b, length, type), rhs->buildScales(b, length, type)};
   }
-  Value left = lhs->buildValues(b, element), right = rhs->buildValues(b, element);
-  return MmaOp::create(b, op.getType(), left, right, op.getAcc(), scales, StringAttr());
+  if (scaling && hasScales)
+    lhs->readAsFloats(b), rhs->readAsFloats(b);
+  Value left = packs ? lhs->buildBytes(b) : lhs->buildValues(b, element),
+        right = packs ? rhs->buildBytes(b) : rhs->buildValues(b, element);
+  return MmaOp::create(b, op.getType(), left, right, op.getAcc(), scales, StringAttr(), packs);
 }
 
 /// Small floats for which the chip has no instruction take that for f16.

@@ -3,6 +3,7 @@
 #include "pipeline/analysis/Integers.h"
 #include "pipeline/analysis/Rearrangement.h"
 #include "pipeline/frontend/normalize/Rules.h"
+#include "pipeline/ir/Target.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
@@ -185,6 +186,22 @@ static Value bitcast(vector::BitCastOp op, ArithBuilder &b) {
   return result.isIndex() ? b.convert(bits, result) : b.bitcast(bits, result);
 }
 
+/// Pairs of f4 wait for the rules of products, which may take them as they are.
+static Value bitcastUnlessPacked(vector::BitCastOp op, ArithBuilder &b) {
+  auto isPacked = [](const MatrixInstruction &one) { return one.isPacked; };
+  bool waits = packedBytesOf(op) && llvm::any_of(targetOf(op)->chip.matrixInstructions, isPacked);
+  return waits ? Value() : bitcast(op, b);
+}
+
+Value packedBytesOf(Value floats) {
+  auto op = floats.getDefiningOp<vector::BitCastOp>();
+  VectorType bytes = op ? op.getSourceVectorType() : nullptr;
+  bool isPacked = bytes && bytes.getElementType().isInteger(8) && bytes.getRank() == 2 &&
+                  !llvm::is_contained(bytes.getShape(), 1) &&
+                  isa<Float4E2M1FNType>(getElementTypeOrSelf(floats));
+  return isPacked ? op.getSource() : Value();
+}
+
 static Value box(ArithBuilder &b, VectorType type, ValueRange bounds) {
   ArrayRef<int64_t> shape = type.getShape();
   if (shape.empty())
@@ -234,7 +251,9 @@ static Value regularTake(TakeOp op, ArithBuilder &b) {
 
 void populateMovementRules(RewritePatternSet &patterns) {
   addRules(patterns, extract, extractSlice, insert, insertSlice, toElements, shuffle, reshape,
-           interleave, deinterleave, bitcast, createMask, constantMask, regularTake);
+           interleave, deinterleave, bitcastUnlessPacked, createMask, constantMask, regularTake);
 }
+
+void populateUnpackingRules(RewritePatternSet &patterns) { addRules(patterns, bitcast); }
 
 } // namespace mlir::tile

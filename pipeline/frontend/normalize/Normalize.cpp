@@ -108,7 +108,8 @@ struct NormalizePass : impl::NormalizeBase<NormalizePass> {
         ruleSetOf(context, {populateAccessRules, populateMovementRules, populateReductionRules,
                             populateProductRules, populatePrintRules});
     smallProducts = ruleSetOf(context, {populateSmallProductRules});
-    scales = ruleSetOf(context, {populateBlockScaleRules, populateRoundingRules});
+    scales = ruleSetOf(context,
+                       {populateBlockScaleRules, populateUnpackingRules, populateRoundingRules});
     return success();
   }
 

@@ -61,12 +61,16 @@ void populateReductionRules(RewritePatternSet &patterns);
 void populateProductRules(RewritePatternSet &patterns);
 void populateSmallProductRules(RewritePatternSet &patterns);
 void populateBlockScaleRules(RewritePatternSet &patterns);
+void populateUnpackingRules(RewritePatternSet &patterns);
 void populatePrintRules(RewritePatternSet &patterns);
 void populateScalarRules(RewritePatternSet &patterns);
 
 /// The reduction of `source` along `dims`, combined with `acc` unless that is null.
 Value buildReduction(ArithBuilder &b, vector::CombiningKind kind, Value source,
                      ArrayRef<int64_t> dims, Value acc = {});
+
+/// The matrix of bytes that a `vector.bitcast` takes apart into these f4, or null.
+Value packedBytesOf(Value floats);
 
 /// The multiplication whose results `op` adds up, or null.
 Operation *productIn(vector::MultiDimReductionOp op);

@@ -102,7 +102,7 @@ static bool isForeign(Operation *op, const Chip &chip) {
 
 /// Whether `op` is gone from per-thread code. The rest of the tile dialect is for `lower-abi`.
 static bool needsRule(Operation *op) {
-  auto isBlockWide = llvm::IsaPred<VectorType, BufferType, QueueType, ChannelType>;
+  auto isBlockWide = [](Type type) { return isa<VectorType>(type) || type.hasTrait<BlockWide>(); };
   return isa<BarrierOp, FenceOp, PrefetchOp, GridOp, RolesOp, TurnOp, TeamOp, gpu::PrintfOp>(op) ||
          llvm::any_of(op->getOperandTypes(), isBlockWide) ||
          llvm::any_of(op->getResultTypes(), isBlockWide);

@@ -98,9 +98,11 @@ private:
   int64_t teamStride = 0;
 };
 
-/// Whether `body` has so many wgmmas that no register is left for what could be computed before it.
+/// Whether `body` starts so many products that no register is left for what could be computed
+/// before it.
 inline bool hasManyProducts(Block &body) {
-  return llvm::hasNItemsOrMore(body.getOps<MmaAsyncOp>(), 3);
+  return llvm::hasNItemsOrMore(body.begin(), body.end(), 3,
+                               [](Operation &op) { return startsProduct(&op); });
 }
 
 // The general rules. Values.cpp:

@@ -108,6 +108,8 @@ public:
     // These are the fastest tiles of attention_tuned.mlir on an H200, for heads of 128 and of 64.
     int64_t rows = issuer == Issuer::Warpgroup && width >= 128 ? 128 : 64;
     int64_t keys = issuer == Issuer::Warpgroup ? 128 : 64;
+    if (issuer == Issuer::Warpgroup)
+      rows = std::max(rows, chip.matrixInstructions.front().groupRows);
     while (!fits(rows, keys) && rows + keys > 32)
       (keys >= rows ? keys : rows) /= 2;
     Tilings choices{{make(rows, keys)},

@@ -59,7 +59,7 @@ static void delayPastProducts(OpBuilder &b, const Request &request) {
   };
   auto use = std::find_if(b.getInsertionPoint(), b.getBlock()->end(), isUse);
   if (use != b.getBlock()->end() &&
-      std::any_of(b.getInsertionPoint(), use, llvm::IsaPred<MmaAsyncOp>))
+      std::any_of(b.getInsertionPoint(), use, [](Operation &op) { return startsProduct(&op); }))
     b.setInsertionPoint(b.getBlock(), use);
 }
 

@@ -54,7 +54,7 @@ bool crowdsProducts(Operation *op, const Layout &layout) {
   constexpr int64_t manyRegisters = 8;
   return isa<LoadOp>(op) && isThin(layout.shape()) && registersIn(layout) >= manyRegisters &&
          isa<scf::ForOp>(op->getParentOp()) && !op->getParentOp()->hasAttr(attr::independent) &&
-         !op->getBlock()->getOps<MmaAsyncOp>().empty();
+         llvm::any_of(llvm::make_pointer_range(*op->getBlock()), startsProduct);
 }
 
 bool canWorkIn(Operation *op, const Layout &layout) {
@@ -70,7 +70,7 @@ bool canWorkIn(Operation *op, const Layout &layout) {
     });
   }
   return isa<ReduceOp, StoreSharedOp>(op) ||
-         !(leadingOperand(op) || isa<MmaAsyncOp, AtomicOp, PinOp>(op));
+         !(leadingOperand(op) || isa<MmaAsyncOp, FixedLayoutOpInterface, AtomicOp, PinOp>(op));
 }
 
 bool isSplat(Value tile) {

@@ -109,6 +109,12 @@ LogicalResult Preferences::anchor(Operation *op) {
     if (failed(pin))
       return failure();
     offer(tile, *pin, Strength::Pin, op);
+  } else if (auto fixed = dyn_cast<FixedLayoutOpInterface>(op)) {
+    Value taken = leadingOperand(op), tile = taken ? taken : op->getResult(0);
+    FailureOr<Layout> layout = readLayout(op, fixed.getLayout(), shapeOf(tile), block);
+    if (succeeded(layout) && !taken)
+      offer(tile, *layout, Strength::Matrix);
+    return layout;
   } else if (auto store = dyn_cast<StoreAsyncOp>(op)) {
     if (const auto *named = target->findInstruction(store.getInstruction());
         named && named->isSwapped)
@@ -129,28 +135,14 @@ LogicalResult Preferences::anchor(Operation *op) {
 }
 
 LogicalResult Preferences::anchorProduct(Operation *op) {
-  auto tileOf = [&](unsigned operand) { return tileTypeOf(op->getOperand(operand)); };
-  const MatrixInstruction *instruction = instructionOf(op, *target);
-  if (!instruction) {
-    auto names =
-        llvm::map_range(target->chip.matrixInstructions, [](const auto &one) { return one.name; });
-    return op->emitError() << "this product names no instruction of " << target->chip.name
-                           << "; it has " << (names.empty() ? "none" : llvm::join(names, ", "))
-                           << ", and for a tile.mma with no name the schedule chooses";
-  }
-  int64_t depth =
-      isa<MmaOp>(op) ? cast<MmaOp>(op).getDepthFor(*instruction) : tileOf(0).getShape().back();
-  std::optional<Layout> layout = accumulatorLayout(*instruction, tileOf(2).getShape(), block,
-                                                   chainedProducts.contains(op->getBlock()));
-  if (!layout || !instruction->takes(tileOf(0), tileOf(1), tileOf(2), depth, /*areTf32=*/true) ||
-      isa<MmaAsyncOp>(op) != (instruction->issuer == Issuer::Warpgroup))
-    return op->emitError() << instruction->name << " cannot compute this product with "
-                           << block.warps() << " warps";
-  if (isa<MmaAsyncOp>(op) && isTile(op->getOperand(!instruction->isSwapped)))
-    return op->emitError() << instruction->name << " needs its "
-                           << (instruction->isSwapped ? "left" : "right")
-                           << " operand in shared memory";
-  offer(op->getResult(0), *layout, Strength::Matrix);
+  if (failed(checkInstruction(cast<ProductOpInterface>(op), block, *target)))
+    return failure();
+  const MatrixInstruction &instruction = *instructionOf(op, *target);
+  if (instruction.usesTensorMemory)
+    return op->emitError("this product's sums have no place; run place-sums before this pass");
+  Value sums = op->getResult(0);
+  bool isChained = chainedProducts.contains(op->getBlock());
+  offer(sums, *accumulatorLayout(instruction, shapeOf(sums), block, isChained), Strength::Matrix);
   return isa<MmaOp>(op) ? success() : bindUntilAwaited(cast<MmaAsyncOp>(op));
 }
 

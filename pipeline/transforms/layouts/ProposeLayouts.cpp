@@ -63,6 +63,8 @@ private:
   Layout byOperand(Operation *op) {
     Value operand = leadingOperand(op);
     Layout layout = preferences.orDefault(operand);
+    if (auto fixed = dyn_cast<FixedLayoutOpInterface>(op))
+      return *readLayout(op, fixed.getLayout(), layout.shape(), blockAt(op));
     if (auto async = dyn_cast<StoreAsyncOp>(op))
       return preferences.ofResult(async.getInstruction(), layout.shape()).value_or(layout);
     if (auto copy = dyn_cast<CopyAsyncOp>(op)) {

@@ -53,23 +53,26 @@ public:
     });
     if (fetches.empty())
       return;
+    ArrayRef<RoleAttr> planned = scheduleOf(kernel).getRoles();
     grid.walk([&](scf::ForOp loop) {
       auto rotates = [&](AllocOp alloc) {
         return alloc->getParentOp() == loop && fetches.contains(alloc);
       };
-      if (llvm::any_of(loop.getOps<AllocOp>(), rotates))
+      // A multiplier waits for no product.
+      if (planned.size() <= multiplierRole && llvm::any_of(loop.getOps<AllocOp>(), rotates))
         if (MmaWaitOp wait = joinDeferrableWaits(loop, rotates))
           deferrable.insert(wait);
     });
     for (Fetch fetch : llvm::make_second_range(fetches))
       add(fetch);
 
-    ArrayRef<RoleAttr> planned = scheduleOf(kernel).getRoles();
     auto roles =
         RolesOp::create(b, b.getArrayAttr(llvm::to_vector_of<Attribute>(planned)), planned.size());
     b.setInsertionPoint(roles);
     allocate();
     buildProducer(*b.createBlock(&roles.getRegion(producerRole)));
+    for (Region &other : roles.getBodies().drop_front(multiplierRole))
+      other.emplaceBlock();
     buildConsumers(roles);
     explain(kernel) << (isOn(planned[producerRole].getOneThread())
                             ? "kernel: one more warp makes the copies, for the others"
@@ -251,7 +254,7 @@ struct SpecializeWarpsPass : impl::SpecializeWarpsBase<SpecializeWarpsPass> {
   void runOnTileKernel() override {
     ScheduleAttr schedule = scheduleOf(getOperation());
     GridOp grid = gridOf(getOperation());
-    if (schedule && schedule.getRoles().size() == producerRole + 1 && grid)
+    if (schedule && schedule.getRoles().size() > producerRole && grid)
       Specializer(grid).run();
   }
 };

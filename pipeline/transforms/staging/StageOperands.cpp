@@ -62,6 +62,12 @@ void widenScales(MmaOp op, const MatrixInstruction &instruction) {
       scales.set(b.convert(scales.get(), b.getF32Type()));
 }
 
+/// The floats in the low or the high half of each byte.
+Value unpacked(ArithBuilder &b, Value bytes, unsigned half) {
+  Value bits = b.convert(b.shiftRightUnsigned(bytes, 4 * half), b.getI4Type());
+  return b.bitcast(bits, b.getType<Float4E2M1FNType>());
+}
+
 class Stager {
 public:
   explicit Stager(const Chip &chip) : chip(chip) {}
@@ -159,8 +165,8 @@ private:
   Value stageAsync(ArithBuilder &b, MmaOp op, const MatrixInstruction &instruction, bool byPanels) {
     Value rhs = prepare({op, Side::Right}, instruction),
           lhs = prepare({op, Side::Left}, instruction);
-    Value started =
-        MmaAsyncOp::create(b, op.getType(), lhs, rhs, op.getAcc(), instruction.name, byPanels);
+    Value started = MmaAsyncOp::create(b, op.getType(), lhs, rhs, op.getAcc(), op.getScales(),
+                                       instruction.name, byPanels, op.getPacked());
     passOnSite(op, started.getDefiningOp());
     auto read = llvm::filter_to_vector(std::array{rhs, lhs}, std::not_fn(isTile));
     return MmaWaitOp::create(b, op.getType(), started, 0, read).getResult(0);
@@ -170,7 +176,7 @@ private:
     Value lhs = prepare({op, Side::Left}, instruction),
           rhs = prepare({op, Side::Right}, instruction);
     return MmaOp::create(b, op.getType(), lhs, rhs, op.getAcc(), op.getScales(),
-                         b.getStringAttr(instruction.name));
+                         b.getStringAttr(instruction.name), op.getPacked());
   }
 
   /// A loop over k, so that a thread holds only a few of its operands at a time.
@@ -184,20 +190,24 @@ private:
       SmallVector<Value> start(rank, b.i32(0));
       start[kDim] = first;
       auto type = BufferType::get(VectorType::Builder(tileTypeOf(value)).setDim(kDim, length));
-      Value tile = LoadSharedOp::create(b, PartOp::create(b, type, bufferOf(value), start));
-      return b.convert(tile, op.getType().getElementType());
+      return Value(LoadSharedOp::create(b, PartOp::create(b, type, bufferOf(value), start)));
     };
-    auto operand = [&](unsigned side) {
+    Type element = op.getType().getElementType();
+    auto operand = [&](unsigned side, unsigned half) {
       Value k = loop.getInductionVar(), tile = part(op->getOperand(side), rank - 1 - side, k, step);
+      tile = b.convert(op.getPacked() ? unpacked(b, tile, half) : tile, element);
       if (op.getScales().empty())
         return tile;
       Value scales =
           part(op.getScales()[side], rank - 1 - side, b.divUnsigned(k, op.getStretch()), 1);
-      return b.mul(tile, b.broadcast(scales, shapeOf(tile).getSizes()));
+      return b.mul(tile, b.broadcast(b.convert(scales, element), shapeOf(tile).getSizes()));
     };
-    Value lhs = operand(0), rhs = operand(1);
-    Value sum = MmaOp::create(b, op.getType(), lhs, rhs, loop.getRegionIterArg(0), ValueRange(),
-                              b.getStringAttr(multiplyAdd().name));
+    Value sum = loop.getRegionIterArg(0);
+    for (unsigned half : llvm::seq(1U + op.getPacked())) {
+      Value lhs = operand(0, half), rhs = operand(1, half);
+      sum = MmaOp::create(b, op.getType(), lhs, rhs, sum, ValueRange(),
+                          b.getStringAttr(multiplyAdd().name));
+    }
     scf::YieldOp::create(b, sum);
     return loop.getResult(0);
   }

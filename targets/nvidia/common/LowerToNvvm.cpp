@@ -114,10 +114,11 @@ static void reportAssertions(ModuleOp module) {
 static LogicalResult refuseNewerInstructions(ModuleOp module) {
   const Chip &chip = targetOf(module)->chip;
   const std::pair<llvm::Regex, bool> families[] = {
-      {llvm::Regex("wgmma|setmaxregister"), chip.registerTrade.has_value()},
+      {llvm::Regex("wgmma"), chip.matrixInstructions.front().name.starts_with("wgmma")},
+      {llvm::Regex("setmaxregister"), chip.registerTrade.has_value()},
       {llvm::Regex("cluster|cp.async.bulk|stmatrix|elect|expect_tx|try_wait|fence.proxy|mapa"),
        chip.maxClusterBlocks > 1},
-      {llvm::Regex("tcgen05"), false}};
+      {llvm::Regex("tcgen05"), chip.tensorColumns > 0}};
   llvm::SmallDenseSet<OperationName> seen;
   auto check = [&](Operation *op) -> WalkResult {
     if (isa_and_present<NVVM::NVVMDialect>(op->getDialect()) && seen.insert(op->getName()).second)

@@ -45,25 +45,46 @@ static SmallVector<Value> mmaOperand(ArithBuilder &b, ValueRange elements) {
   });
 }
 
+/// An operand's scales are the first bytes of a word, in the first lanes of each quad.
+static void addScaleOperands(ArithBuilder &b, ValueRange scales, SmallVectorImpl<Value> &operands) {
+  constexpr int64_t ones = 0x7F7F;
+  Value word =
+      scales.empty() ? b.i32(ones) : b.convertUnsigned(toWords(b, scales)[0], b.getI32Type());
+  Value first = b.constant(b.getI16Type(), 0);
+  llvm::append_values(operands, word, first, first);
+}
+
+static std::string scaledIntrinsicOf(const MatrixInstruction &instruction, StringRef type) {
+  return llvm::formatv("llvm.nvvm.mma.block.scale.{0}.f32.{1}.{1}.f32.ue8m0",
+                       instruction.isPacked ? "m16n8k64.row.col.mxf4.scale.2x"
+                                            : "m16n8k32.row.col.mxf8f6f4.scale.1x",
+                       instruction.isPacked ? "e2m1" : type);
+}
+
 SmallVector<Value> issueMma(ImplicitLocOpBuilder &builder, const MatrixInstruction &instruction,
-                            ValueRange lhs, ValueRange rhs, ValueRange acc) {
+                            const Fragments &operands) {
+  auto [lhs, rhs, acc, lhsScales, rhsScales] = operands;
   if (instruction.isSwapped)
-    return issueMma(builder, instruction.swapped(), /*lhs=*/ValueRange(rhs),
-                    /*rhs=*/ValueRange(lhs), acc);
+    return issueMma(builder, instruction.swapped(), {rhs, lhs, acc, rhsScales, lhsScales});
   using NVVM::MMALayout;
   ArithBuilder b(builder.getLoc(), builder);
   Type element = lhs[0].getType(), result = structOf(acc[0].getType(), acc.size());
   StringRef name = ptxTypeOf(element);
   SmallVector<Value> a = mmaOperand(b, lhs), others = mmaOperand(b, rhs);
-  // NVVM's op refuses f8, and f64 in 16 rows.
-  if (name.starts_with("e") || (element.isF64() && instruction.m == 16)) {
-    std::string intrinsic =
-        llvm::formatv("llvm.nvvm.mma.m16n8k{0}.row.col.{1}", instruction.k,
-                      element.isF64() ? name.str() : ("f32." + name + "." + name + ".f32").str());
+  auto call = [&](const std::string &intrinsic) {
     llvm::append_range(a, others), llvm::append_range(a, acc);
+    if (instruction.scaleStretch)
+      addScaleOperands(b, lhsScales, a), addScaleOperands(b, rhsScales, a);
     return membersOf(
         b, LLVM::CallIntrinsicOp::create(b, result, b.getStringAttr(intrinsic), a).getResults());
-  }
+  };
+  if (instruction.scaleStretch)
+    return call(scaledIntrinsicOf(instruction, name));
+  // NVVM's op refuses f8, and f64 in 16 rows.
+  if (name.starts_with("e") || (element.isF64() && instruction.m == 16))
+    return call(
+        llvm::formatv("llvm.nvvm.mma.m16n8k{0}.row.col.{1}", instruction.k,
+                      element.isF64() ? name.str() : ("f32." + name + "." + name + ".f32").str()));
   NVVM::MMATypes type = *NVVM::symbolizeMMATypes(name);
   auto overflow = element.isInteger() ? std::optional(NVVM::MMAIntOverflow::wrapped) : std::nullopt;
   return membersOf(b, NVVM::MmaOp::create(b, result, a, others, acc,

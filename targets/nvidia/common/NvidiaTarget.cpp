@@ -68,7 +68,7 @@ std::optional<LogicalResult> NvidiaTarget::distribute(Operation *op, Distributor
 SmallVector<Value> NvidiaTarget::multiply(ImplicitLocOpBuilder &b,
                                           const MatrixInstruction &instruction,
                                           const Fragments &operands) const {
-  return issueMma(b, instruction, operands.lhs, operands.rhs, operands.acc);
+  return issueMma(b, instruction, operands);
 }
 
 runtime::Requirements NvidiaTarget::requirements(ModuleOp module) const {

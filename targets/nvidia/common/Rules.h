@@ -9,7 +9,7 @@ namespace mlir::tile::nvidia {
 // Mma.cpp
 
 SmallVector<Value> issueMma(ImplicitLocOpBuilder &b, const MatrixInstruction &instruction,
-                            ValueRange lhs, ValueRange rhs, ValueRange acc);
+                            const Fragments &operands);
 
 /// Whether `ldmatrix` fitted the layouts, and made the load.
 bool loadMatrices(LoadSharedOp op, Distributor &d);

@@ -98,20 +98,24 @@ void takeOver(Value channel, Distributor &d) {
   store(d, channel, Phase, b.bitAnd(place, 1));
 }
 
+Value passOldestSlot(ReleaseOp op, Distributor &d) {
+  ArithBuilder &b = d.b;
+  Value slot = load(d, op.getChannel(), OldestSlot),
+        next = rotated(b, slot, 1, op.getChannel().getType().getSlots());
+  store(d, op.getChannel(), OldestSlot,
+        op.getCondition() ? b.select(op.getCondition(), next, slot) : next);
+  return barrierOf(d, op.getChannel(), slot, Signal::Released);
+}
+
 /// Lane n of each warp tells block n.
 void distributeOp(ReleaseOp op, Distributor &d) {
   ArithBuilder &b = d.b;
   ChannelType type = op.getChannel().getType();
-  Value slot = load(d, op.getChannel(), OldestSlot), next = rotated(b, slot, 1, type.getSlots());
-  store(d, op.getChannel(), OldestSlot,
-        op.getCondition() ? b.select(op.getCondition(), next, slot) : next);
-  Value barrier = barrierOf(d, op.getChannel(), slot, Signal::Released),
-        lane = b.bitAnd(d.thread(), d.target.chip.warpSize - 1);
+  Value barrier = passOldestSlot(op, d), lane = b.bitAnd(d.thread(), d.target.chip.warpSize - 1);
   fenceBeforeRelease(op, d);
   NVVM::SyncWarpOp::create(b, b.i32(-1));
   if (type.getBlocks() > 1)
-    barrier = NVVM::MapaOp::create(b, clusterPointer(b.getContext()), barrier,
-                                   b.bitAnd(lane, type.getBlocks() - 1));
+    barrier = addressInBlock(b, barrier, b.bitAnd(lane, type.getBlocks() - 1));
   inLanes(d, b.both(op.getCondition(), b.lt(lane, type.getBlocks())),
           [&] { NVVM::MBarrierArriveOp::create(b, Type(), barrier, Value()); });
 }

@@ -12,8 +12,7 @@
 
 namespace mlir::tile::nvidia {
 
-/// Waits for all threads of the cluster that have not ended, and orders their accesses to memory.
-static void awaitCluster(ArithBuilder &b) {
+void awaitCluster(ArithBuilder &b) {
   NVVM::ClusterArriveOp::create(b, UnitAttr());
   NVVM::ClusterWaitOp::create(b, UnitAttr());
 }
@@ -33,8 +32,13 @@ static Value addressOfRun(Distributor &d, SharedBuffer buffer, Value number, int
                                        b.mul(offset, storageBytes(buffer.type.getTile()))));
 }
 
-static Value addressInBlock(ArithBuilder &b, Value address, Value rank) {
+Value addressInBlock(ArithBuilder &b, Value address, Value rank) {
   return NVVM::MapaOp::create(b, clusterPointer(b.getContext()), address, rank);
+}
+
+Value rankInPair(ArithBuilder &b) {
+  Value block = gpu::BlockIdOp::create(b, gpu::Dimension::x);
+  return b.convert(b.bitAnd(block, pairedBlocks - 1), b.getI32Type());
 }
 
 static unsigned bytesOfRun(VectorType run) { return run.getNumElements() * storageBytes(run); }

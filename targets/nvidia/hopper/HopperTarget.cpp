@@ -47,7 +47,8 @@ std::optional<LogicalResult> HopperTarget::distribute(Operation *op, Distributor
       .Case<MmaWaitOp, StoreAsyncOp, AwaitStoresOp, ChannelOp, AcquireOp, SendOp, ReceiveOp,
             ReleaseOp, TurnOp>([&](auto op) { return distributeOp(op, d), success(); })
       .Case([&](CopyAsyncOp copy) {
-        return copy.getEngine() == Engine::Tensor ? Result(distributeOp(copy, d)) : common();
+        return copy.getEngine() == Engine::Tensor ? Result(distributeOp(copy, d, reachOf(copy)))
+                                                  : common();
       })
       .Case<QueueOp, CommitOp>(
           [&](auto op) { return isOfTensorQueue(op) ? Result(distributeOp(op, d)) : common(); })

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "targets/nvidia/common/NvidiaTarget.h"
+#include "targets/nvidia/hopper/Rules.h"
 
 namespace mlir::tile::nvidia {
 
@@ -15,8 +16,11 @@ public:
   void synchronizeRole(Distributor &d) const override;
   void addWide(ImplicitLocOpBuilder &b, Value address, ValueRange terms) const override;
 
-private:
+protected:
+  virtual CopyReach reachOf(CopyAsyncOp) const { return CopyReach::Cluster; }
   PtxVersion versionFor(ModuleOp module) const override;
+
+private:
   LogicalResult printInlinePtx(ModuleOp module) const override;
 };
 

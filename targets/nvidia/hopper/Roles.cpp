@@ -51,10 +51,11 @@ static LogicalResult checkRoles(RolesOp op, const Chip &chip, unsigned start) {
   if (teamsBefore(op, op.getNumRegions()) > FirstTurn - FirstRole)
     return op.emitError() << chip.name << " has barriers for " << FirstTurn - FirstRole << " roles";
   for (Region &body : op.getBodies()) {
-    auto check = [&](MmaAsyncOp product) -> WalkResult {
-      if (op.countWarps(body.getRegionNumber()) % groupWarps)
-        return product.emitError("wgmma needs its role to start at a multiple of 4 warps; put "
-                                 "that role first");
+    auto check = [&](Operation *product) -> WalkResult {
+      if (startsProduct(product) && op.countWarps(body.getRegionNumber()) % groupWarps)
+        return product->emitError()
+               << chip.matrixInstructions.front().name.split('.').first
+               << " needs its role to start at a multiple of 4 warps; put that role first";
       return WalkResult::advance();
     };
     if (body.walk(check).wasInterrupted())

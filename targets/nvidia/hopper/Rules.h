@@ -27,6 +27,8 @@ void distributeOp(AcquireOp op, Distributor &d);
 void distributeOp(SendOp op, Distributor &d);
 void distributeOp(ReceiveOp op, Distributor &d);
 void distributeOp(ReleaseOp op, Distributor &d);
+/// Moves on past the slot that `op` releases, and gives the barrier that is to hear of it.
+Value passOldestSlot(ReleaseOp op, Distributor &d);
 /// A team leaves its place in a channel for the other, which goes on from there after a barrier.
 void handOver(Value channel, Distributor &d);
 void takeOver(Value channel, Distributor &d);
@@ -41,6 +43,12 @@ void awaitRole(Distributor &d);
 void inLanes(Distributor &d, Value condition, function_ref<void()> build);
 
 // Clusters.cpp
+/// Waits for all threads of the cluster that have not ended, and orders their accesses to memory.
+void awaitCluster(ArithBuilder &b);
+/// The same place in the shared memory of another block.
+Value addressInBlock(ArithBuilder &b, Value address, Value rank);
+/// For a kernel whose clusters are pairs: 0 or 1, as an i32.
+Value rankInPair(ArithBuilder &b);
 LogicalResult distributeOp(ClusterSumOp op, Distributor &d);
 LogicalResult distributeOp(ClusterGatherOp op, Distributor &d);
 /// For one that the whole cluster meets at.
@@ -81,7 +89,13 @@ private:
 };
 
 LogicalResult distributeOp(QueueOp op, Distributor &d);
-LogicalResult distributeOp(CopyAsyncOp op, Distributor &d);
+/// How far a copy's instruction can reach.
+enum class CopyReach : uint8_t {
+  Block,
+  Cluster,
+  Pair, ///< Both blocks of a pair make such a copy, and the first block's barrier counts them.
+};
+LogicalResult distributeOp(CopyAsyncOp op, Distributor &d, CopyReach reach);
 LogicalResult distributeOp(CommitOp op, Distributor &d);
 void distributeOp(AwaitOp op, Distributor &d);
 

@@ -1,6 +1,7 @@
 #include "pipeline/analysis/Access.h"
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/LayoutRules.h"
+#include "pipeline/analysis/TensorMemory.h"
 #include "pipeline/ir/Remarks.h"
 #include "targets/nvidia/hopper/Passes.h"
 
@@ -101,6 +102,19 @@ private:
   unsigned started = 0;
 };
 
+/// Whether tensor memory has room for all of the loop's products to be in flight.
+bool fitsAtOnce(scf::ForOp loop) {
+  const Target &target = *targetOf(loop);
+  ColumnDemand columns;
+  // An outer loop may hold sums of its own all the while.
+  Operation *nest = outermostLoopOf(loop);
+  nest->walk([&](ProductOpInterface product) {
+    if (const MatrixInstruction *instruction = instructionOf(product, target))
+      columns.add(product, *instruction);
+  });
+  return columns.atOnce() <= target.chip.tensorColumns;
+}
+
 struct SinkWaitsPass : impl::SinkWaitsBase<SinkWaitsPass> {
   void runOnTileKernel() override {
     getOperation().walk([](scf::ForOp loop) {
@@ -110,7 +124,7 @@ struct SinkWaitsPass : impl::SinkWaitsBase<SinkWaitsPass> {
         return !instruction || instruction->promotionDepth;
       };
       if (!llvm::hasNItemsOrMore(loop.getOps<MmaAsyncOp>(), 2) ||
-          llvm::any_of(loop.getOps<MmaAsyncOp>(), hasPartialSums) ||
+          llvm::any_of(loop.getOps<MmaAsyncOp>(), hasPartialSums) || !fitsAtOnce(loop) ||
           llvm::any_of(loop.getOps<MmaWaitOp>(), std::mem_fn(&MmaWaitOp::getPending)))
         return;
       startCarriedProductsLast(loop);

@@ -6,6 +6,7 @@
 #include "pipeline/analysis/LaunchExpression.h"
 #include "pipeline/analysis/SharedMemory.h"
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Schedule.h"
 #include "pipeline/ir/Simt.h"
 #include "pipeline/layout/SharedLayout.h"
 #include "pipeline/lowering/distribute/Addressing.h"
@@ -113,9 +114,20 @@ SmallVector<Value> TensorWindow::at(Term row, Term column) {
   return coordinates;
 }
 
+/// Has the first block of a pair expect the bytes of both, and gives its barrier. The copy's op
+/// takes that only as an address of this block's own.
+static Value expectInPair(ArithBuilder &b, Value barrier, int64_t bytes) {
+  auto isFirst = scf::IfOp::create(b, b.eq(rankInPair(b), 0));
+  b.setInsertionPoint(isFirst.thenYield());
+  NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(pairedBlocks * bytes));
+  b.setInsertionPointAfter(isFirst);
+  Value bits = LLVM::PtrToIntOp::create(b, b.getI32Type(), addressInBlock(b, barrier, b.i32(0)));
+  return LLVM::IntToPtrOp::create(b, barrier.getType(), bits);
+}
+
 /// One box for each panel, and for each 256 rows. The blocks that share a copy take alternate
 /// boxes.
-static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
+static void copyByTensorEngine(CopyAsyncOp op, Distributor &d, CopyReach reach) {
   ArithBuilder &b = d.b;
   BufferType buffer = op.getBuffer().getType();
   bool isRow = buffer.getTile().getRank() == 1;
@@ -134,17 +146,23 @@ static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
       int64_t row = box / panels * boxRows, column = box % panels * boxColumns;
       Value target = d.sharedAddress(b.add(
           d.handleOf(op.getBuffer()), buffer.getOffsets()(shape.indexOf({row, column})) * bytes));
-      target = LLVM::AddrSpaceCastOp::create(b, clusterPointer(b.getContext()), target);
-      NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
+      if (reach != CopyReach::Block)
+        target = LLVM::AddrSpaceCastOp::create(b, clusterPointer(b.getContext()), target);
+      auto copy = NVVM::CpAsyncBulkTensorGlobalToSharedClusterOp::create(
           b, target, window.map, window.at(row, column), barrier, {}, blockMask, {},
-          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/false, {}, {});
+          NVVM::TMALoadMode::TILE, /*isCTAOnly=*/reach == CopyReach::Block, {}, {});
+      if (reach == CopyReach::Pair)
+        copy.setGroup(NVVM::CTAGroupKind::CTA_2);
     }
   };
   d.inFirstThread([&] {
     OpBuilder::InsertionGuard restore(b);
     fenceBeforeCopy(op, d);
     Value barrier = barrierOf(d, op.getQueue(), op.getSlot());
-    NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(shape.elements() * bytes));
+    if (reach == CopyReach::Pair)
+      barrier = expectInPair(b, barrier, shape.elements() * bytes);
+    else
+      NVVM::MBarrierExpectTxOp::create(b, barrier, b.i32(shape.elements() * bytes));
     for (int64_t rank = 0; blocks > 1 && rank < blocks; ++rank) {
       Value isOwn = b.eq(b.bitAnd(gpu::BlockIdOp::create(b, gpu::Dimension::x), blocks - 1), rank);
       auto branch = scf::IfOp::create(b, b.both(op.getMulticast(), isOwn), /*withElseRegion=*/true);
@@ -156,12 +174,12 @@ static void copyByTensorEngine(CopyAsyncOp op, Distributor &d) {
   });
 }
 
-LogicalResult distributeOp(CopyAsyncOp op, Distributor &d) {
-  if (op.getMulticast() && !op->getParentOfType<func::FuncOp>()->hasAttr(attr::cluster))
+LogicalResult distributeOp(CopyAsyncOp op, Distributor &d, CopyReach reach) {
+  if (op.getMulticast() && (reach != CopyReach::Cluster || !kernelOf(op)->hasAttr(attr::cluster)))
     return op.emitError("this kernel has no cluster to multicast in; leave that to the schedule");
   if (failed(checkCopy(op)))
     return failure();
-  copyByTensorEngine(op, d);
+  copyByTensorEngine(op, d, reach);
   return success();
 }
 

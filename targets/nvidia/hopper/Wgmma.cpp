@@ -4,66 +4,23 @@
 #include "pipeline/ir/Simt.h"
 #include "pipeline/ir/Words.h"
 #include "pipeline/layout/SharedLayout.h"
+#include "targets/nvidia/hopper/Descriptors.h"
 #include "targets/nvidia/hopper/Hopper.h"
 #include "targets/nvidia/hopper/Rules.h"
 
 namespace mlir::tile::nvidia {
-namespace {
 
-/// Makes the 64-bit descriptors by which wgmma finds an operand in a swizzled buffer.
-class Descriptors {
-public:
-  Descriptors(Distributor &d, Value buffer, Side side, const Layout &result, bool transposes)
-      : b(d.b) {
-    auto type = cast<BufferType>(buffer.getType());
-    TileShape stored = type.getStored().getShape();
-    shape = type.getTile().getShape();
-    offsets = type.getOffsets();
-    elementBytes = storageBytes(type.getTile());
-    runsDownRows = (type.getTransposed() != transposes) == (side == Side::Left);
-    if (transposes) {
-      shape = shape.transposed();
-      offsets = shape.transposition().then(offsets);
-    }
-
-    SmallVector<Bits> groups(result.threads().getImages());
-    std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
-    Value own =
-        b.apply(LinearMap(groups).then(operandMap(side, result.shape(), shape)).then(offsets),
-                d.firstOfWarp());
-    Value address = simt::LowBitsOp::create(
-        b, d.sharedAddress(b.add(d.handleOf(buffer), b.mul(own, elementBytes))));
-
-    // Offsets are in units of 16 bytes. The leading one is read only across a transposed operand's
-    // panels.
-    uint64_t swizzle = *type.getSwizzle(), mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
-    uint64_t panelBytes = swizzle << stored.bits(0), groupBytes = swizzle * swizzleRows;
-    low = b.bitOr(b.shiftRightUnsigned(b.bitAnd(address, 0x3FFFF), 4),
-                  (runsDownRows ? panelBytes >> 4 : 1) << 16);
-    high = groupBytes >> 4 | mode << 30;
-    // The back ends compute what descriptors they can before a loop. Those of many products do not
-    // fit in the uniform registers, and would spill. No back end moves a shuffle.
-    if (hasManyProducts(*b.getInsertionBlock()))
-      low = d.shuffle(low, b.i32(0), gpu::ShuffleMode::IDX);
-  }
-
-  /// For the part that starts at `index`, in this thread's warpgroup.
-  Value at(Bits index) {
-    Value moved = b.add(low, offsets(index) * elementBytes >> 4);
-    return simt::PackOp::create(b, b.getI64Type(), ValueRange{moved, b.i32(int64_t(high))});
-  }
-
-  TileShape shape; ///< Of the operand, whichever way it is stored.
-  bool runsDownRows;
-
-private:
-  ArithBuilder &b;
-  LinearMap offsets;
-  unsigned elementBytes;
-  Value low;
-  uint64_t high;
-};
-} // namespace
+/// Those of an operand's part for this thread's warpgroup.
+static Descriptors descriptorsOfGroup(Distributor &d, Value buffer, Side side, const Layout &result,
+                                      bool transposes) {
+  SharedOperand operand(cast<BufferType>(buffer.getType()), side, transposes);
+  SmallVector<Bits> groups(result.threads().getImages());
+  std::fill_n(groups.begin(), d.block.laneBits + warpgroupBits, 0);
+  Value own = d.b.apply(
+      LinearMap(groups).then(operandMap(side, result.shape(), operand.shape)).then(operand.offsets),
+      d.firstOfWarp());
+  return {d, buffer, operand, own};
+}
 
 /// How many columns one instruction takes: a warpgroup's whole run of them, if it can.
 static int64_t instructionColumns(const Layout &result, int64_t registers) {
@@ -80,16 +37,6 @@ static int64_t instructionColumns(const Layout &result, int64_t registers) {
   return std::min<int64_t>(maxColumns, split ? split & -split : size & -size);
 }
 
-static LogicalResult checkReadable(MmaAsyncOp op, Value operand, Side side) {
-  auto buffer = dyn_cast<BufferType>(operand.getType());
-  if (buffer &&
-      (!buffer.getSwizzle().value_or(0) ||
-       (buffer.getTransposed() == (side == Side::Left) && storageBytes(buffer.getTile()) != 2)))
-    return op.emitError() << "wgmma cannot read " << buffer << ": it needs a swizzle, and k along "
-                          << "the rows unless elements have 16 bits";
-  return success();
-}
-
 namespace {
 /// The wgmmas of one tile.mma_async. Each adds one step of k to one *panel* of the result: as many
 /// columns as an instruction takes, in the rows of one fragment. All of this is as the chip sees
@@ -102,14 +49,15 @@ public:
                               : *instructionOf(op, d.target)),
         sums(turned(d[op.getAcc()])), shape(sums.layout.shape()),
         fragment(instruction.c.elementMap(shape)),
-        right(d, isSwapped ? op.getA() : op.getB(), Side::Right, sums.layout, isSwapped),
+        right(descriptorsOfGroup(d, isSwapped ? op.getA() : op.getB(), Side::Right, sums.layout,
+                                 isSwapped)),
         columns(instructionColumns(sums.layout,
                                    startingRegisters(op->getParentOfType<func::FuncOp>()))) {
     if (Value leading = isSwapped ? op.getB() : op.getA(); isTile(leading))
       leftRegisters = turned(d[leading]);
     else
-      left.emplace(d, leading, Side::Left, sums.layout, isSwapped);
-    leftShape = left ? left->shape : leftRegisters.layout.shape();
+      left.emplace(descriptorsOfGroup(d, leading, Side::Left, sums.layout, isSwapped));
+    leftShape = left ? left->operand.shape : leftRegisters.layout.shape();
   }
 
   void run() {
@@ -179,7 +127,8 @@ private:
 
   Step stepAt(Bits panel, int64_t k) {
     Bits inLeft = operandMap(Side::Left, shape, leftShape)(panel) | leftShape.along(1, k);
-    Bits inRight = operandMap(Side::Right, shape, right.shape)(panel) | right.shape.along(0, k);
+    Bits inRight = operandMap(Side::Right, shape, right.operand.shape)(panel) |
+                   right.operand.shape.along(0, k);
     return {k, panel,
             left ? SmallVector{left->at(inLeft)}
                  : toWords(b, leftRegisters.gather(inLeft, instruction.a.elementMap(leftShape))),
@@ -211,7 +160,8 @@ private:
           left ? ValueRange(step.a) : ready.slice(count + number * step.a.size(), step.a.size());
       auto wgmma = hopper::WgmmaOp::create(
           b, ValueRange(own).getTypes(), a, step.b, own, tileTypeOf(op.getB()).getElementType(),
-          left && left->runsDownRows, right.runsDownRows, overwrites && step.k == begin);
+          left && left->operand.runsDownRows, right.operand.runsDownRows,
+          overwrites && step.k == begin);
       scatter(accs, step.panel, wgmma.getResults());
     }
     NVVM::WgmmaGroupSyncAlignedOp::create(b);
@@ -266,8 +216,7 @@ private:
 } // namespace
 
 LogicalResult distributeOp(MmaAsyncOp op, Distributor &d) {
-  if (failed(checkReadable(op, op.getA(), Side::Left)) ||
-      failed(checkReadable(op, op.getB(), Side::Right)))
+  if (failed(checkReadable(op, *instructionOf(op, d.target))))
     return failure();
   WgmmaIssuer(op, d).run();
   return success();

@@ -1,0 +1,35 @@
+#include "targets/nvidia/blackwell/Sums.h"
+
+#include "pipeline/ir/Annotations.h"
+
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::tile::nvidia {
+
+blackwell::CellsType cellsFor(Value matrix, const MatrixInstruction &instruction) {
+  return blackwell::CellsType::get(matrix.getContext(), tileTypeOf(matrix), instruction.groupRows,
+                                   instruction.isSwapped, 1);
+}
+
+Value allocateCells(ArithBuilder &b, blackwell::CellsType type) {
+  func::FuncOp kernel = kernelOf(b.getInsertionBlock()->getParentOp());
+  blackwell::MemoryOp memory = blackwell::memoryOf(kernel);
+  if (!memory) {
+    // The blocks of a pair have met by then, as they must before they ask for it together.
+    ArithBuilder top(&*llvm::find_if_not(kernel.front(), llvm::IsaPred<QueueOp, ChannelOp>));
+    memory = blackwell::MemoryOp::create(top, kernel.getLoc());
+  }
+  return blackwell::AllocOp::create(b, type, memory, nullptr);
+}
+
+Value loadSums(ArithBuilder &b, Value cells, const Layout &layout, Value filled) {
+  VectorType tile = cast<blackwell::CellsType>(cells.getType()).getTile();
+  auto load = [&]() -> Value {
+    return blackwell::LoadOp::create(b, tile, cells, toAttribute(b.getContext(), layout));
+  };
+  return matchPattern(filled, m_One())
+             ? load()
+             : b.branch(filled, tile, load, [&] { return b.constant(tile, 0); });
+}
+
+} // namespace mlir::tile::nvidia
