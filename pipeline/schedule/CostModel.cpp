@@ -258,8 +258,9 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   double occupancy = 1 + (isAsync ? 0.4 : 1.6) / resident;
   double spills = 1 + double(std::max<int64_t>(0, estimate.registers - estimate.mostRegisters)) /
                           spillsThatDouble;
-  double doubling =
-      isAsync ? doubledWarpgroups : 1 + doubledWarpsPerSum * sumsPerThread(plan, usualWarps);
+  double doubling = plan.hasMultiplier ? 1
+                    : isAsync          ? doubledWarpgroups
+                                       : 1 + doubledWarpsPerSum * sumsPerThread(plan, usualWarps);
   double warps = std::pow(doubling, std::max(0.0, std::log2(double(plan.warps) / usualWarps)));
   double stores = noTensorStore;
   for (const WritePlan &write : plan.writes)

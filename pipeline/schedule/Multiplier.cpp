@@ -10,12 +10,14 @@
 
 namespace mlir::tile {
 
-/// Whether the sums start from zero, and one thread can count the trips.
+/// Whether one thread can count the trips, and the consumers can add what the sums start from
+/// without holding a second tile.
 static bool suitsOneThread(ProductOpInterface product) {
   auto loop = cast<scf::ForOp>(product->getParentOp());
   auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
+  Value start = loop.getTiedLoopInit(cast<BlockArgument>(product->getOperand(2)))->get();
   return product.getScales().empty() &&
-         isZero(loop.getTiedLoopInit(cast<BlockArgument>(product->getOperand(2)))->get()) &&
+         (isZero(start) || start.getDefiningOp<vector::BroadcastOp>()) &&
          llvm::none_of(sourcesOf(loop->getOperands().take_front(3)), isLarge);
 }
 
@@ -70,7 +72,9 @@ bool chooseMultiplier(Plan &plan, const Constraints &constraints) {
   auto isInOneLoop = [&](Operation *product) {
     return product->getParentOp() == sites.products[0]->getParentOp();
   };
-  if (!plan.hasProducer() || !plan.tensorColumns.inTurn() || threads > sites.chip().maxThreads ||
+  // A split sum has no next iteration to start, and copiers leave its exchange too few registers.
+  if (!plan.hasProducer() || (plan.sumBlocks > 1 && plan.hasCopiers()) ||
+      !plan.tensorColumns.inTurn() || threads > sites.chip().maxThreads ||
       !onlyAccumulatesDeliveries(plan) || !llvm::all_of(sites.products, isInOneLoop) ||
       !llvm::all_of(sites.products, suitsOneThread) || !deliversOnlyOperands(plan) ||
       !constraints.allows("multiply-apart", plan, sites.grid, "no warp of its own multiplies"))

@@ -41,8 +41,11 @@ static unsigned leftForConsumers(const Plan &plan, unsigned producer, unsigned b
 }
 
 unsigned Plan::producerRegisters(unsigned blocksPerSm) const {
-  // The estimate leaves out an epilogue's temporaries.
-  constexpr int64_t margin = 40;
+  // The estimate leaves out an epilogue's temporaries. Where warps multiply, those take the place
+  // of the operands. Sums that come from tensor memory all at once, to be exchanged, take more.
+  int64_t margin = !sites->chip().hasWarpgroups()            ? 0
+                   : sumBlocks > 1 && tensorColumns.inTurn() ? 72
+                                                             : 40;
   const RegisterTrade &trade = *sites->chip().registerTrade;
   unsigned least = hasCopiers()   ? trade.leastCopier
                    : hasCluster() ? trade.multicastProducer

@@ -97,6 +97,16 @@ static int64_t registersOfSums(const ProductPlan &product, Operation *op, int64_
          columns / 4 * llvm::count_if(product.partialSum->scales, variesAlongRows);
 }
 
+/// Scales that a warp's instruction applies take a register each, in every lane that has a copy.
+static int64_t registersOfScales(MmaOp op, const MatrixInstruction &instruction, BlockShape block) {
+  std::optional<Layout> sums = accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false);
+  int64_t registers = 0;
+  if (sums && op.isScaledBy(instruction) && instruction.issuer == Issuer::Warp)
+    for (auto [side, scales] : llvm::zip(std::array{Side::Left, Side::Right}, op.getScales()))
+      registers += std::ssize(scaleLayout(instruction, side, shapeOf(scales), *sums).registers());
+  return registers;
+}
+
 /// What a product needs for its operands.
 static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruction,
                                 const Plan &plan) {
@@ -104,6 +114,8 @@ static int64_t workingRegisters(Operation *op, const MatrixInstruction &instruct
   TileShape result = shapeOf(op->getResult(0));
   int64_t registers = 0, computed = 0;
   if (auto product = dyn_cast<MmaOp>(op)) {
+    if (!product.getScales().empty())
+      registers += registersOfScales(product, instruction, block);
     for (Side side : {Side::Left, Side::Right}) {
       Operand operand(product, side);
       bool isReadOnce =

@@ -107,11 +107,11 @@ private:
                     "sparsity, saturation or negation");
     requireModelled(call, blocks == 1 || rows != 64, "128 rows in a pair of blocks");
     require(rows == 128 || (rows == 64 && !isScaled()), "no instruction has those rows");
-    bool hasBytes = type.getIntOrFloatBitWidth() == 8;
-    unsigned unit = (rows == 128 || (type.isInteger() && says.columns > 8) ? 16 : 8)
-                    << (blocks == 2 && type.isInteger());
-    if (hasBytes && says.areTransposed[1])
-      unit = 16 * blocks;
+    bool isCoarse = type.isInteger()
+                        ? says.columns > 8 || blocks == 2
+                        : (rows == 128 && !isLeftShared()) ||
+                              (type.getIntOrFloatBitWidth() == 8 && says.areTransposed[1]);
+    unsigned unit = 8 * blocks << isCoarse;
     require(says.columns && says.columns <= 256 && says.columns % unit == 0,
             "no instruction has those columns");
     if (isScaled())

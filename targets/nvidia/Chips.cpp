@@ -70,7 +70,10 @@ Chip chipOf(const Row &row) {
                           .roomyProducer = 56,
                           .leastCopier = 40,
                           .mostCopier = 104,
-                          .multiplier = 40};
+                          .multiplier = 24};
+    // Blackwell's ptxas spills in any producer that has fewer.
+    if (row.generation != Hopper)
+      chip.registerTrade->producer = 40;
   }
   return chip;
 }

@@ -33,7 +33,7 @@ func.func @four_roles(%a: !matrix {tile.align = 16, llvm.noalias}, %b: !matrix {
         %x = tile.slot %as[%left] : !lhs_ring
         %y = tile.slot %bs[%right] : !rhs_ring
         %turned = tile.transposed %y : !tile.buffer<!rhs> to !tile.buffer<vector<32x64xf16>>
-        %started = tile.mma_async "wgmma.m64k16.f16" %x, %turned, %acc
+        %started = tile.mma_async ${INSTRUCTION:="wgmma.m64k16.f16"} %x, %turned, %acc
             : !tile.buffer<!lhs>, !tile.buffer<vector<32x64xf16>>, !acc
         %next = tile.mma_wait %started pending 0 (%x, %y) : !acc (!tile.buffer<!lhs>, !tile.buffer<!rhs>)
         tile.release %lefts : !lhs_channel

@@ -68,6 +68,20 @@ PRODUCTS = {
         *[scaled(F4)] * 2, (16, 16, 128), exponents=((123, 125), (-124, -122))
     ),
     "deep_f4": Product(whole(F4), whole(F4), (32, 32, 128)),
+    # sm_100a has instructions of 128 rows for these.
+    **{f"tall_{kind}_{o}": Product(whole(kind), whole(kind), (128, 64, 64), o) for kind in ("bf16", E4M3) for o in ORDERS},
+    **{
+        f"tall_scaled_{kind}_{o}": Product(scaled(kind), scaled(kind), tile, o)
+        for kind, tile, o in [
+            (E4M3, (128, 96, 256), "kk"),
+            (E4M3, (128, 64, 32), "mn"),
+            ("f8E5M2", (32, 128, 64), "kk"),
+            (F4, (128, 160, 256), "kk"),
+            (F4, (256, 32, 64), "kk"),
+        ]
+    },
+    "tall_f4": Product(extended(F4, "f32"), extended(F4, "f32"), (128, 32, 64)),
+    "tall_scaled_by_two_warps": Product(*[scaled(F4)] * 2, (128, 32, 64), hints="tile.warps = 2"),
     "scaled_by_fma": Product(scaled(E4M3), scaled(F4), (16, 16, 64), hints=FMA),
     # No sum is out of range, but one times the first scale would be.
     "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),

@@ -35,7 +35,24 @@ CellLayout::CellLayout(const tile::TileShape &shape, unsigned elementBytes, unsi
   stripCount = height / rows;
 }
 
-ArrayRef<CellPattern> cellPatterns() {
+tile::Layout layoutOfScales(const CellLayout &cells, tile::BlockShape block) {
+  SmallVector<Bits> threads(block.threadBits());
+  for (unsigned bit : llvm::seq(block.laneBits))
+    threads[bit] = cells.indexOf(int64_t{1} << bit, 0);
+  return {cells.shape, LinearMap(threads), block.laneBits};
+}
+
+namespace {
+/// The cells that one tcgen05.ld or tcgen05.st moves for each repetition, as steps of lanes and of
+/// columns.
+struct CellPattern {
+  NVVM::Tcgen05LdStShape name;
+  Fragment cells;
+  int64_t columns;
+};
+} // namespace
+
+static ArrayRef<CellPattern> cellPatterns() {
   using enum NVVM::Tcgen05LdStShape;
   static const CellPattern patterns[] = {
       {SHAPE_16X256B, {{{0, 1}, {8, 0}}, {{0, 2}, {0, 4}, {1, 0}, {2, 0}, {4, 0}}}, 8},

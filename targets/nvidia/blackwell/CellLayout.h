@@ -39,15 +39,8 @@ struct CellLayout {
   Bits stripColumns, stripCount;
 };
 
-/// The cells that one tcgen05.ld or tcgen05.st moves for each repetition, as steps of lanes and of
-/// columns.
-struct CellPattern {
-  NVVM::Tcgen05LdStShape name;
-  tile::Fragment cells;
-  int64_t columns;
-};
-
-ArrayRef<CellPattern> cellPatterns();
+/// That in which threads store scales. Each lane has whole rows, in every warp.
+tile::Layout layoutOfScales(const CellLayout &cells, tile::BlockShape block);
 
 /// How one instruction moves part of a tile between a warp's registers and its cells.
 struct CellTransfer {

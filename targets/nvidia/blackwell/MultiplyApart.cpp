@@ -16,11 +16,10 @@ namespace mlir::tile {
 namespace nvidia {
 namespace {
 
-/// The wait for `product`, if its loop only carries its sums, from zero. Otherwise null.
+/// The wait for `product`, if its loop only carries its sums. Otherwise null.
 MmaWaitOp waitOfAccumulation(MmaAsyncOp product, scf::ForOp loop) {
   auto carried = dyn_cast<BlockArgument>(product.getAcc());
-  if (!carried || carried.getOwner() != loop.getBody() ||
-      !isZero(loop.getTiedLoopInit(carried)->get()) || isTile(product.getA()) ||
+  if (!carried || carried.getOwner() != loop.getBody() || isTile(product.getA()) ||
       isTile(product.getB()))
     return nullptr;
   auto wait = loop.getTiedLoopYieldedValue(carried)->get().getDefiningOp<MmaWaitOp>();
@@ -67,17 +66,24 @@ private:
       cells.push_back(allocateCells(b, type.withSlots(slots)));
   }
 
+  /// The products start from zero. What the loop started from is added once the cells are free.
   void receiveSums() {
     Value low = loop.getLowerBound(), high = loop.getUpperBound();
     Value hasRun = loop.getUnsignedCmp() ? b.ltUnsigned(low, high) : b.lt(low, high);
     Value slot = ReceiveOp::create(b, channel, ValueRange());
+    auto release = ReleaseOp::create(b, channel, Value());
+    ArithBuilder reader(release);
     for (auto [product, own] : llvm::zip(products, cells)) {
-      Layout layout = *accumulatorLayout(*instructionOf(product, target), shapeOf(product),
-                                         blockAt(product), /*byRows=*/true);
-      loop.getTiedLoopResult(cast<BlockArgument>(product.getAcc()))
-          .replaceAllUsesWith(loadSums(b, blackwell::SlotOp::create(b, own, slot), layout, hasRun));
+      auto carried = cast<BlockArgument>(product.getAcc());
+      Value start = loop.getTiedLoopInit(carried)->get();
+      // Of the two zeros, only the negative one leaves every float as it is.
+      Term nothing = isa<FloatType>(getElementTypeOrSelf(start)) ? Term(-0.0) : Term(0);
+      Value total =
+          loadSums(reader, blackwell::SlotOp::create(reader, own, slot), layoutOfSums(product),
+                   hasRun, isZero(start) ? start : reader.constant(start.getType(), nothing));
+      loop.getTiedLoopResult(carried).replaceAllUsesWith(isZero(start) ? total
+                                                                       : b.add(total, start));
     }
-    ReleaseOp::create(b, channel, Value());
   }
 
   void startInCells(MmaAsyncOp product, Value own, Value slot) {

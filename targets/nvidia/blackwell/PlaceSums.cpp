@@ -115,15 +115,6 @@ MmaWaitOp waitAfter(Operation *op) {
   return MmaWaitOp::create(b, TypeRange(), ValueRange(), 0, ValueRange());
 }
 
-/// Each lane has whole rows, in every warp, since each quarter needs its copy.
-Layout layoutOfScales(blackwell::CellsType cells, BlockShape block) {
-  blackwell::CellLayout where = cells.getLayout();
-  SmallVector<Bits> threads(block.threadBits());
-  for (unsigned bit : llvm::seq(block.laneBits))
-    threads[bit] = where.indexOf(int64_t{1} << bit, 0);
-  return {where.shape, LinearMap(threads), block.laneBits};
-}
-
 class SumPlacer {
 public:
   SumPlacer(func::FuncOp kernel, const Target &target) : kernel(kernel), target(target) {}
@@ -139,11 +130,6 @@ public:
   }
 
 private:
-  Layout layoutOfSums(MmaAsyncOp product) const {
-    return *accumulatorLayout(*instructionOf(product, target), shapeOf(product), blockAt(product),
-                              /*byRows=*/true);
-  }
-
   static void store(ArithBuilder &b, Value tile, Value cells, const Layout &layout) {
     blackwell::StoreOp::create(b, tile, cells, toAttribute(b.getContext(), layout));
   }
@@ -194,7 +180,7 @@ private:
     for (auto [isRight, scales] : llvm::enumerate(product.getScalesMutable())) {
       auto type = blackwell::CellsType::get(kernel.getContext(), tileTypeOf(scales.get()),
                                             blackwell::quarterLanes, isRight, 1);
-      put(scales, type, layoutOfScales(type, blockAt(product)));
+      put(scales, type, blackwell::layoutOfScales(type.getLayout(), blockAt(product)));
     }
   }
 
@@ -222,7 +208,8 @@ private:
     bool surelyRuns = llvm::any_of(chain.products, [&](MmaAsyncOp product) {
       return product->getBlock() == last->getBlock();
     });
-    Value sums = loadSums(b, cells, layout, surelyRuns || !isZero(start) ? b.boolean(true) : end);
+    Value sums =
+        loadSums(b, cells, layout, surelyRuns || !isZero(start) ? b.boolean(true) : end, start);
     for (OpOperand *use : uses)
       if (use->getOwner() != last)
         use->set(sums);

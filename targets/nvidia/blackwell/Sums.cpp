@@ -1,5 +1,6 @@
 #include "targets/nvidia/blackwell/Sums.h"
 
+#include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/ir/Annotations.h"
 
 #include "mlir/IR/Matchers.h"
@@ -9,6 +10,11 @@ namespace mlir::tile::nvidia {
 blackwell::CellsType cellsFor(Value matrix, const MatrixInstruction &instruction) {
   return blackwell::CellsType::get(matrix.getContext(), tileTypeOf(matrix), instruction.groupRows,
                                    instruction.isSwapped, 1);
+}
+
+Layout layoutOfSums(MmaAsyncOp product) {
+  return *accumulatorLayout(*instructionOf(product, *targetOf(product)), shapeOf(product),
+                            blockAt(product), /*byRows=*/true);
 }
 
 Value allocateCells(ArithBuilder &b, blackwell::CellsType type) {
@@ -22,14 +28,13 @@ Value allocateCells(ArithBuilder &b, blackwell::CellsType type) {
   return blackwell::AllocOp::create(b, type, memory, nullptr);
 }
 
-Value loadSums(ArithBuilder &b, Value cells, const Layout &layout, Value filled) {
+Value loadSums(ArithBuilder &b, Value cells, const Layout &layout, Value filled, Value otherwise) {
   VectorType tile = cast<blackwell::CellsType>(cells.getType()).getTile();
   auto load = [&]() -> Value {
     return blackwell::LoadOp::create(b, tile, cells, toAttribute(b.getContext(), layout));
   };
-  return matchPattern(filled, m_One())
-             ? load()
-             : b.branch(filled, tile, load, [&] { return b.constant(tile, 0); });
+  return matchPattern(filled, m_One()) ? load()
+                                       : b.branch(filled, tile, load, [&] { return otherwise; });
 }
 
 } // namespace mlir::tile::nvidia

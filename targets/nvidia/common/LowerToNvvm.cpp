@@ -75,13 +75,19 @@ static void prefetchTensorMaps(func::FuncOp kernel) {
 
 /// Registers can move between roles only if ptxas knows how many each thread starts with. Untold,
 /// it may also spill in a loop of products, to fit more blocks than that needs. Small blocks serve
-/// kernels that wait for memory, where more of them do pay. For a stencil it would take more
-/// registers than leave room for enough blocks.
+/// kernels that wait for memory, where more of them do pay, if shared memory has room. For a
+/// stencil it would take more registers than leave room for enough blocks.
 static bool fixesResidentBlocks(func::FuncOp kernel) {
   constexpr int64_t leastThreads = 128;
   ScheduleAttr schedule = scheduleOf(kernel);
+  const Chip &chip = targetOf(kernel)->chip;
+  int64_t withAllRegisters =
+      chip.registers / chip.threadRegisters / std::max(1U, threadsOf(kernel));
+  bool gainsByMore =
+      threadsOf(kernel) < leastThreads &&
+      getInteger(kernel, attr::sharedBytes).value_or(0) * withAllRegisters < chip.sharedBytes;
   return kernel->hasAttr(attr::roleWarps) || (schedule && isOn(schedule.getStencil())) ||
-         (schedule && !schedule.getProducts().empty() && threadsOf(kernel) >= leastThreads);
+         (schedule && !schedule.getProducts().empty() && !gainsByMore);
 }
 
 namespace {

@@ -95,7 +95,7 @@ TEST(MatrixLayout, GivesEachWarpWholeFragmentsAndTheirOperands) {
         expectOperands(one, *result, side);
     for (unsigned warp = 0; one.issuer == Issuer::Warpgroup && warp < 4; ++warp)
       EXPECT_EQ(result->threads()(warp << block.laneBits),
-                one.isSwapped ? shape.along(1, warp * one.n) : shape.along(0, warp * one.m));
+                shape.along(one.isSwapped, warp * one.groupRows / 4));
   });
   EXPECT_EQ(issuers, (std::set{Issuer::Warp, Issuer::Warpgroup}));
 }

@@ -1,0 +1,25 @@
+add_python_test(blackwell.products test_kernels.py Products Multiplier)
+add_python_test(blackwell.attention test_kernels.py Attention)
+add_python_test(blackwell.explicit test_explicit.py)
+add_python_test(blackwell.reports test_reports.py)
+foreach(chip sm_100a sm_120a)
+  add_python_test(blackwell.${chip}.workloads test_workloads.py ${chip})
+endforeach()
+
+# CuTe's headers are no part of this repository. Without them, the test is skipped.
+set(TILEC_CUTLASS_INCLUDE "" CACHE PATH "The folder of CUTLASS that holds cute/")
+find_package(GTest REQUIRED)
+add_executable(cute-tests CuteTest.cpp)
+set_target_properties(cute-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+tilec_use_mlir(cute-tests)
+tilec_unite_folders(cute-tests)
+tilec_limit_back_ends(cute-tests)
+target_link_libraries(cute-tests PRIVATE tilec-targets GTest::gtest_main)
+if(TILEC_CUTLASS_INCLUDE)
+  find_package(CUDAToolkit REQUIRED)
+  target_include_directories(cute-tests SYSTEM PRIVATE ${TILEC_CUTLASS_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS}
+    ${CUDAToolkit_TARGET_DIR}/include/cccl
+  )
+endif()
+add_test(NAME blackwell.cute COMMAND cute-tests)
+set_tests_properties(blackwell.cute PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
