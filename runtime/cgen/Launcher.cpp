@@ -10,12 +10,13 @@
 namespace tilec::runtime {
 namespace {
 
-/// The number in sm_90a. A Vulkan profile counts as newer than the portable target.
-int generationOf(const Object &object) {
-  if (object.metadata.requirements.subgroupSize)
-    return 1;
+/// The number in sm_90a, and whether it has that suffix. A Vulkan profile counts as newer than the
+/// portable target.
+std::pair<int, bool> generationOf(const Object &object) {
   const std::string &architecture = object.metadata.requirements.architecture;
-  return architecture.starts_with("sm_") ? int(std::strtol(&architecture[3], nullptr, 10)) : 0;
+  if (!architecture.starts_with("sm_"))
+    return {0, bool(object.metadata.requirements.subgroupSize)};
+  return {int(std::strtol(&architecture[3], nullptr, 10)), architecture.ends_with('a')};
 }
 
 } // namespace

@@ -294,7 +294,11 @@ def scaled_mfma(instruction, chip, assemble):
     formats = instruction.modifier("cbsz"), instruction.modifier("blgp")
     f4 = np.float64([0, 0.5, 1, 1.5, 2, 3, 4, 6])
     tables = {0: f8_values("f8E4M3FN"), 1: f8_values("f8E5M2"), 4: np.concatenate([f4, -f4])}
-    result, factors, scales = registers(result), [registers(a), registers(b)], [*map(registers, scales)]
+    result, factors, scales = (
+        registers(result),
+        [registers(a), registers(b)],
+        [*map(registers, scales)],
+    )
     addend = registers(addend) if addend != "0" else lambda wave: np.zeros((4, 64), np.uint32)
 
     def matrix(words, scale, kind):
@@ -306,7 +310,9 @@ def scaled_mfma(instruction, chip, assemble):
         return tables[kind][codes].reshape(16, 128) * powers.repeat(32, 1)
 
     def run(wave):
-        x, y = (matrix(f(wave), s(wave)[0], k) for f, s, k in zip(factors, scales, formats, strict=True))
+        x, y = (
+            matrix(f(wave), s(wave)[0], k) for f, s, k in zip(factors, scales, formats, strict=True)
+        )
         sums = (x @ y.T).reshape(4, 4, 16).transpose(1, 0, 2).reshape(4, 64)
         result(wave)[:] = np.float32(sums + addend(wave).view(np.float32)).view(np.uint32)
 

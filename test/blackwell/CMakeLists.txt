@@ -6,6 +6,21 @@ foreach(chip sm_100a sm_120a)
   add_python_test(blackwell.${chip}.workloads test_workloads.py ${chip})
 endforeach()
 
+# All that an owner of the hardware runs.
+foreach(chip sm_100a sm_120a sm_121a)
+  foreach(suite conformance/conform products/cases types/products programs/cases programs/nests programs/ops
+                random/layers triton-kernels/cases triton-kernels/ops)
+    string(REPLACE / . name ${suite})
+    add_python_test(blackwell.${chip}.gpu.${name} ../${suite}.py run -t ${chip} -k "^(?!hopper)" --skip-without-device)
+  endforeach()
+endforeach()
+
+set(objects ${CMAKE_CURRENT_BINARY_DIR}/on-hopper)
+add_python_test(blackwell.on-hopper.prepare on_hopper.py prepare ${objects})
+add_python_test(blackwell.on-hopper.launch on_hopper.py launch ${objects})
+set_tests_properties(blackwell.on-hopper.prepare PROPERTIES FIXTURES_SETUP on-hopper)
+set_tests_properties(blackwell.on-hopper.launch PROPERTIES FIXTURES_REQUIRED on-hopper)
+
 # CuTe's headers are no part of this repository. Without them, the test is skipped.
 set(TILEC_CUTLASS_INCLUDE "" CACHE PATH "The folder of CUTLASS that holds cute/")
 find_package(GTest REQUIRED)

@@ -29,7 +29,9 @@ class OnBlackwell:
         if off and off in self.call("tilec", "-t", target, "--print-pipeline").stdout:
             flags += ["--disable-pass", off]
         case = harness.Case(kernel, self.source, kernel, None)
-        for (number, (arguments, wanted)), count in itertools.product(enumerate(launches), processors):
+        for (number, (arguments, wanted)), count in itertools.product(
+            enumerate(launches), processors
+        ):
             with self.subTest(kernel, launch=number, processors=count, flags=flags):
                 words = ["tilec-sim", *flags, "--processors", count]
                 got = harness.launch(words, case, arguments, self.folder)
@@ -127,7 +129,9 @@ class Multiplier(OnBlackwell, hopper.HopperTest):
         arguments, wanted = self.product(136, 72, 72)
         c = wanted["c"] ** 2
         launch = arguments | dict(gate=arguments["b"]), dict(c=c)
-        said = self.simulate("sm_100a", "gated", [launch], None, (2,), dict(BM=256, BN=160, WARPS=16))
+        said = self.simulate(
+            "sm_100a", "gated", [launch], None, (2,), dict(BM=256, BN=160, WARPS=16)
+        )
         self.assertIn("640 columns of 512", said)
         self.assertRegex(said, r'"tcgen05[^"]*".*"mma\.m16n8k16\.f16"')
 

@@ -27,7 +27,9 @@ def products():
     found = {}
     for name, variants in WORKLOADS.items():
         for one in variants:
-            multiplies = re.search(r"vector\.contract|linalg\.\w*(matmul|conv)", one.source_path.read_text())
+            multiplies = re.search(
+                r"vector\.contract|linalg\.\w*(matmul|conv)", one.source_path.read_text()
+            )
             if multiplies and one.target == "sm_90a" and not one.tuning and name != "matmul-depths":
                 found[one.source, one.label] = one
     return found.values()

@@ -73,10 +73,11 @@ def ops_of(file):
 def dialects():
     parts = []
     for file in DIALECTS:
-        (dialect,) = definitions(file, "Dialect")
+        dialect = definitions(file, "Dialect")[-1]  # Any others are those that it builds on.
         name = dialect["name"]
         parts += [f"## The `{name}` dialect", dialect["summary"] + ".", description(dialect)]
-        parts += [entry(f"!{name}.{x['mnemonic']}", x) for x in definitions(file, "TypeDef")]
+        types = [x for x in definitions(file, "TypeDef") if x["dialect"]["def"] == dialect["!name"]]
+        parts += [entry(f"!{name}.{x['mnemonic']}", x) for x in types]
         parts += [entry(*op) for op in ops_of(file)]
     parts.append("## Interfaces")
     for interface in definitions(DIALECTS[0], "OpInterface"):

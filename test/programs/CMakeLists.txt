@@ -1,6 +1,6 @@
 foreach(suite cases nests ops)
   add_python_test(programs.${suite}.vulkan ${suite}.py run -t vulkan1.2)
-  foreach(chip sm_90a gfx942)
+  foreach(chip sm_90a sm_100a sm_120a gfx942)
     add_python_test(programs.${suite}.${chip} ${suite}.py sim -t ${chip} --no-object)
   endforeach()
   add_python_test(programs.${suite}.gpu ${suite}.py run -t sm_90a --skip-without-device)

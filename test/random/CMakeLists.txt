@@ -4,14 +4,17 @@ add_python_test(random fuzz.py --count 50 --schedules apart
 add_python_test(random.any-warps fuzz.py --seed 100 --count 12 --warps 3 12 6 5
   --keep ${CMAKE_CURRENT_BINARY_DIR}/failures
 )
-add_python_test(random.split-sums fuzz.py --long-sums --count 16 --targets sm_90a
+add_python_test(random.split-sums fuzz.py --long-sums --count 16 --targets sm_90a sm_100a
   --flags=--processors=132 --keep ${CMAKE_CURRENT_BINARY_DIR}/split-failures
 )
-add_python_test(random.narrow fuzz.py --narrow --count 20 --targets vulkan1.2 sm_89 sm_90a gfx942 gfx950
+add_python_test(random.narrow fuzz.py --narrow --count 20 --targets vulkan1.2 sm_89 sm_90a sm_120a gfx942 gfx950
   --keep ${CMAKE_CURRENT_BINARY_DIR}/narrow-failures
 )
+add_python_test(random.blackwell fuzz.py --seed 1000 --count 40 --targets sm_100a sm_120a
+  --keep ${CMAKE_CURRENT_BINARY_DIR}/blackwell-failures
+)
 add_python_test(random.layers.reach layers.py reach)
-foreach(chip sm_80 sm_90a gfx942 gfx950 gfx1100)
+foreach(chip sm_80 sm_90a sm_100a sm_120a gfx942 gfx950 gfx1100)
   add_python_test(random.layers.${chip} layers.py sim -t ${chip} --no-object --flag=--processors=2)
 endforeach()
 add_python_test(random.layers.gpu layers.py run -t sm_90a --scale 75 --skip-without-device)

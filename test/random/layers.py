@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Random loops of products, at the sizes that Hopper's schedules serve, against NumPy.
+"""Random loops of products, at the sizes that the newer chips' schedules serve, against NumPy.
 
 Stock MLIR is too slow on such tiles, so fuzz.py seldom has them. A kernel here takes one of each:
 a way to read its left operand, a loop body, and an epilogue. All values are small whole numbers.
@@ -18,7 +18,7 @@ import harness
 import numpy as np
 
 # What --explain says of each schedule.
-SIGNS = {
+HOPPER = {
     "teams": "teams = 2",
     "teams of two warpgroups": "<warps = 8, registers = 112, teams = 2>",
     "three consumer warpgroups": "<warps = 12",
@@ -31,6 +31,13 @@ SIGNS = {
     "split loops": "loop: split",
     "TMA stores": "write: from shared memory",
     "a split sum": "variant: layer.split",
+}
+BLACKWELL = {
+    "a multiplier": "one more warp starts its products",
+    "pairs of blocks": "share their products",
+    "instructions of 64 rows": '"tcgen05.m64k16.f16"',
+    "swapped operands": "tcgen05.m64k16.f16+swapped",
+    "overlapped products": "overlap = true",
 }
 TILES = [(32, 64), (64, 64), (64, 128), (128, 64), (128, 128), (192, 64), (192, 192), (128, 256)]
 ORDERS = dict(sle=np.less_equal, slt=np.less, sge=np.greater_equal, sgt=np.greater, ne=np.not_equal)
@@ -320,14 +327,17 @@ def case_of(seed, scale, folder):
 
 
 def reach(cases):
-    counts = collections.Counter()
-    for case in cases:
-        flags = ["-t", "sm_90a", "--explain", "-o", case.source.with_suffix(".ptx")]
-        said = harness.call("tilec", case.source, *flags)
-        counts.update(name for name, sign in SIGNS.items() if sign in said)
-    for name in SIGNS:
-        print(f"{name}: {counts[name]} of {len(cases)}")
-    sys.exit(len(counts) < len(SIGNS))
+    missed = 0
+    for target, signs in dict(sm_90a=HOPPER, sm_100a=BLACKWELL).items():
+        counts = collections.Counter()
+        for case in cases:
+            flags = ["-t", target, "--explain", "-o", case.source.with_suffix(".ptx")]
+            said = harness.call("tilec", case.source, *flags)
+            counts.update(name for name, sign in signs.items() if sign in said)
+        for name in signs:
+            print(f"{target}: {name}: {counts[name]} of {len(cases)}")
+        missed += len(signs) - len(counts)
+    sys.exit(missed)
 
 
 def main():

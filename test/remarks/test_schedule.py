@@ -255,6 +255,12 @@ CASES = {
         {"x8x": "x16x"},
         WGMMA,
     ),
+    "tensor-memory": Case(
+        matmul(128, 640, 16, attributes="tile.warps = 8"),
+        {"640x": "256x"},
+        "product: tcgen05",
+        "sm_100a",
+    ),
     "operand-order": undone(
         {"(n, k)>": "(k, n)>"}, "product: wgmma.m64k32.e4m3\n", k=64, t="f8E4M3FN"
     ),

@@ -1,6 +1,6 @@
 foreach(suite cases ops)
   add_python_test(triton.${suite}.vulkan ${suite}.py run -t vulkan1.2)
-  foreach(chip sm_90a gfx942)
+  foreach(chip sm_90a sm_100a sm_120a gfx942)
     add_python_test(triton.${suite}.${chip} ${suite}.py sim -t ${chip})
   endforeach()
   add_python_test(triton.${suite}.gpu ${suite}.py run -t sm_90a --skip-without-device)

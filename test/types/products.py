@@ -69,7 +69,11 @@ PRODUCTS = {
     ),
     "deep_f4": Product(whole(F4), whole(F4), (32, 32, 128)),
     # sm_100a has instructions of 128 rows for these.
-    **{f"tall_{kind}_{o}": Product(whole(kind), whole(kind), (128, 64, 64), o) for kind in ("bf16", E4M3) for o in ORDERS},
+    **{
+        f"tall_{kind}_{o}": Product(whole(kind), whole(kind), (128, 64, 64), o)
+        for kind in ("bf16", E4M3)
+        for o in ORDERS
+    },
     **{
         f"tall_scaled_{kind}_{o}": Product(scaled(kind), scaled(kind), tile, o)
         for kind, tile, o in [

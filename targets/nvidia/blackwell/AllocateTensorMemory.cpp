@@ -42,18 +42,26 @@ static SmallVector<Tenant> tenantsOf(blackwell::MemoryOp memory) {
   return tenants;
 }
 
+/// Whether a barrier comes before `op`, with no load from tensor memory between them.
+static bool followsBarrier(Operation *op) {
+  do
+    op = op->getPrevNode();
+  while (op && !isa<BarrierOp>(op) && !containsOp(op, llvm::IsaPred<blackwell::LoadOp>));
+  return isa_and_present<BarrierOp>(op);
+}
+
 /// Warps that share a quarter of the lanes may each have other cells of it in the next matrix.
 static void separateReuses(ArrayRef<Tenant> tenants) {
-  for (const Tenant &tenant : tenants) {
-    auto overlaps = [&](const Tenant &other) {
-      return &other != &tenant && other.offset < tenant.end() && tenant.offset < other.end();
-    };
-    for (Operation *user : usersOfCells(tenant.op))
-      if (ArithBuilder b(user); isa<blackwell::StoreOp>(user) &&
-                                blockAt(user).warpBits > warpgroupBits &&
-                                llvm::any_of(tenants, overlaps))
-        BarrierOp::create(b);
-  }
+  llvm::SetVector<Operation *> reusers;
+  for (const Tenant &tenant : tenants)
+    if (llvm::any_of(tenants, [&](const Tenant &other) {
+          return &other != &tenant && other.offset < tenant.end() && tenant.offset < other.end();
+        }))
+      reusers.insert_range(usersOfCells(tenant.op));
+  for (Operation *user : reusers)
+    if (ArithBuilder b(user); isa<blackwell::StoreOp>(user) &&
+                              blockAt(user).warpBits > warpgroupBits && !followsBarrier(user))
+      BarrierOp::create(b);
 }
 
 /// Puts one at the end of every way through `block`.
@@ -83,11 +91,10 @@ static unsigned firstWholeWarp(func::FuncOp kernel) {
   return first;
 }
 
-/// A block that finds too few columns free waits for another to end. Two clusters could so wait
-/// for each other. Their blocks take enough shared memory that no SM gets more than have room.
-static void keepClustersApart(func::FuncOp kernel, int64_t columns, const Chip &chip) {
-  if (!kernel->hasAttr(attr::cluster) && kernel.getOps<ClusterOp>().empty())
-    return;
+/// A block that finds too few columns free waits for another to end, which may in turn be waiting
+/// for it, or for its cluster. So each takes enough shared memory that no SM gets more than have
+/// room.
+static void keepBlocksApart(func::FuncOp kernel, int64_t columns, const Chip &chip) {
   int64_t tooMany = chip.tensorColumns / columns + 1;
   int64_t least = (chip.sharedBytes + chip.sharedReserve) / tooMany - chip.sharedReserve + 1;
   setInteger(kernel, attr::sharedBytes,
@@ -116,7 +123,7 @@ static LogicalResult allocateColumns(blackwell::MemoryOp memory, const Chip &chi
                   << " columns of tensor memory";
   separateReuses(tenants);
   addFrees(kernel.front(), memory);
-  keepClustersApart(kernel, columns, chip);
+  keepBlocksApart(kernel, columns, chip);
   return success();
 }
 

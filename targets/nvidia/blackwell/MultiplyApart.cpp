@@ -74,6 +74,7 @@ private:
     auto release = ReleaseOp::create(b, channel, Value());
     ArithBuilder reader(release);
     for (auto [product, own] : llvm::zip(products, cells)) {
+      reader.setLoc(product.getLoc());
       auto carried = cast<BlockArgument>(product.getAcc());
       Value start = loop.getTiedLoopInit(carried)->get();
       // Of the two zeros, only the negative one leaves every float as it is.

@@ -163,9 +163,8 @@ bool distributeSignal(ReleaseOp op, Distributor &d) {
     return false;
   Value barrier = addressInBlock(b, passOldestSlot(op, d), b.i32(0));
   NVVM::SyncWarpOp::create(b, b.i32(-1));
-  inLanes(d, b.eq(b.bitAnd(d.thread(), d.target.chip.warpSize - 1), 0), [&] {
-    NVVM::MBarrierArriveOp::create(b, Type(), barrier, Value(), NVVM::MemScopeKind::CLUSTER);
-  });
+  inLanes(d, b.eq(b.bitAnd(d.thread(), d.target.chip.warpSize - 1), 0),
+          [&] { NVVM::MBarrierArriveOp::create(b, Type(), barrier, Value()); });
   return true;
 }
 

@@ -17,7 +17,7 @@ func.func private @multiply(%x: !whole, %y: memref<64x64xf32>, %row: i32, %depth
   %u = tile.part %x[%top, %first] : !whole to !left
   %v = tile.part %x[%c64, %first] : !whole to !left
   %w = tile.transposed %v : !left to !right
-  %started = tile.mma_async ${INSTRUCTION:="wgmma.m64k16.f16"} %u, %w, %zero : !left, !right, !acc
+  %started = tile.mma_async "wgmma.m64k16.f16" %u, %w, %zero : !left, !right, !acc
   %sum = tile.mma_wait %started pending 0 (%u, %w) : !acc (!left, !right)
   vector.store %sum, %y[%c0, %c0] : memref<64x64xf32>, !acc
   return
