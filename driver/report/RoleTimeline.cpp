@@ -14,17 +14,21 @@ constexpr int64_t labelWidth = 210, stepWidth = 82, stepHeight = 40, rowHeight =
 
 /// Arithmetic and bookkeeping are left out.
 bool isStep(Operation *op) {
-  if (!isa<TileDialect>(op->getDialect()) || op->getNumRegions() ||
+  bool isOfBlock =
+      isa<TileDialect>(op->getDialect()) || isa<SharedUserOpInterface, FixedLayoutOpInterface>(op);
+  if (!isOfBlock || op->getNumRegions() ||
       isa<SharedOwnerOpInterface, LaunchOp, ClusterOp, RequireOp>(op))
     return false;
   return !isMemoryEffectFree(op) || isa<ProductOpInterface, ReduceOp, ScanOp, ConvertLayoutOp>(op);
 }
 
 StringRef kindOf(Operation *step) {
-  if (isa<ProductOpInterface, ReduceOp, ScanOp>(step))
+  if (isa<MultiplyOpInterface, ReduceOp, ScanOp>(step))
     return "computes";
-  return isa<AccessOpInterface, LoadSharedOp, StoreSharedOp, ConvertLayoutOp>(step) ? "moves"
-                                                                                    : "waits";
+  return isa<AccessOpInterface, FixedLayoutOpInterface, LoadSharedOp, StoreSharedOp,
+             ConvertLayoutOp>(step)
+             ? "moves"
+             : "waits";
 }
 
 class RoleDrawer {

@@ -13,7 +13,7 @@ Value leadingOperand(Operation *op) {
 }
 
 const MatrixInstruction *instructionOf(Operation *op, const Target &target) {
-  auto product = dyn_cast<ProductOpInterface>(op);
+  auto product = dyn_cast<MultiplyOpInterface>(op);
   StringAttr name = product ? product.getInstructionAttr() : nullptr;
   return name ? target.findInstruction(name) : nullptr;
 }

@@ -14,7 +14,7 @@ Value leadingOperand(Operation *op);
 /// The layout that a tile operand needs, when its op works in `layout`.
 Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target);
 
-/// The instruction of a tile.mma or tile.mma_async. Null for other ops, and for unknown names.
+/// The instruction of a product. Null for other ops, and for unknown names.
 const MatrixInstruction *instructionOf(Operation *op, const Target &target);
 
 /// Reports a product that names no instruction of the chip, or one with which the block's warps

@@ -46,14 +46,21 @@ def Tile_SharedOwner : OpInterface<"SharedOwnerOpInterface"> {
   ];
 }
 
-def Tile_Product : OpInterface<"ProductOpInterface"> {
+def Tile_Multiplies : OpInterface<"MultiplyOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{ An op that issues a matrix instruction, wherever its sums lie. }];
+  let methods = [
+    InterfaceMethod<"The name of a row in the chip's table, or null until one is chosen.",
+                    "::mlir::StringAttr", "getInstructionAttr">,
+  ];
+}
+
+def Tile_Product : OpInterface<"ProductOpInterface", [Tile_Multiplies]> {
   let cppNamespace = "::mlir::tile";
   let description = [{
     An op that computes acc + a x b. Its operands are a, b and acc, in that order, and then any scales.
   }];
   let methods = [
-    InterfaceMethod<"The name of a row in the chip's table, or null until one is chosen.",
-                    "::mlir::StringAttr", "getInstructionAttr">,
     InterfaceMethod<"", "::mlir::Operation::operand_range", "getScales">,
     InterfaceMethod<"", "bool", "getPacked">,
   ];

@@ -41,7 +41,7 @@ class OnBlackwell:
 
     def check(self, kernel, _passes, *launches, off=None, processors=(5,), **defines):
         said = self.simulate("sm_100a", kernel, launches, off, processors, defines)
-        self.assertIn("tcgen05", said)
+        self.assertIn("product: tcgen05", said)
         # The workstations' chips have under half the shared memory.
         if int(defines.get("STAGES", 0)) * defines.get("BK", 0) < 512:
             self.simulate("sm_120a", kernel, launches, off, processors, defines)

@@ -25,7 +25,7 @@ public:
     llvm::TypeSwitch<Operation *>(op)
         .Case<func::FuncOp, LoadOp, StoreOp, StoreAsyncOp, CopyAsyncOp, ConvertLayoutOp, AllocOp,
               GatherSharedOp>([&](auto op) { describe(op); })
-        .Case<ProductOpInterface>(
+        .Case<MultiplyOpInterface>(
             [&](auto) { explain(op) << "product: " << instructionOf(op, target)->name; });
     // Constants, and the steps of a broadcast, only follow their users.
     if (!isa<arith::ConstantOp, vector::ShapeCastOp, vector::BroadcastOp, ConvertLayoutOp>(op))

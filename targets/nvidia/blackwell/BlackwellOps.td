@@ -148,7 +148,7 @@ def Blackwell_StoreOp : Blackwell_Op<"store", [FollowsOperand, Tile_FixedLayout,
   let assemblyFormat = "$value `,` $cells attr-dict `:` qualified(type($cells)) `as` qualified($layout)";
 }
 
-def Blackwell_MmaOp : Blackwell_Op<"mma", [SharedUser, AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>]> {
+def Blackwell_MmaOp : Blackwell_Op<"mma", [Tile_Multiplies, SharedUser, AttrSizedOperandSegments, MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Has one thread start to add a x b to `sums`, or to replace them unless it `accumulates`";
   let description = [{
     On a queue, which has four slots, a `blackwell.wait` sees it end. A barrier then comes before it. A multiplier

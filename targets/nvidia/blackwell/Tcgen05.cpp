@@ -2,7 +2,7 @@
 // an mbarrier once all that it has started has ended.
 //
 // A queue's products take its barriers in turn, and each thread counts them.
-#include "pipeline/ir/Loops.h"
+#include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/ir/Schedule.h"
 #include "targets/nvidia/blackwell/Encodings.h"
 #include "targets/nvidia/blackwell/Rules.h"
@@ -110,7 +110,7 @@ static void awaitProduct(Distributor &d, Value queue, Value number) {
 }
 
 LogicalResult distributeOp(blackwell::MmaOp op, Distributor &d) {
-  const MatrixInstruction *instruction = d.target.findInstruction(op.getInstruction());
+  const MatrixInstruction *instruction = instructionOf(op, d.target);
   if (!instruction || !instruction->usesTensorMemory || d.isOneThread() == bool(op.getQueue()))
     return op.emitError(
         "this needs one of tcgen05's instructions, and a queue unless its role has one thread");
