@@ -54,6 +54,15 @@ LogicalResult checkInstruction(ProductOpInterface op, BlockShape block, const Ta
   return success();
 }
 
+Layout layoutOfScales(OpOperand &scales, const MatrixInstruction &instruction, const Layout &sums) {
+  Side side = scales.getOperandNumber() == 3 ? Side::Left : Side::Right;
+  TileShape shape = shapeOf(scales.get());
+  // A thread that applies scales needs those of its own rows and columns, for all of k.
+  return cast<MmaOp>(scales.getOwner()).isScaledBy(instruction)
+             ? scaleLayout(instruction, side, shape, sums)
+             : sums.mapped(operandMap(side, sums.shape(), shape), shape);
+}
+
 Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target) {
   Operation *op = operand.getOwner();
   TileShape shape = shapeOf(operand.get());
@@ -62,14 +71,9 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
   unsigned number = operand.getOperandNumber();
   if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
     return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
-  if (auto product = dyn_cast<MmaOp>(op); product && number > 2) {
-    Side side = number == 3 ? Side::Left : Side::Right;
-    const MatrixInstruction *instruction = instructionOf(op, target);
-    // A thread that applies scales needs those of its own rows and columns, for all of k.
-    return instruction && product.isScaledBy(*instruction)
-               ? scaleLayout(*instruction, side, shape, layout)
-               : layout.mapped(operandMap(side, layout.shape(), shape), shape);
-  }
+  if (const MatrixInstruction *instruction = instructionOf(op, target);
+      isa<MmaOp>(op) && number > 2)
+    return layoutOfScales(operand, instruction ? *instruction : multiplyAdd(), layout);
   return layout;
 }
 

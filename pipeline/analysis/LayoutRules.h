@@ -14,6 +14,9 @@ Value leadingOperand(Operation *op);
 /// The layout that a tile operand needs, when its op works in `layout`.
 Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &target);
 
+/// That of a tile.mma's scales, whether `instruction` applies them or threads do.
+Layout layoutOfScales(OpOperand &scales, const MatrixInstruction &instruction, const Layout &sums);
+
 /// The instruction of a product. Null for other ops, and for unknown names.
 const MatrixInstruction *instructionOf(Operation *op, const Target &target);
 

@@ -34,10 +34,12 @@ void ColumnDemand::add(ProductOpInterface product, const MatrixInstruction &inst
   if (Operation *own = outermostLoopOf(product); std::exchange(nest, own) != own)
     carried = largest = passing = 0;
   Value acc = product->getOperand(2), first = acc;
-  for (Operation *op; isa_and_present<ProductOpInterface, MmaWaitOp>(op = first.getDefiningOp());)
+  // A product adds to the cells of the one before, unless something else needs those sums too.
+  for (Operation *op; first.hasOneUse() &&
+                      isa_and_present<ProductOpInterface, MmaWaitOp>(op = first.getDefiningOp());)
     first = op->getOperand(isProduct(op) ? 2 : cast<OpResult>(first).getResultNumber());
   int64_t sums = columnsOfMatrix(acc, instruction), own = 0;
-  if (!isa<BlockArgument>(first))
+  if (!isa<BlockArgument>(first) || !first.hasOneUse())
     own += sums;
   else if (first == acc)
     carried += sums;

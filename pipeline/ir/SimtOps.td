@@ -171,20 +171,21 @@ def Simt_CommitOp : Simt_Op<"commit"> {
   let summary = "Closes a group of `simt.copy`, which may be empty";
   let description = [{
     ```mlir
-    simt.commit
+    simt.commit {queue = 1}
     ```
   }];
+  let arguments = (ins DefaultValuedAttr<I64Attr, "0">:$queue);
   let assemblyFormat = "attr-dict";
 }
 
 def Simt_AwaitOp : Simt_Op<"await"> {
-  let summary = "Waits for all of the warp's groups of copies but the last `pending`";
+  let summary = "Waits for all of the warp's groups of copies but the last `pending` of its queue";
   let description = [{
     ```mlir
     simt.await 1
     ```
   }];
-  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending);
+  let arguments = (ins ConfinedAttr<I32Attr, [IntNonNegative]>:$pending, DefaultValuedAttr<I64Attr, "0">:$queue);
   let assemblyFormat = "$pending attr-dict";
 }
 

@@ -49,6 +49,16 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
         return site.op.emitError()
                << "the schedule asks for route = " << stringifyRoute(route) << " here, and "
                << sites.chip().name << " has no " << nameOf(engine, sites.chip());
+  for (auto [op, product] : llvm::zip(sites.products, given.getProducts()))
+    if (StringAttr name = product.getInstruction(); name && !sites.target->findInstruction(name))
+      return op->emitError() << "the schedule asks for instruction = " << name.getValue()
+                             << " here, and " << sites.chip().name << " has no such instruction";
+  if (given.getRoles().size() > multiplierRole && !found.offers("multiply-apart"))
+    return kernel.emitError() << "the schedule asks for a third role, and " << sites.chip().name
+                              << " has no multiplier";
+  if (found.consumers().getGroups().value_or(1) != 1 && !found.offers("stagger-warps"))
+    return kernel.emitError() << "the schedule asks for groups, and " << sites.chip().name
+                              << " has none";
   if (RolesOp roles = sites.ownRoles) {
     const Chip &chip = sites.chip();
     if (!chip.registerTrade)

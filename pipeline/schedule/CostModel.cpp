@@ -102,10 +102,9 @@ static double timeOfProducts(const Plan &plan) {
     double copies = redundancyOf(instruction, result, plan.blockAt(op).warps());
     int64_t rows = result.elements() / result.getSizes().back();
     unsigned warps = plan.blockAt(op).warps();
-    bool exchanges =
-        instruction.issuer != Issuer::Thread && warps > 1 && rows < instruction.m * warps &&
-        llvm::any_of(
-            plan.sites->products, [&](Operation *next) { return feedsOperandOf(op, next); });
+    bool exchanges = instruction.issuer != Issuer::Thread && warps > 1 &&
+                     rows < instruction.m * warps &&
+                     plan.sites->behindOperands.contains(op->getResult(0));
     work += own;
     time += own * copies * timeOf(instruction.issuer) *
             (sharesRows             ? sharedRows

@@ -12,9 +12,15 @@ constexpr unsigned leastStagesOfGroups = 3;
 bool chooseGroups(Plan &plan, const Constraints &constraints) {
   constexpr StringLiteral missed = "all warps read at once, and then all multiply";
   std::optional<unsigned> wanted = constraints.consumers().getGroups();
-  if (!constraints.offers("stagger-warps") || plan.warps != pairedGroups * groupWarps ||
-      wanted == 1)
+  if (!constraints.offers("stagger-warps") || wanted == 1)
     return false;
+  if (plan.warps != pairedGroups * groupWarps || wanted.value_or(pairedGroups) != pairedGroups) {
+    if (wanted)
+      plan.misses.push_back({plan.sites->kernel,
+                             missed.str(),
+                             {RemarkId::LockstepWarps, "ask for 2 groups of 8 warps in all"}});
+    return false;
+  }
   DenseSet<Operation *> loops;
   for (auto [op, product] : llvm::zip(plan.sites->products, plan.products))
     if (product.instruction->issuer == Issuer::Warp && isa<scf::ForOp>(op->getParentOp()))

@@ -120,8 +120,8 @@ struct HalveStepsPass : impl::HalveStepsBase<HalveStepsPass> {
     }
   }
 
-  /// Whether a block could not hold two of each, and their halves would still be read in whole
-  /// sectors.
+  /// Whether a block could not hold them, and their halves would still be read in whole sectors.
+  /// Matrix units need two of each, to be kept busy.
   static bool areTooDeep(ArrayRef<MovingRead> reads, const Chip &chip) {
     int64_t bytes = 0;
     for (auto [operand, load, depthDim] : reads) {
@@ -129,7 +129,7 @@ struct HalveStepsPass : impl::HalveStepsBase<HalveStepsPass> {
         return false;
       bytes += shapeOf(load).elements() * storageBytes(load.getType());
     }
-    return 2 * bytes > chip.sharedBytes;
+    return (chip.matrixInstructions.empty() ? 1 : 2) * bytes > chip.sharedBytes;
   }
 };
 } // namespace

@@ -145,6 +145,16 @@ static SmallVector<const MatrixInstruction *> instructionsFor(MmaOp op, const Si
   return found;
 }
 
+static std::string usualTypesOf(const Chip &chip) {
+  auto isOffered = [&](StringRef type) {
+    return llvm::is_contained(
+        llvm::map_range(chip.matrixInstructions, std::mem_fn(&MatrixInstruction::operandType)),
+        type);
+  };
+  constexpr StringRef usual[] = {"f16", "bf16", "i8", "tf32"};
+  return llvm::join(llvm::make_filter_range(usual, isOffered), ", ");
+}
+
 static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, Plan &plan) {
   const Chip &chip = plan.sites->chip();
   SmallVector<const MatrixInstruction *> offered = instructionsFor(op, *plan.sites, wanted);
@@ -154,7 +164,7 @@ static const MatrixInstruction &chooseInstruction(MmaOp op, StringAttr wanted, P
          llvm::formatv("{0} has no matrix instruction for {1} times {2} into {3}", chip.name,
                        getElementTypeOrSelf(op.getA()), getElementTypeOrSelf(op.getB()),
                        op.getType().getElementType()),
-         {RemarkId::OperandTypes, "use two operands of f16, bf16 or i8, or round both to tf32"}});
+         {RemarkId::OperandTypes, "use two operands of one type: " + usualTypesOf(chip)}});
   if (wanted && wanted == multiplyAdd().name)
     return multiplyAdd();
   std::ranges::stable_partition(offered,

@@ -7,18 +7,22 @@
 #include "pipeline/schedule/Choices.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 
-/// Whether one thread can count the trips, and the consumers can add what the sums start from
-/// without holding a second tile.
 static bool suitsOneThread(ProductOpInterface product) {
-  auto loop = cast<scf::ForOp>(product->getParentOp());
   auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
-  Value start = loop.getTiedLoopInit(cast<BlockArgument>(product->getOperand(2)))->get();
   return product.getScales().empty() &&
-         (isZero(start) || start.getDefiningOp<vector::BroadcastOp>()) &&
-         llvm::none_of(sourcesOf(loop->getOperands().take_front(3)), isLarge);
+         llvm::none_of(sourcesOf(product->getParentOp()->getOperands().take_front(3)), isLarge);
+}
+
+/// The consumers add what the sums start from at their end, and have no registers for a second
+/// tile.
+static bool startsFromWholeTile(ProductOpInterface product) {
+  auto loop = cast<scf::ForOp>(product->getParentOp());
+  Value start = loop.getTiedLoopInit(cast<BlockArgument>(product->getOperand(2)))->get();
+  return !start.getDefiningOp<vector::BroadcastOp>() && !matchPattern(start, m_Constant());
 }
 
 /// Whether the consumers need nothing that the producer brings.
@@ -76,8 +80,17 @@ bool chooseMultiplier(Plan &plan, const Constraints &constraints) {
   if (!plan.hasProducer() || (plan.sumBlocks > 1 && plan.hasCopiers()) ||
       !plan.tensorColumns.inTurn() || threads > sites.chip().maxThreads ||
       !onlyAccumulatesDeliveries(plan) || !llvm::all_of(sites.products, isInOneLoop) ||
-      !llvm::all_of(sites.products, suitsOneThread) || !deliversOnlyOperands(plan) ||
-      !constraints.allows("multiply-apart", plan, sites.grid, "no warp of its own multiplies"))
+      !llvm::all_of(sites.products, suitsOneThread) || !deliversOnlyOperands(plan))
+    return false;
+  constexpr StringLiteral missed = "no warp of its own multiplies";
+  if (llvm::any_of(sites.products, startsFromWholeTile)) {
+    plan.misses.push_back(
+        {sites.products[0]->getParentOp(),
+         missed.str(),
+         {RemarkId::LoadedSums, "start the sums from zero, and add that tile after the loop"}});
+    return false;
+  }
+  if (!constraints.allows("multiply-apart", plan, sites.grid, missed))
     return false;
   plan.hasMultiplier = true;
   choosePairs(plan, constraints);

@@ -88,10 +88,10 @@ def ShareHistograms : TileKernelPass<"share-histograms"> {
 }
 
 def HalveSteps : TileKernelPass<"halve-steps"> {
-  let summary = "Halves the depth of a loop's products, until a block has room for two of each operand";
+  let summary = "Halves the depth of a loop's products, until a block has room for its operands";
   let description = [{
     The loop must do nothing but read its operands, one run of k after another, and add up their products.
-    A number in `tile.stages` keeps it as it is.
+    A number in `tile.stages` keeps it as it is. Where there are matrix units, it makes room for two of each.
 
     ```mlir
     // Before

@@ -1,6 +1,7 @@
 // The registers that a thread will need. They peak at a product, at a read that follows one, or at
 // the largest tile.
 #include "pipeline/analysis/Access.h"
+#include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/analysis/Operands.h"
 #include "pipeline/analysis/PartialSums.h"
 #include "pipeline/analysis/Rearrangement.h"
@@ -97,13 +98,13 @@ static int64_t registersOfSums(const ProductPlan &product, Operation *op, int64_
          columns / 4 * llvm::count_if(product.partialSum->scales, variesAlongRows);
 }
 
-/// Scales that a warp's instruction applies take a register each, in every lane that has a copy.
+/// Scales for a warp's instruction take a register each, in every lane that has a copy.
 static int64_t registersOfScales(MmaOp op, const MatrixInstruction &instruction, BlockShape block) {
   std::optional<Layout> sums = accumulatorLayout(instruction, shapeOf(op), block, /*byRows=*/false);
   int64_t registers = 0;
-  if (sums && op.isScaledBy(instruction) && instruction.issuer == Issuer::Warp)
-    for (auto [side, scales] : llvm::zip(std::array{Side::Left, Side::Right}, op.getScales()))
-      registers += std::ssize(scaleLayout(instruction, side, shapeOf(scales), *sums).registers());
+  if (sums && instruction.issuer == Issuer::Warp)
+    for (OpOperand &scales : op.getScalesMutable())
+      registers += std::ssize(layoutOfScales(scales, instruction, *sums).registers());
   return registers;
 }
 

@@ -172,6 +172,10 @@ FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
   });
 
   sites.isStencil = isOn(scheduleOrEmpty(kernel).getStencil());
+  SmallVector<Value> operands;
+  for (Operation *product : sites.products)
+    llvm::append_range(operands, product->getOperands().take_front(2));
+  sites.behindOperands = sourcesOf(operands);
   sites.neededEarly = sourcesOfReads(sites);
 
   std::map<Operation *, LoopSurvey> surveys;

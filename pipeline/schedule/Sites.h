@@ -60,6 +60,8 @@ struct Sites {
   /// What any read needs in order to start: its place, and the conditions and bounds around it. A
   /// tile that is copied reaches only the consumers, and only in its own trip.
   llvm::SetVector<Value> neededEarly;
+  /// What the operands of products are computed from.
+  llvm::SetVector<Value> behindOperands;
   bool isStencil = false; ///< Whether `tile-stencils` has rewritten it.
   bool makesCalls = false, hasLoops = false;
   bool masksInLoops = false; ///< Whether a loop selects between tiles, as a mask does.

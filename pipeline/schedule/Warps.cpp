@@ -85,6 +85,9 @@ SmallVector<unsigned> candidateWarps(const Sites &sites) {
   counts.insert(usual);
   for (Operation *product : sites.products) {
     counts.insert_range(std::array{2 * usual, 4 * usual});
+    // Sums in tensor memory need registers only at their end, where threads can hold more of them.
+    if (sites.chip().tensorColumns && usual > usualMostWarps)
+      counts.insert(usual / 2);
     // A warpgroup for each 64 of 192 rows keeps every row in one warp.
     ArrayRef<int64_t> sizes = tileTypeOf(product->getResult(0)).getShape();
     for (const MatrixInstruction &one : sites.chip().matrixInstructions)

@@ -94,6 +94,8 @@ public:
 
   /// Adds all that this thread has done or seen to `into`.
   void release(Clock &into);
+  /// Whoever follows this knows that the thread has started.
+  Moment start() const { return {now.actor, 1}; }
   /// An access that is complete at once.
   Access access(bool writes) const { return {call->op, this, now, Access::Kind::Direct, writes}; }
   /// Makes one, at an address in either space.

@@ -131,10 +131,22 @@ void asWarp(Call &call, ValueRange uniform,
   });
 }
 
+/// The two blocks of a pair allocate together, so each must know that the other has started.
+void requirePartner(const Call &call, NVVM::CTAGroupKind group) {
+  const ThreadBlock &own = call.thread.block;
+  if (group == NVVM::CTAGroupKind::CTA_2 &&
+      !call.thread.clock.follows(own.cluster.blocks[own.rank ^ 1].threads[0].start()))
+    throw Fault(call.op,
+                "bad allocation: {0} acts for a pair of blocks, and no barrier shows that the "
+                "other has started",
+                call.thread.name());
+}
+
 void allocateColumns(NVVM::Tcgen05AllocOp op, Call &call) {
   requireModelled(call, simt::isShared(op.getAddr()), "a generic address");
   asWarp(call, op->getOperands(), [&](ArrayRef<Call *> warp, TensorMemory &memory, const Clock &) {
     memory.noteGroup(*warp[0], op.getGroup());
+    requirePartner(*warp[0], op.getGroup());
     write(warp[0]->thread.touch(true, call[op.getAddr()], 4, 4, true),
           memory.allocate(*warp[0], call[op.getNCols()]));
   });

@@ -77,6 +77,12 @@ static void copyByWaves(CopyAsyncOp op, Distributor &d) {
     });
 }
 
+/// Queues stand at the top of the kernel.
+static uint64_t numberOf(Value queue) {
+  auto all = queue.getParentBlock()->getOps<QueueOp>();
+  return std::distance(all.begin(), llvm::find(all, queue.getDefiningOp<QueueOp>()));
+}
+
 std::optional<LogicalResult> distributeCopies(Operation *op, Distributor &d) {
   using Result = std::optional<LogicalResult>;
   return llvm::TypeSwitch<Operation *, Result>(op)
@@ -88,9 +94,13 @@ std::optional<LogicalResult> distributeCopies(Operation *op, Distributor &d) {
       .Case([&](CopyAsyncOp copy) {
         return failed(checkCopy(copy)) ? failure() : (copyByWaves(copy, d), success());
       })
-      .Case([&](CommitOp) { return simt::CommitOp::create(d.b), success(); })
-      .Case(
-          [&](AwaitOp await) { return simt::AwaitOp::create(d.b, await.getPending()), success(); })
+      .Case([&](CommitOp commit) {
+        return simt::CommitOp::create(d.b, numberOf(commit.getQueue())), success();
+      })
+      .Case([&](AwaitOp await) {
+        return simt::AwaitOp::create(d.b, await.getPending(), numberOf(await.getQueue())),
+               success();
+      })
       .Default(Result());
 }
 

@@ -1,6 +1,7 @@
-// If every group has at least n loads, a wait that leaves p groups in flight may leave p x n loads.
-// A group can be shorter, as at a loop's end, where there is nothing more to fetch. So a path that
-// skips loads waits for all earlier ones in their place, and no later wait can then be too weak.
+// If every group of a queue has at least n loads, a wait that leaves p groups in flight may leave p
+// x n loads. A group can be shorter, as at a loop's end, where there is nothing more to fetch. So a
+// path that skips loads waits for all earlier ones in their place, and no later wait can then be
+// too weak.
 #include "targets/amd/CopyWaits.h"
 
 #include "pipeline/analysis/Integers.h"
@@ -67,13 +68,19 @@ void countCopies(func::FuncOp kernel) {
   CopyCounter counter;
   counter.count(kernel.front());
 
-  unsigned least =
-      counter.groups.empty() ? 0 : *llvm::min_element(llvm::make_second_range(counter.groups));
-  if (least && llvm::any_of(waits, [](simt::AwaitOp wait) { return wait.getPending(); }))
+  DenseMap<uint64_t, unsigned> least;
+  for (auto [commit, loads] : counter.groups) {
+    unsigned &own = least.try_emplace(cast<simt::CommitOp>(commit).getQueue(), loads).first->second;
+    own = std::min(own, loads);
+  }
+  auto loadsLeftBy = [&](simt::AwaitOp wait) {
+    return uint64_t{wait.getPending()} * least.lookup(wait.getQueue());
+  };
+  if (llvm::any_of(waits, loadsLeftBy))
     for (Operation *place : counter.shortfalls)
       awaitLoads(ArithBuilder(place), 0);
   for (simt::AwaitOp wait : waits) {
-    awaitLoads(ArithBuilder(wait), uint64_t{wait.getPending()} * least);
+    awaitLoads(ArithBuilder(wait), loadsLeftBy(wait));
     wait.erase();
   }
   // No instruction comes of this fence, but it keeps each group's loads ahead of the next one's.

@@ -1,4 +1,5 @@
 #include "pipeline/ir/Annotations.h"
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Simt.h"
 #include "targets/Masks.h"
 #include "targets/Pairs.h"
@@ -97,6 +98,24 @@ static LogicalResult refuseAtomics(ModuleOp source) {
   return failure(source.walk(check).wasInterrupted());
 }
 
+/// In a module with cooperative matrices, Vulkan wants every block to be one row of whole
+/// subgroups.
+static LogicalResult refuseOddBlocks(ModuleOp source, const Chip &chip) {
+  auto multiplies = [&](func::FuncOp kernel) {
+    return containsOp(kernel, llvm::IsaPred<simt::MultiplyOp>);
+  };
+  if (llvm::none_of(source.getOps<func::FuncOp>(), multiplies))
+    return success();
+  for (func::FuncOp kernel : source.getOps<func::FuncOp>())
+    if (auto [x, y, z] = launchedBlockOf(kernel);
+        !x || x % chip.warpSize || x > chip.maxThreads || y * z != 1)
+      return emitError(kernel.getLoc())
+             << "in a file with products, " << chip.name
+             << " needs a block that is fixed, at a multiple of " << chip.warpSize
+             << " threads along x alone; or compile this kernel apart, with --kernel";
+  return success();
+}
+
 struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
   /// Masks become branches, even in a source that has none.
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -109,7 +128,8 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     const Target *target = targetOf(source);
     if (!target)
       return signalPassFailure();
-    if (failed(refusePrints(source)) || failed(refuseAtomics(source)))
+    if (failed(refusePrints(source)) || failed(refuseAtomics(source)) ||
+        failed(refuseOddBlocks(source, target->chip)))
       return signalPassFailure();
     runtime::Requirements needs = target->requirements(source);
     bool forOpenCl = needs.api == "opencl", forProfile = needs.subgroupSize;

@@ -9,6 +9,7 @@ struct Profile {
   StringRef name, description;
   unsigned vendorId, subgroupSize, sharedKiB, processorSharedKiB, processors;
   std::vector<MatrixInstruction> instructions;
+  unsigned threadRegisters = 255;
 };
 
 ArrayRef<Profile> profiles();

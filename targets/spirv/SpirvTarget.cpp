@@ -93,7 +93,13 @@ public:
   std::string disassemble(StringRef object) const override { return spv::disassemble(object); }
   bool keepsNoAlias() const override { return true; }
   StringRef objectExtension() const override { return "spv"; }
-  SmallVector<PassStep> pipeline() const override { return plainPipeline(chip, "lower-to-spirv"); }
+
+  SmallVector<PassStep> pipeline() const override {
+    SmallVector<PassStep> steps = plainPipeline(chip, "lower-to-spirv");
+    auto *choice = std::ranges::find(steps, "choose-warps", &PassStep::pass);
+    steps.insert(choice, {choice->phase, "halve-steps"});
+    return steps;
+  }
 
   runtime::Requirements requirements(ModuleOp lowered) const override {
     runtime::Requirements needs{.api = row.api.str(), .apiVersion = row.apiVersion.str()};
@@ -137,7 +143,7 @@ Chip withSubgroups(Chip chip, const spv::Profile &profile) {
   // A device may allow no more than this many to a pipeline that fixes their size.
   constexpr unsigned mostSubgroups = 32;
   chip.warpSize = profile.subgroupSize, chip.maxThreads = mostSubgroups * profile.subgroupSize;
-  chip.processors = profile.processors;
+  chip.processors = profile.processors, chip.threadRegisters = profile.threadRegisters;
   chip.processorSharedBytes = int64_t{profile.processorSharedKiB} * 1024;
   chip.hasShuffle = chip.stallsOnRings = true;
   chip.pairedMath = PairedMath::Integers;
@@ -152,13 +158,6 @@ public:
   ProfileTarget(const Row &row, const spv::Profile &profile)
       : SpirvTarget(row, withSubgroups(named(chipOf(row), profile), profile)), profile(profile),
         portable(row, named(chipOf(row), profile)) {}
-
-  SmallVector<PassStep> pipeline() const override {
-    SmallVector<PassStep> steps = SpirvTarget::pipeline();
-    auto *choice = std::ranges::find(steps, "choose-warps", &PassStep::pass);
-    steps.insert(choice, {choice->phase, "halve-steps"});
-    return steps;
-  }
 
   /// Its block need not be whole subgroups.
   const Target &forThreadKernels() const override { return portable; }

@@ -8,6 +8,7 @@ import harness
 import numpy as np
 from harness import poison
 from hopper import test_kernels as hopper
+from workspace import MATMUL
 
 # What --explain says where each pass applies.
 SIGNS = {
@@ -98,7 +99,7 @@ class Multiplier(OnBlackwell, hopper.HopperTest):
         self.check("plain", APART, launch, off=PAIRS)
         self.check("plain", {PRODUCER}, launch, off=MULTIPLIER)
         self.check("plain", set(), launch, off=PRODUCER)
-        self.check("plain", PAIRED, launch, off="persist-blocks")
+        self.check("plain", PAIRED - {TWO_SLOTS}, launch, off="persist-blocks")
 
     def test_integers(self):
         launch = self.product(300, 144, 80, dtype="i1")
@@ -124,6 +125,12 @@ class Multiplier(OnBlackwell, hopper.HopperTest):
         gate = self.random.integers(-2, 3, arguments["b"].shape).astype("f2")
         c = wanted["c"] * (arguments["a"].astype("f8") @ gate.T)
         self.check("gated", PAIRED, (arguments | dict(gate=gate), dict(c=c)), processors=(2,))
+
+    def test_wide_tiles_need_no_hint(self):
+        said = self.explain(
+            "matmul", [MATMUL, "-t", "sm_100a", "-DBM=128", "-DBN=320", "-DBK=32"]
+        ).stdout
+        self.assertIn("product: tcgen05.m128k16.f16", said)
 
     def test_sums_that_do_not_fit_stay_in_registers(self):
         arguments, wanted = self.product(136, 72, 72)

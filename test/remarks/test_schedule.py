@@ -220,6 +220,9 @@ ALTERNATING_SUM = """func.func @k(%x: memref<?x?xf32>, %y: memref<?xf32>) {
   return
 }"""
 
+LOAD_SUMS = """%none = arith.constant 0.0 : f32
+    %old = vector.transfer_read %d[%i, %j], %none : !out, !acc"""
+
 CASES = {
     "lockstep-warps": Case(
         matmul(256, 256, 64), {"x64xf16": "x32xf16"}, "groups of warps take turns", "gfx950"
@@ -254,6 +257,12 @@ CASES = {
         matmul(n=8, attributes="tile.warps = 4", edits={"(n, k)>": "(k, n)>", "<8x32x": "<32x8x"}),
         {"x8x": "x16x"},
         WGMMA,
+    ),
+    "loaded-sums": Case(
+        matmul(edits={"// before": LOAD_SUMS, "%acc = %zero": "%acc = %old"}),
+        {"%acc = %old": "%acc = %zero"},
+        "one more warp starts its products",
+        "sm_100a",
     ),
     "tensor-memory": Case(
         matmul(128, 640, 16, attributes="tile.warps = 8"),

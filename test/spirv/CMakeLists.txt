@@ -29,9 +29,10 @@ function(add_profile_test name)
     PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/newer
   )
 endfunction()
-# Its other programs and libraries must not stand in for the system's.
+# The layer needs its own C++ library. Its other programs and libraries must not stand in for the system's.
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/newer)
-foreach(file bin/spirv-as bin/spirv-dis bin/spirv-val lib/libvulkan.so.1 lib/libVkLayer_khronos_validation.so)
+foreach(file bin/spirv-as bin/spirv-dis bin/spirv-val lib/libvulkan.so.1 lib/libVkLayer_khronos_validation.so
+             lib/libstdc++.so.6 lib/libgcc_s.so.1)
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK ${newer}/${file} ${CMAKE_CURRENT_BINARY_DIR}/newer/${name} SYMBOLIC)
 endforeach()

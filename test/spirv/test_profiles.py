@@ -29,6 +29,15 @@ ONES = """
   printf("%X\\n", c[255]);
   TRY(kernels_unload(handle));"""
 
+BESIDE = """
+gpu.module @threads {
+  gpu.func @fill(%x: memref<?xindex>) kernel BLOCK {
+    %i = gpu.thread_id x
+    memref.store %i, %x[%i] : memref<?xindex>
+    gpu.return
+  }
+}"""
+
 BOOLEANS = """
 func.func @k(%x: memref<?xi64>, %y: memref<?xi1>, %n: index) {
   %c0 = arith.constant 0 : index
@@ -57,6 +66,24 @@ class ProfilesTest(HostTest):
         metadata = json.loads((self.folder / f"{name}.json").read_text())
         digest = hashlib.sha256((self.folder / f"{name}.bin").read_bytes()).hexdigest()
         self.write(f"{name}.json", json.dumps(metadata | dict(object_sha256=digest)))
+
+    def test_the_validation_layer_loads(self):
+        self.call("tilec", EXAMPLES / "scale.mlir", "-t", "vulkan-lavapipe", "-o", "k.spv")
+        arguments = self.put(x=np.ones(8, "f4"))
+        done = self.call("tilec-run", "k.json", *arguments, "factor=2", VK_LOADER_DEBUG="layer")
+        self.assertRegex(done.stderr, 'Insert instance layer "?VK_LAYER_KHRONOS_validation')
+
+    def test_a_thread_kernel_beside_matrices_needs_whole_subgroups(self):
+        def compile_with(block, status):
+            source = self.write("k.mlir", MATMUL.read_text() + BESIDE.replace("BLOCK", block))
+            return self.call("tilec", source, "-t", "vulkan-lavapipe", *TINY, status=status).stderr
+
+        for block in "", "attributes {known_block_size = array<i32: 12, 1, 1>}":
+            self.assertRegex(compile_with(block, 1), r"k.mlir:\d+:\d+: error: .* --kernel")
+        compile_with("attributes {known_block_size = array<i32: 16, 1, 1>}", 0)
+
+    def test_deep_tiles_fit_the_portable_target_too(self):
+        self.call("tilec", MATMUL, "-t", "vulkan1.2", "-DBK=128")
 
     def spoil_the_second_copy(self, name="k"):
         """Its products then add nothing."""

@@ -55,6 +55,15 @@ PRODUCTS = {
     "scaled_and_rounded": Product(
         *[scaled(F4, "f8E5M2", scale=E4M3)] * 2, (32, 32, 64), exponents=((0, 1), (0, 1))
     ),
+    "scaled_by_fma": Product(scaled(E4M3), scaled(F4), (16, 16, 64), hints=FMA),
+    # No sum is out of range, but one times the first scale would be.
+    "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),
+    "scaled_tiny": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((-124, -122), (123, 125))),
+}
+
+# These tiles suit the chips whose instructions apply scales. Elsewhere they may spill, and some need
+# more shared memory than the portable targets have.
+LARGE = {
     # gfx950 applies these scales in its instruction, whose k is 128.
     **{
         f"deep_scaled_{kind}_{o}": Product(scaled(kind), scaled(kind), (32, 64, 256), o)
@@ -86,16 +95,12 @@ PRODUCTS = {
     },
     "tall_f4": Product(extended(F4, "f32"), extended(F4, "f32"), (128, 32, 64)),
     "tall_scaled_by_two_warps": Product(*[scaled(F4)] * 2, (128, 32, 64), hints="tile.warps = 2"),
-    "scaled_by_fma": Product(scaled(E4M3), scaled(F4), (16, 16, 64), hints=FMA),
-    # No sum is out of range, but one times the first scale would be.
-    "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),
-    "scaled_tiny": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((-124, -122), (123, 125))),
 }
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         cases = []
-        for name, product in PRODUCTS.items():
+        for name, product in (PRODUCTS | LARGE).items():
             source = pathlib.Path(folder, f"{name}.mlir")
             source.write_text(product.source())
             cases.append(Case(name, source, "product", product.make, tolerance=0))

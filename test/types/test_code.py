@@ -7,14 +7,14 @@ import unittest
 
 import jsonschema
 from check_objects import SCHEMA
-from products import PRODUCTS
+from products import LARGE, PRODUCTS
 from workspace import WorkspaceTest
 
 
 class Code(WorkspaceTest):
     def compile(self, name, target, *flags):
         """What --explain says, and the assembly."""
-        self.write("k.mlir", PRODUCTS[name].source())
+        self.write("k.mlir", (PRODUCTS | LARGE)[name].source())
         kind = "object" if target.startswith("sm_") else "asm"
         done = self.call(
             "tilec", "k.mlir", "-t", target, "--explain", f"--emit={kind}", "-o", "k.s", *flags
@@ -45,9 +45,15 @@ class Code(WorkspaceTest):
             ("f4E2M1FN", "sm_120", "mma.m16n8k16.f16"),
             ("scaled_kk", "sm_90a", "mma.m16n8k32.e4m3"),
             ("scaled_f4", "gfx950", "mfma.scale.f32.16x16x128.fp4"),
-            ("scaled_by_f8", "gfx950", "mfma.f32.16x16x32.f16+chained"),
+            ("scaled_by_f8", "gfx950", "mfma.f32.16x16x16f16"),  # Its stretch is 16.
             ("scaled_kk", "gfx950", "mfma.f32.16x16x32.fp8.fp8"),
             ("deep_scaled_f8E5M2_kk", "gfx950", "mfma.scale.f32.16x16x128.bf8"),
+            ("deep_scaled_f4E2M1FN_kk", "sm_120a", "mma.m16n8k64.e2m1.scaled"),
+            ("deep_scaled_f8E4M3FN_mn", "sm_120a", "mma.m16n8k32.e4m3.scaled"),
+            ("tall_scaled_f4E2M1FN_kk", "sm_100a", "tcgen05.m128k64.e2m1.scaled"),
+            ("tall_scaled_f8E5M2_kk", "sm_100a", "tcgen05.m128k32.e5m2.scaled+swapped"),
+            ("tall_f8E4M3FN_mn", "sm_100a", "tcgen05.m128k32.e4m3"),
+            ("tall_f4", "sm_100a", "tcgen05.m128k64.e2m1.scaled"),
             ("f8_small", "gfx950", "mfma.scale.f32.16x16x128.fp8"),
             ("weights_i4_f16_True_i8_0", "sm_90a", "wgmma.m64k16.f16+swapped"),
         ]:
@@ -112,8 +118,9 @@ class Code(WorkspaceTest):
     def test_all_assemble_cleanly(self):
         if not shutil.which("ptxas"):
             self.skipTest("ptxas is not on PATH")
-        for target in "sm_89", "sm_90a":
-            for name in PRODUCTS:
+        tall = [name for name in LARGE if name.startswith("tall") and "warps" not in name]
+        for target, names in ("sm_89", PRODUCTS), ("sm_90a", PRODUCTS), ("sm_100a", tall):
+            for name in names:
                 with self.subTest(name=name, target=target):
                     self.compile(name, target)
                     said = self.call("ptxas", "-v", "-arch", target, "k.s", "-o", "k.cubin").stderr

@@ -5,6 +5,7 @@
 #include "pipeline/ir/Target.h"
 
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 
 namespace mlir::tile {
 
@@ -111,6 +112,10 @@ public:
     sizes[kDim] /= length;
     if (!scales)
       return oriented(b, b.constant(VectorType::get(sizes, element), 1));
+    if (SplatElementsAttr same; matchPattern(scales, m_Constant(&same))) {
+      Value all = arith::ConstantOp::create(b, same.resizeSplat(same.getType().clone(sizes)));
+      return oriented(b, scaleAs(b, all, element));
+    }
     Value picked = isTile(scales) ? pick(b, sizes, length) : b.broadcast(scales, sizes);
     return oriented(b, scaleAs(b, picked, element));
   }
@@ -125,6 +130,8 @@ private:
         toScale = LinearMap(SmallVector<Bits>(toScale.inputBits(), 0));
       else
         break;
+    if (SplatElementsAttr same; matchPattern(scales, m_Constant(&same)))
+      toScale = LinearMap(SmallVector<Bits>(toScale.inputBits(), 0));
   }
 
   Value pick(ArithBuilder &b, ArrayRef<int64_t> sizes, int64_t length) const {

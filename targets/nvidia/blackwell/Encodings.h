@@ -21,7 +21,10 @@ struct InstructionForm {
 
 inline uint32_t describeInstruction(const MatrixInstruction &instruction, InstructionForm form) {
   StringRef type = instruction.operandType;
-  uint32_t format = type == "tf32" ? 2 : type == "bf16" || type == "f8E5M2" || type == "i8";
+  // Each kind of instruction numbers its own formats.
+  uint32_t format =
+      type == "tf32" ? 2
+                     : instruction.isPacked || type == "bf16" || type == "f8E5M2" || type == "i8";
   uint32_t common = format << 7 | format << 10 | form.leftRunsDownRows << 15 |
                     form.rightRunsDownRows << 16 | form.columns / 8 << 17 | form.rows / 16 << 24;
   constexpr uint32_t powersOfTwo = 1 << 23;

@@ -58,7 +58,8 @@ private:
     });
     int64_t columns =
         llvm::sum_of(llvm::map_range(types, std::mem_fn(&blackwell::CellsType::getColumns)));
-    unsigned slots = 2 * columns <= target.chip.tensorColumns ? 2 : 1;
+    bool hasNextTile = isOn(plannedOrder(roles).getPersistent());
+    unsigned slots = hasNextTile && 2 * columns <= target.chip.tensorColumns ? 2 : 1;
     b.setInsertionPointToStart(&kernelOf(roles).front());
     channel = ChannelOp::create(b, b.getType<ChannelType>(slots, ArrayRef<Type>(), 1));
     b.setInsertionPoint(roles);

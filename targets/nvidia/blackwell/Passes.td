@@ -7,7 +7,7 @@ class BlackwellPass<string name> : TileKernelPass<name> {
 def MultiplyApart : BlackwellPass<"multiply-apart"> {
   let summary = "Moves the products to the multiplier, if the schedule has that role";
   let description = [{
-    The consumers get the sums through a channel. It has two slots if tensor memory has room, so that one iteration's
+    The consumers get the sums through a channel. It has two slots if blocks persist and tensor memory has room, so that one iteration's
     products run under the epilogue of the one before.
 
     ```mlir

@@ -21,8 +21,15 @@ Value allocateCells(ArithBuilder &b, blackwell::CellsType type) {
   func::FuncOp kernel = kernelOf(b.getInsertionBlock()->getParentOp());
   blackwell::MemoryOp memory = blackwell::memoryOf(kernel);
   if (!memory) {
-    // The blocks of a pair have met by then, as they must before they ask for it together.
-    ArithBuilder top(&*llvm::find_if_not(kernel.front(), llvm::IsaPred<QueueOp, ChannelOp>));
+    // It comes after the barriers, whose set-up need not wait for an earlier launch.
+    Operation *place = &kernel.front().front();
+    for (Operation &op : kernel.front()) {
+      if (isa<QueueOp, ChannelOp>(op))
+        place = op.getNextNode();
+      else if (op.getNumRegions() || !isMemoryEffectFree(&op))
+        break;
+    }
+    ArithBuilder top(place);
     memory = blackwell::MemoryOp::create(top, kernel.getLoc());
   }
   return blackwell::AllocOp::create(b, type, memory, nullptr);

@@ -47,6 +47,9 @@ LogicalResult distributeOp(blackwell::MemoryOp op, Distributor &d) {
         "this pass");
   ArithBuilder &b = d.b;
   Value word = d.sharedAddress(b.i32(*byteOffsetOf(op) + mbarrierBytes));
+  // A pair asks together, so both blocks must have started.
+  if (op.getPaired())
+    awaitCluster(b);
   inWarp(d, op.getWarp(), [&] {
     NVVM::Tcgen05AllocOp::create(b, word, b.i32(int64_t(*op.getColumns())), groupOf(op));
     NVVM::Tcgen05RelinquishAllocPermitOp::create(b, groupOf(op));

@@ -115,7 +115,7 @@ def StartEarly : TileKernelPass<"start-early"> {
   let summary = "Lets a kernel set itself up while the launch ahead of it is still running";
   let description = [{
     This is CUDA's programmatic dependent launch. Every thread waits for the earlier launch before the first op
-    that may touch global memory, and only then lets the next launch start. So no more than two overlap.
+    that may touch global memory or take tensor memory, and only then lets the next launch start. So no more than two overlap.
 
     ```mlir
     // Before

@@ -12,6 +12,11 @@ static bool isSetUp(Operation &op) {
           isa<SharedOwnerOpInterface, LaunchOp, ClusterOp, RequireOp>(op));
 }
 
+/// Tensor memory belongs to the SM, so the earlier launch could be left waiting for it.
+static bool takesTensorMemory(Operation &op) {
+  return isa<SharedOwnerOpInterface>(op) && !isa<TileDialect>(op.getDialect());
+}
+
 namespace {
 struct StartEarlyPass : impl::StartEarlyBase<StartEarlyPass> {
   void runOnTileKernel() override {
@@ -19,8 +24,11 @@ struct StartEarlyPass : impl::StartEarlyBase<StartEarlyPass> {
     // A block with nothing to do waits too. If none did, this launch could end before the earlier
     // one, and the next would wait for neither.
     Operation *first = &*llvm::find_if_not(kernel.front(), isSetUp);
-    ImplicitLocOpBuilder b(kernel.getLoc(), first);
+    ImplicitLocOpBuilder b(
+        kernel.getLoc(),
+        &*std::find_if(kernel.front().begin(), first->getIterator(), takesTensorMemory));
     NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::wait);
+    b.setInsertionPoint(first);
     NVVM::GriddepcontrolOp::create(b, NVVM::GridDepActionKind::launch_dependents);
     attr::startsEarly.set(kernel, b.getUnitAttr());
   }
