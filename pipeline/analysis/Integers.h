@@ -29,6 +29,8 @@
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 #include "llvm/ADT/MapVector.h"
 
+#include <list>
+
 namespace mlir::tile {
 
 /// The element at index i is `constant`, plus each scalar term times its factor, plus the weight of
@@ -98,11 +100,11 @@ private:
         }
         Answer answer = rule(value);
         if (missing.empty())
-          known.try_emplace(value, std::move(answer));
+          known[value] = &kept.emplace_back(std::move(answer));
         stack.append(missing.rbegin(), missing.rend());
         missing.clear();
       }
-      return known.at(root);
+      return *known.at(root);
     }
 
     /// For a rule: an operand's answer. If there is none yet, the rule gets `standIn`, and is
@@ -110,14 +112,15 @@ private:
     Answer of(Value operand, Answer standIn = {}) {
       auto found = known.find(operand);
       if (found != known.end())
-        return found->second;
+        return *found->second;
       missing.push_back(operand);
       return standIn;
     }
     bool isRuleComplete() const { return missing.empty(); }
 
   private:
-    DenseMap<Value, Answer> known;
+    std::list<Answer> kept; ///< They are too large to move each time that the table grows.
+    DenseMap<Value, const Answer *> known;
     SmallVector<Value> missing;
   };
 

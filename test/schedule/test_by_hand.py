@@ -115,7 +115,7 @@ class ByHand(WorkspaceTest):
         self.refuse("products = [<overlap = true>]", "overlap = true")
         self.refuse("roles = [<teams = 2>, <>], grid = <persistent = false>", "teams = 2")
         self.refuse("roles = [<teams = 2>]", "teams = 2", "sm_80")
-        self.refuse("roles = [<>, <>, <>]", "count of roles = 3")
+        self.refuse("roles = [<>, <>, <>]", "a third role, and sm_90a has no multiplier")
         self.refuse("roles = [<>, <warps = 3>], blocks_per_sm = 3", "asks for warps = 3")
         self.refuse("roles = [<warps = 33>]", "33 warps, and sm_90a has 1 to 32")
         self.refuse("reads = [<>]", "has 2 reads of tiles, and its schedule lists 1")

@@ -46,6 +46,8 @@ public:
     if (auto transpose = operand.getDefiningOp<vector::TransposeOp>())
       operand = transpose.getVector(), found.isTransposed = transpose.getPermutation()[0];
     found.kDim = found.isTransposed == (side == Side::Right);
+    if (isSmallFloat(operand))
+      return found.values = operand, found;
     Operation *op = operand.getDefiningOp();
     // In a type with fewer digits or exponents than bf16 a scale, or its product with a value, may
     // round.
@@ -213,6 +215,8 @@ static Value moveScalesIntoProduct(MmaOp op, ArithBuilder &b) {
           ? findScalingInstruction(op, element, stretch, lhs->isPacked() && rhs->isPacked())
           : nullptr;
   bool packs = scaling && scaling->isPacked;
+  if (isSmallFloat(op.getA()) && !packs)
+    return {};
   SmallVector<Value> scales;
   if (hasScales || packs) {
     Type type = scaling ? Type(b.getType<Float8E8M0FNUType>()) : b.getF32Type();
