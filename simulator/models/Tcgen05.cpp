@@ -151,7 +151,7 @@ private:
     };
     const std::byte *own = copyIn(0);
     for (unsigned quarter : {1, 2, 3})
-      if (std::memcmp(own, copyIn(quarter), count))
+      if (!std::equal(own, own + count, copyIn(quarter)))
         throw Fault(call.op,
                     "bad scales: those that {0} names differ between the quarters of tensor memory",
                     thread.name());

@@ -50,10 +50,9 @@ void TensorMemory::noteGroup(const Call &call, NVVM::CTAGroupKind group) {
                 call.thread.name(), block.cluster.blocks.size());
   firstGroup = firstGroup.value_or(std::pair(call.op, group));
   if (firstGroup->second != group)
-    throw Fault(call.op,
-                "mixed groups: a kernel's tcgen05 instructions are all for single blocks, or "
-                "all for pairs")
-        .note(firstGroup->first, "this one is of the other kind");
+    throw std::move(Fault(call.op, "mixed groups: a kernel's tcgen05 instructions are all for "
+                                   "single blocks, or all for pairs")
+                        .note(firstGroup->first, "this one is of the other kind"));
 }
 
 static Fault reportRace(const Access &later, const Access &earlier, StringRef cell) {

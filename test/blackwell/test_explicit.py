@@ -8,7 +8,7 @@ import unittest
 import harness
 import numpy as np
 from hopper.test_roles import ROLES
-from workspace import WorkspaceTest
+from workspace import EXAMPLES, WorkspaceTest
 
 SOURCE = pathlib.Path(__file__).resolve().parent / "explicit.mlir"
 
@@ -72,6 +72,13 @@ class Explicit(WorkspaceTest):
                 "tile.mma_async",
                 f"error: this product names no instruction of {target}.*",
             )
+
+    def test_a_launcher_tries_the_chips_own_code_first(self):
+        for target in "sm_100", "sm_100a":
+            self.call("tilec", EXAMPLES / "scale.mlir", "-t", target, "-o", f"{target}.ptx")
+        self.call("tilec-link", "sm_100.json", "sm_100a.json", "-o", "k.h")
+        header = (self.folder / "k.h").read_text()
+        self.assertLess(header.index('"sm_100a"'), header.index('"sm_100"'))
 
     def test_too_many_columns_are_refused(self):
         text = SOURCE.read_text().replace("x64x", "x256x")

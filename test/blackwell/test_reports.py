@@ -3,6 +3,7 @@
 
 import unittest
 
+import numpy as np
 from simulator.test_reports import (
     KERNEL,
     NO_ROLES,
@@ -13,6 +14,7 @@ from simulator.test_reports import (
     drop,
     replace,
 )
+from workspace import MATMUL
 
 CELL = r"column (\d+) of lane (\d+) of tensor memory"
 NO_WAIT = "a wait, a tcgen05.fence::before_thread_sync or a barrier is missing"
@@ -110,6 +112,16 @@ class Misuse(PlantedFaultTest):
         text = self.plant(replace("nvvm.tcgen05.relinquish_alloc_permit", paired))
         self.assertError(
             text, KERNEL, f"out of bounds: {THREAD} names a pair of blocks, in a cluster of 1"
+        )
+
+    def test_a_pair_that_allocates_before_it_has_met(self):
+        flags = ["-t", "sm_100a", NO_VARIANTS, "--stop-after", "tidy"]
+        ir = self.call("tilec", MATMUL, *flags).stdout
+        self.write("ir.mlir", drop("nvvm.cluster.wait")(ir))
+        arrays = self.put(**{name: np.ones((128, 128), "f2") for name in "abc"})
+        text = self.call("tilec-sim", "ir.mlir", "--start-after", "tidy", *arrays, status=1).stderr
+        self.assertError(
+            text, KERNEL, "bad allocation: .* no barrier shows that the other has started"
         )
 
 

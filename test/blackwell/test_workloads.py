@@ -12,7 +12,7 @@ from check_objects import check_ptx
 from workspace import ROOT, WorkspaceTest
 
 sys.path.append(str(ROOT / "bench"))
-from workloads import WORKLOADS  # noqa: E402
+from workloads import WORKLOADS
 
 TARGET = sys.argv.pop(1)
 # The usual tiles of these need more than 99 KiB of shared memory, or more registers than there are.

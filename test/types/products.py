@@ -61,8 +61,8 @@ PRODUCTS = {
     "scaled_tiny": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((-124, -122), (123, 125))),
 }
 
-# These tiles suit the chips whose instructions apply scales. Elsewhere they may spill, and some need
-# more shared memory than the portable targets have.
+# These tiles suit the chips whose instructions apply scales. Elsewhere they may spill, and some
+# need more shared memory than the portable targets have.
 LARGE = {
     # gfx950 applies these scales in its instruction, whose k is 128.
     **{
