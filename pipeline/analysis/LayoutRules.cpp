@@ -69,10 +69,10 @@ Layout requiredLayout(OpOperand &operand, const Layout &layout, const Target &ta
   if (std::optional<LinearMap> source = sourceIndexOf(op))
     return layout.mapped(*source, shape);
   unsigned number = operand.getOperandNumber();
-  if (const MatrixInstruction *instruction = instructionOf(op, target); instruction && number < 2)
+  const MatrixInstruction *instruction = instructionOf(op, target);
+  if (instruction && number < 2)
     return operandLayout(*instruction, number ? Side::Right : Side::Left, shape, layout);
-  if (const MatrixInstruction *instruction = instructionOf(op, target);
-      isa<MmaOp>(op) && number > 2)
+  if (isa<MmaOp>(op) && number > 2)
     return layoutOfScales(operand, instruction ? *instruction : multiplyAdd(), layout);
   return layout;
 }

@@ -1,10 +1,8 @@
 #!/usr/bin/python3
 """Hopper's kernels on Blackwell: their results in tilec-sim against NumPy's, and their roles."""
 
-import itertools
 import unittest
 
-import harness
 import numpy as np
 from harness import poison
 from hopper import test_kernels as hopper
@@ -29,15 +27,7 @@ class OnBlackwell:
         flags += [self.source, "-t", target]
         if off and off in self.call("tilec", "-t", target, "--print-pipeline").stdout:
             flags += ["--disable-pass", off]
-        case = harness.Case(kernel, self.source, kernel, None)
-        for (number, (arguments, wanted)), count in itertools.product(
-            enumerate(launches), processors
-        ):
-            with self.subTest(kernel, launch=number, processors=count, flags=flags):
-                words = ["tilec-sim", *flags, "--processors", count]
-                got = harness.launch(words, case, arguments, self.folder)
-                for name, want in wanted.items():
-                    harness.compare(name, got[name], want, self.tolerance)
+        self.compare_launches(kernel, flags, launches, processors)
         return self.explain(kernel, flags).stdout
 
     def check(self, kernel, _passes, *launches, off=None, processors=(5,), **defines):

@@ -42,8 +42,19 @@ class HopperTest(WorkspaceTest):
             "tilec", *flags, "--kernel", kernel, "--explain", "-o", "object", status=status
         )
 
+    def compare_launches(self, kernel, flags, launches, processors):
+        """A launch is its arguments and its right outputs."""
+        case = harness.Case(kernel, self.source, kernel, None)
+        for number, count in itertools.product(range(len(launches)), processors):
+            with self.subTest(kernel, launch=number, processors=count, flags=flags):
+                arguments, wanted = launches[number]
+                words = ["tilec-sim", *flags, "--processors", count]
+                got = harness.launch(words, case, arguments, self.folder)
+                for name, want in wanted.items():
+                    harness.compare(name, got[name], want, self.tolerance)
+
     def check(self, kernel, passes, *launches, off=None, processors=(5,), **defines):
-        """A launch is its arguments and its right outputs. Exactly `passes` must apply."""
+        """Exactly `passes` must apply."""
         flags = [f"-D{name}={value}" for name, value in defines.items()]
         flags += ["--disable-pass", off] if off else []
         flags += [self.source, "-t", "sm_90a"]
@@ -61,14 +72,8 @@ class HopperTest(WorkspaceTest):
                 ways, said = [flags, paired], demanded.stdout
             if "teams = 2" in said:
                 ways.append([*ways[-1], f"--disable-pass={TURNS}"])
-        case = harness.Case(kernel, self.source, kernel, None)
-        for way, number, count in itertools.product(ways, range(len(launches)), processors):
-            with self.subTest(kernel, launch=number, processors=count, flags=way):
-                arguments, wanted = launches[number]
-                words = ["tilec-sim", *way, "--processors", count]
-                got = harness.launch(words, case, arguments, self.folder)
-                for name, want in wanted.items():
-                    harness.compare(name, got[name], want, self.tolerance)
+        for way in ways:
+            self.compare_launches(kernel, way, launches, processors)
         with self.subTest(kernel, off=off, **defines):
             self.assertEqual({name for name, sign in SIGNS.items() if sign in said}, passes)
 

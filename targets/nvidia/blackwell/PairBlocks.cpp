@@ -45,13 +45,8 @@ static void fetchHalf(CopyAsyncOp copy, blackwell::MmaOp product) {
 }
 
 static void leaveToFirstBlock(GridOp grid) {
-  Block &body = *grid.getBody();
   ArithBuilder b(grid);
-  Value isFirst = b.eq(rankInPair(b), 0);
-  b.setInsertionPointToEnd(&body);
-  auto guard = scf::IfOp::create(b, isFirst);
-  guard.thenBlock()->getOperations().splice(guard.thenBlock()->begin(), body.getOperations(),
-                                            body.begin(), guard->getIterator());
+  guardFrom(&grid.getBody()->front(), b.eq(rankInPair(b), 0), grid.getLoc());
 }
 
 static void pairBlocks(RolesOp roles) {

@@ -22,6 +22,13 @@ Operation *epilogueOf(RolesOp roles) {
   return first;
 }
 
+void guardFrom(Operation *first, Value condition, Location loc) {
+  ImplicitLocOpBuilder b(loc, first);
+  Block *rest = first->getBlock(), *guarded = scf::IfOp::create(b, condition).thenBlock();
+  guarded->getOperations().splice(guarded->begin(), rest->getOperations(), first->getIterator(),
+                                  rest->end());
+}
+
 /// Makes each point of `grid` a pair. Gives whether this block's own point exists.
 static Value pairUp(GridOp grid, ArrayRef<Value> pairsAlong, ArrayRef<Value> pairs) {
   ArithBuilder b(grid.getLoc(), OpBuilder::atBlockBegin(grid.getBody()));
@@ -52,11 +59,7 @@ void pairNeighbours(RolesOp roles, ArrayRef<Value> pairsAlong) {
   for (Region &role : roles.getBodies().drop_front())
     pairUp(gridOfRole(role), pairsAlong, pairs);
   Value exists = pairUp(consumers, pairsAlong, pairs);
-  b.setInsertionPoint(epilogue);
-  auto guard = scf::IfOp::create(b, exists);
-  guard.thenBlock()->getOperations().splice(guard.thenBlock()->begin(),
-                                            consumers.getBody()->getOperations(),
-                                            epilogue->getIterator(), consumers.getBody()->end());
+  guardFrom(epilogue, exists, roles.getLoc());
   attr::cluster.set(kernelOf(roles), b.getDenseI32ArrayAttr({pairedBlocks, 1, 1}));
 }
 
