@@ -18,8 +18,8 @@ endforeach()
 foreach(chip sm_80 sm_89 sm_90a)
   add_python_test(types.${chip}.gpu products.py run -t ${chip} --skip-without-device)
 endforeach()
-# Without tensor cores, the order of the operands changes little.
-add_python_test(types.vulkan1.2.products products.py run -k "^(?!.*_(kn|mk|mn)$|deep|tall)")
+# Without tensor cores, the order of the operands changes little. The deepest tiles need over 32 KiB.
+add_python_test(types.vulkan1.2.products products.py run -k "^(?!.*_(kn|mk|mn)$|deep_scaled_(f[48]E|by_f8)|tall)")
 add_python_test(types.opencl.products products.py run -t opencl --skip-without-device
   -k "^(tf32_kk|f4E2M1FN|f8E5M2FNUZ|scaled_kk|scaled_f4)$"
 )

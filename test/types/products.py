@@ -59,6 +59,15 @@ PRODUCTS = {
     # No sum is out of range, but one times the first scale would be.
     "scaled_huge": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((123, 125), (-124, -122))),
     "scaled_tiny": Product(*[scaled(F4)] * 2, (16, 16, 64), exponents=((-124, -122), (123, 125))),
+    # These are deep enough for gfx950's scaled instruction.
+    "deep_scaled_few_rows": Product(scaled(E4M3, stretch=64), scaled(E4M3), (4, 32, 128)),
+    "deep_scaled_by_f32": Product(*[scaled(F4, scale="f32")] * 2, (16, 32, 128)),
+    "deep_scaled_by_f8": Product(*[scaled(F4, scale=E4M3, stretch=128)] * 2, (16, 32, 256)),
+    "deep_scaled_by_fma": Product(*[scaled(F4)] * 2, (16, 16, 128), hints=FMA),
+    "deep_scaled_huge": Product(
+        *[scaled(F4)] * 2, (16, 16, 128), exponents=((123, 125), (-124, -122))
+    ),
+    "deep_f4": Product(whole(F4), whole(F4), (32, 32, 128)),
 }
 
 # These tiles suit the chips whose instructions apply scales. Elsewhere they may spill, and some
@@ -69,14 +78,6 @@ LARGE = {
         f"deep_scaled_{kind}_{o}": Product(scaled(kind), scaled(kind), (32, 64, 256), o)
         for kind, o in [(E4M3, "kk"), (E4M3, "mn"), ("f8E5M2", "kk"), (F4, "kk"), (F4, "kn")]
     },
-    "deep_scaled_few_rows": Product(scaled(E4M3, stretch=64), scaled(E4M3), (4, 32, 128)),
-    "deep_scaled_by_f32": Product(*[scaled(F4, scale="f32")] * 2, (16, 32, 128)),
-    "deep_scaled_by_f8": Product(*[scaled(F4, scale=E4M3, stretch=128)] * 2, (16, 32, 256)),
-    "deep_scaled_by_fma": Product(*[scaled(F4)] * 2, (16, 16, 128), hints=FMA),
-    "deep_scaled_huge": Product(
-        *[scaled(F4)] * 2, (16, 16, 128), exponents=((123, 125), (-124, -122))
-    ),
-    "deep_f4": Product(whole(F4), whole(F4), (32, 32, 128)),
     # sm_100a has instructions of 128 rows for these.
     **{
         f"tall_{kind}_{o}": Product(whole(kind), whole(kind), (128, 64, 64), o)
