@@ -1,4 +1,5 @@
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Simt.h"
 #include "targets/spirv/Lowering.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -70,9 +71,17 @@ static void convertThroughWord(spirv::ConvertFToSOp op) {
   result.replaceAllUsesExcept(narrowed, narrowed);
 }
 
+/// An i32 that no driver knows to be zero: the top bit of the grid's depth.
+static Value hiddenZero(ImplicitLocOpBuilder &b) {
+  Value grid = spirv::getBuiltinVariableValue(b.getInsertionBlock()->getParentOp(),
+                                              spirv::BuiltIn::NumWorkgroups, b.getI32Type(), b);
+  Value depth = spirv::CompositeExtractOp::create(b, grid, 2);
+  return spirv::ShiftRightLogicalOp::create(b, depth, constant(b, b.getI32Type(), 31));
+}
+
 /// Lavapipe takes x + 0 for x, and x * 0 for 0, whatever the modes and decorations. A zero may
 /// reach such an op only once the driver has folded or unrolled, so all but those that are only
-/// compared are made at run time, from the top bit of the grid's depth.
+/// compared are made at run time.
 static void hideZeros(spirv::FuncOp kernel) {
   auto isHidden = [](OpOperand &use) {
     return !llvm::is_contained(use.getOwner()->getResultTypes(),
@@ -87,12 +96,9 @@ static void hideZeros(spirv::FuncOp kernel) {
   if (uses.empty())
     return;
   auto b = ImplicitLocOpBuilder::atBlockBegin(kernel.getLoc(), &kernel.front());
-  Value grid = spirv::getBuiltinVariableValue(&kernel.front().front(),
-                                              spirv::BuiltIn::NumWorkgroups, b.getI32Type(), b);
-  Value depth = spirv::CompositeExtractOp::create(b, grid, 2);
-  Value topBit = spirv::ShiftRightLogicalOp::create(b, depth, constant(b, b.getI32Type(), 31));
+  Value bit = hiddenZero(b);
   for (auto &[value, usesOfValue] : uses) {
-    Value zero = spirv::ConvertUToFOp::create(b, value.getType(), topBit);
+    Value zero = spirv::ConvertUToFOp::create(b, value.getType(), bit);
     if (value.getValue().isNegative())
       zero = spirv::FNegateOp::create(b, zero);
     for (OpOperand *use : usesOfValue)
@@ -155,6 +161,23 @@ void carryWordsForBooleans(Operation *root) {
           b.setInsertionPoint(x.getOwner());
           x.set(b.select(x.get(), b.i32(1), 0));
         }
+  });
+}
+
+void varyAddressesByLane(spirv::FuncOp kernel) {
+  ArithBuilder b(&kernel.front().front());
+  Value lane = builtIn(b, spirv::BuiltIn::SubgroupLocalInvocationId);
+  Value zero = b.convertUnsigned(b.bitAnd(lane, hiddenZero(b)), b.getIndexType());
+  kernel.walk([&](simt::LoadOp load) {
+    Value pointer = load.getAddress();
+    if (!simt::isGlobal(pointer))
+      return;
+    b.setInsertionPoint(load), b.setLoc(load.getLoc());
+    auto sum = pointer.getDefiningOp<simt::AddressOp>();
+    load.getAddressMutable().assign(
+        sum ? simt::AddressOp::create(b, sum.getBase(), sum.getUniform(),
+                                      b.add(sum.getLane(), zero), sum.getImmediate())
+            : simt::AddressOp::create(b, pointer, b.index(0), zero, 0));
   });
 }
 

@@ -164,11 +164,11 @@ void declareInterface(spirv::ModuleOp module) {
                                Capability::Int16, Capability::Int64});
   else
     used.insert_range(ArrayRef{Capability::Shader, Capability::Int64,
-                               Capability::PhysicalStorageBufferAddresses});
-  if (isProfile(module))
-    used.insert_range(ArrayRef{Capability::VulkanMemoryModel,
-                               Capability::VulkanMemoryModelDeviceScope,
+                               Capability::PhysicalStorageBufferAddresses,
                                Capability::GroupNonUniform});
+  if (isProfile(module))
+    used.insert_range(
+        ArrayRef{Capability::VulkanMemoryModel, Capability::VulkanMemoryModelDeviceScope});
   module.walk([&](Operation *op) { noteCapabilities(op, used); });
   SmallVector<spirv::Extension> extensions;
   if (used.contains(Capability::WorkgroupMemoryExplicitLayoutKHR))

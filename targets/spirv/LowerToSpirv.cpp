@@ -6,6 +6,7 @@
 #include "targets/Refusals.h"
 #include "targets/Targets.h"
 #include "targets/spirv/Lowering.h"
+#include "targets/spirv/Profiles.h"
 
 #include "mlir/Conversion/ArithToSPIRV/ArithToSPIRV.h"
 #include "mlir/Conversion/SCFToSPIRV/SCFToSPIRV.h"
@@ -163,7 +164,11 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
                   : spirv::ModuleOp::create(
                         b, source.getLoc(), spirv::AddressingModel::PhysicalStorageBuffer64,
                         forProfile ? spirv::MemoryModel::Vulkan : spirv::MemoryModel::GLSL450);
-    if (failed(buildEntryPoints(source, module)) || failed(convert(module)))
+    if (failed(buildEntryPoints(source, module)))
+      return signalPassFailure();
+    if (forProfile ? needs.vendorId == lavapipeVendorId : !forOpenCl)
+      module.walk(varyAddressesByLane);
+    if (failed(convert(module)))
       return signalPassFailure();
     dropUnusedViews(module);
     avoidDriverFaults(module);

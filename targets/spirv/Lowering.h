@@ -110,6 +110,9 @@ void closeWithBarriers(Operation *root);
 /// NVIDIA's driver 580 crashes on some loops that carry a boolean, such as one that is given the
 /// same on every trip. So they carry it as an integer.
 void carryWordsForBooleans(Operation *root);
+/// Lavapipe 26.2 makes a global load whose address is the same in all lanes even if none is active,
+/// as in the trip after a loop's last. So each address gets a zero that seems to differ by lane.
+void varyAddressesByLane(spirv::FuncOp kernel);
 /// Rewrites correct code that a known driver gets wrong, or refuses.
 void avoidDriverFaults(spirv::ModuleOp module);
 

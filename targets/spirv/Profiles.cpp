@@ -96,7 +96,14 @@ ArrayRef<Profile> profiles() {
       {"vulkan-nvidia", "NVIDIA Ampere and later, on Vulkan", 0x10DE, 32, 48, 100, 64, nvidia()},
       {"vulkan-amd", "AMD RDNA 3 and later, on Vulkan", 0x1002, 32, 64, 128, 64, {amd()}},
       {"vulkan-intel", "Intel Xe2 and later, on Vulkan", 0x8086, 16, 48, 128, 20, {intel()}, 128},
-      {"vulkan-lavapipe", "Mesa's lavapipe 26.2 and later", 0x10005, 8, 32, 32, 1, {lavapipe()}}};
+      {"vulkan-lavapipe",
+       "Mesa's lavapipe 26.2 and later",
+       lavapipeVendorId,
+       8,
+       32,
+       32,
+       1,
+       {lavapipe()}}};
   return rows;
 }
 

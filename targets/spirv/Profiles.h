@@ -5,6 +5,8 @@
 
 namespace mlir::tile::spv {
 
+constexpr unsigned lavapipeVendorId = 0x10005;
+
 struct Profile {
   StringRef name, description;
   unsigned vendorId, subgroupSize, sharedKiB, processorSharedKiB, processors;

@@ -1,6 +1,7 @@
 """The Vulkan profiles. It needs a lavapipe, a validation layer and SPIR-V tools that know them."""
 
 import hashlib
+import itertools
 import json
 import re
 import sys
@@ -177,6 +178,18 @@ class ProfilesTest(HostTest):
             arrays = self.put(x=np.int64([3]), y=np.ones(3, bool))
             self.call("tilec-run", "k.json", *arrays, "n=3", "--save", "y=out.npy")
             self.assertEqual(list(np.load(self.folder / "out.npy")), [True, False, False])
+
+    def test_nothing_is_loaded_after_the_last_trip(self):
+        """The place after the last is far out of bounds."""
+        places = np.int64([1, 2, 3] + [2**44 + 2**28] * 5)
+        arrays = self.put(global_x=np.arange(8, dtype="i4"), global_places=places, y=np.int32([0]))
+        targets, memories = ["vulkan1.2", "vulkan-lavapipe"], ["global", "shared"]
+        for target, memory, threads in itertools.product(targets, memories, [1, 8]):
+            with self.subTest(target=target, memory=memory, threads=threads):
+                self.compile(ROOT / "test" / "spirv" / "last_trip.mlir", target, f"-DFROM={memory}")
+                launch = ["--grid=1", f"--block={threads}", "--save=y=out.npy"]
+                self.call("tilec-run", "k.json", *arrays, "n=3", *launch)
+                self.assertEqual(np.load(self.folder / "out.npy")[0], 6)
 
 
 if __name__ == "__main__":
