@@ -200,6 +200,12 @@ int64_t RegisterModel::estimate(const Plan &plan) const {
                     liveAcross[number] + sums + reads.held +
                         std::max(reads.passing, workingRegisters(op, *product.instruction, plan)));
   }
+  // A split sum's totals come back in the layout of their write. If that goes element by element,
+  // each of a thread's lies in a row of its own, and has its own address.
+  for (const WriteSite &site : sites.writes)
+    if (plan.sumBlocks > 1 && site.op.getTileType().getRank() > 1 && alignedRun(site.op) == 1)
+      most = std::max(most,
+                      2 * site.op.getTileType().getNumElements() / plan.blockAt(site.op).threads());
   bool hasLargeTeams = plan.teams > 1 && plan.warps > 1 << warpgroupBits;
   return most + scalarRegisters + (hasLargeTeams ? largeTeamRegisters : 0) +
          (plan.isPersistent ? persistentRegisters : 0) +

@@ -83,6 +83,17 @@ void specializeBlocks(Words &words, spirv::ModuleOp module) {
                         words.idOf(blockSymbolOf(1)), words.idOf(blockSymbolOf(2))});
 }
 
+/// Upstream has no ops for GLSL's NMin and NMax, so its FMin and FMax stand for them. They differ
+/// only in that a NaN is ignored, where it would make the result undefined.
+void ignoreNansInExtrema(Words &words) {
+  constexpr uint32_t fMin = 37, fMax = 40, nMin = 79, nMax = 80;
+  for (size_t at = spirv::kHeaderWordCount; at < words.all.size(); at += words.lengthAt(at))
+    if (words.opcodeAt(at) == Opcode::OpExtInst) {
+      uint32_t &instruction = words.all[at + 4];
+      instruction = instruction == fMin ? nMin : instruction == fMax ? nMax : instruction;
+    }
+}
+
 } // namespace
 
 bool needsLocalSizeId(spirv::ModuleOp module) {
@@ -112,6 +123,8 @@ FailureOr<std::string> serialize(spirv::ModuleOp module, bool withLines) {
     });
     words.all.erase(words.all.begin() + at, words.all.begin() + at + words.lengthAt(at));
   }
+  if (!isOpenCl(module))
+    ignoreNansInExtrema(words);
   if (module.lookupSymbol(blockSymbol))
     specializeBlocks(words, module);
   for (auto kernel : module.getOps<spirv::FuncOp>())

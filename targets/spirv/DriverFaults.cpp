@@ -79,10 +79,7 @@ static Value hiddenZero(ImplicitLocOpBuilder &b) {
   return spirv::ShiftRightLogicalOp::create(b, depth, constant(b, b.getI32Type(), 31));
 }
 
-/// Lavapipe takes x + 0 for x, and x * 0 for 0, whatever the modes and decorations. A zero may
-/// reach such an op only once the driver has folded or unrolled, so all but those that are only
-/// compared are made at run time.
-static void hideZeros(spirv::FuncOp kernel) {
+void hideZeros(spirv::FuncOp kernel) {
   auto isHidden = [](OpOperand &use) {
     return !llvm::is_contained(use.getOwner()->getResultTypes(),
                                IntegerType::get(use.get().getContext(), 1));
@@ -201,7 +198,6 @@ void avoidDriverFaults(spirv::ModuleOp module) {
   module.walk(multiplyByHalves);
   module.walk(keepRounding);
   module.walk(convertThroughWord);
-  module.walk(hideZeros);
   module.walk(aliasSharedArray);
 }
 

@@ -78,6 +78,14 @@ static void orderZeros(Operation *op) {
     use->set(result);
 }
 
+/// Both APIs have an instruction that ignores a NaN; see Binary.cpp for Vulkan's. Upstream would
+/// test each operand, with five instructions in NVIDIA's code, unless it is told that there is
+/// none.
+template <typename Op>
+static void leaveNansToInstruction(Op op) {
+  op.setFastmath(op.getFastmath() | arith::FastMathFlags::nnan);
+}
+
 void defineEdges(Operation *root) {
   using namespace arith;
   SmallVector<Operation *> ops;
@@ -88,7 +96,8 @@ void defineEdges(Operation *root) {
         .Case(takeUnsignedRemainder)
         .Case<ShLIOp, ShRSIOp, ShRUIOp>(wrapDistance)
         .Case<FPToSIOp, FPToUIOp>(guardConversion)
-        .Case<MaximumFOp, MinimumFOp>(orderZeros);
+        .Case<MaximumFOp, MinimumFOp>(orderZeros)
+        .Case<MaxNumFOp, MinNumFOp>([](auto extremum) { leaveNansToInstruction(extremum); });
 }
 
 /// The upper half of an unsigned product, from the products of the operands' halves.

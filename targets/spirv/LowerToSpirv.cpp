@@ -166,12 +166,15 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
                         forProfile ? spirv::MemoryModel::Vulkan : spirv::MemoryModel::GLSL450);
     if (failed(buildEntryPoints(source, module)))
       return signalPassFailure();
-    if (forProfile ? needs.vendorId == lavapipeVendorId : !forOpenCl)
+    bool mayMeetLavapipe = forProfile ? needs.vendorId == lavapipeVendorId : !forOpenCl;
+    if (mayMeetLavapipe)
       module.walk(varyAddressesByLane);
     if (failed(convert(module)))
       return signalPassFailure();
     dropUnusedViews(module);
     avoidDriverFaults(module);
+    if (mayMeetLavapipe)
+      module.walk(hideZeros);
     declareInterface(module);
   }
 };

@@ -113,6 +113,10 @@ void carryWordsForBooleans(Operation *root);
 /// Lavapipe 26.2 makes a global load whose address is the same in all lanes even if none is active,
 /// as in the trip after a loop's last. So each address gets a zero that seems to differ by lane.
 void varyAddressesByLane(spirv::FuncOp kernel);
+/// Lavapipe takes x + 0 for x, and x * 0 for 0, whatever the modes and decorations. A zero may
+/// reach such an op only once the driver has folded or unrolled, so all but those that are only
+/// compared are made at run time.
+void hideZeros(spirv::FuncOp kernel);
 /// Rewrites correct code that a known driver gets wrong, or refuses.
 void avoidDriverFaults(spirv::ModuleOp module);
 

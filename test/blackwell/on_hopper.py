@@ -6,6 +6,8 @@ told of another chip. The GPU then checks TMA into one block, and producers that
 """
 
 import argparse
+import hashlib
+import json
 import pathlib
 import shutil
 import subprocess
@@ -24,7 +26,9 @@ def prepare(case, folder):
     flags = [*harness.define_flags(case), *(["--kernel", case.kernel] if case.alone else [])]
     harness.call("tilec", case.source, "-t", "sm_120a", *flags, "--emit", "llvm", "-o", ir)
     harness.call("llc-22", "-mcpu=sm_90a", "-mattr=+ptx87", "-nvptx-short-ptr", ir, "-o", ptx)
-    metadata.write_text(metadata.read_text().replace("sm_120a", "sm_90a"))
+    fields = json.loads(metadata.read_text().replace("sm_120a", "sm_90a"))
+    fields["object_sha256"] = hashlib.sha256(ptx.read_bytes()).hexdigest()
+    metadata.write_text(json.dumps(fields))
     harness.call("ptxas", "-arch", "sm_90a", ptx, "-o", ptx.with_suffix(".cubin"))
     return ptx.read_text()
 

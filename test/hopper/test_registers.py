@@ -26,6 +26,9 @@ class Registers(WorkspaceTest):
             self.check("matmul.mlir", BM=128, BN=columns, BK=64)
         self.check("matmul.mlir", "--disable-pass=specialize-warps", BM=64, BN=128, BK=128)
 
+    def test_variants_that_write_element_by_element(self):
+        self.check("matmul.mlir", BM=128, BN=128, BK=64, ALIGN=2)
+
     def test_promoted_sums(self):
         for rows, columns in (128, 256), (256, 128):
             self.check("linear.mlir", T="f8E4M3FN", BM=rows, BN=columns, BK=128)
