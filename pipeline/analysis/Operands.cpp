@@ -86,6 +86,21 @@ bool Operand::isStoredTransposed(const MatrixInstruction &instruction, const Chi
          shapeOf(stored).rank() == 2 && bytes < 4;
 }
 
+std::optional<Delay> Delay::of(LoadOp load) {
+  Delay delay{{load}, load->getNextNode()};
+  auto isMoved = [&](Value x) { return llvm::is_contained(delay.moved, x.getDefiningOp()); };
+  bool passesProduct = false;
+  for (Operation *&op = delay.place; op->getNextNode(); op = op->getNextNode()) {
+    bool usesTile = llvm::any_of(op->getOperands(), isMoved);
+    if (usesTile && isViewOfTile(op))
+      delay.moved.push_back(op);
+    else if (usesTile || op->getNumRegions() || (!isa<LoadOp>(op) && !isMemoryEffectFree(op)))
+      break;
+    passesProduct |= isProduct(op);
+  }
+  return passesProduct ? std::optional(delay) : std::nullopt;
+}
+
 bool takesTypesOf(MmaOp product, const MatrixInstruction &instruction, int64_t depth) {
   return instruction.isPacked == product.getPacked() &&
          instruction.takes(product.getA().getType(), product.getB().getType(), product.getType(),

@@ -47,6 +47,15 @@ struct Operand {
   bool isTransposed = false;
 };
 
+/// How far down its block a read can move.
+struct Delay {
+  /// None, unless it would pass a product.
+  static std::optional<Delay> of(LoadOp load);
+
+  SmallVector<Operation *> moved; ///< The read, and the views of it that go along.
+  Operation *place;               ///< The first op that needs the tile, or that it may not pass.
+};
+
 /// Whether `instruction` takes the product's types, and steps that divide `depth`.
 bool takesTypesOf(MmaOp product, const MatrixInstruction &instruction, int64_t depth);
 

@@ -26,12 +26,11 @@ static bool needsNoExchange(Operation *op) {
 /// What keeps a producer from computing `source`, given what that is computed from.
 Obstacle ProducerSlice::whyUnavailable(Value source, Engine engine) {
   Operation *op = source.getDefiningOp();
-  auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).indexBits(); };
-  if (engine == Engine::Tensor && isLarge(source))
+  if (engine == Engine::Tensor && hasManyElements(source))
     return obstacle(RemarkId::ProducerAddress,
                     "its address, or a loop or branch around it, depends on a tile; use scalars");
   if (engine == Engine::Threads && op && !needsNoExchange(op) &&
-      (isLarge(source) || llvm::any_of(op->getOperands(), isLarge)))
+      (hasManyElements(source) || llvm::any_of(op->getOperands(), hasManyElements)))
     return obstacle(RemarkId::ProducerAddress,
                     "it depends on " + op->getName().getStringRef() +
                         ", in which threads work together; use scalars, or elementwise arithmetic");

@@ -31,6 +31,14 @@ void countTrips(scf::ForOp loop) {
     use->set(own);
 }
 
+scf::IfOp guardRest(ImplicitLocOpBuilder b, Value condition) {
+  auto guard = scf::IfOp::create(b, condition);
+  Block *rest = guard->getBlock(), *guarded = guard.thenBlock();
+  guarded->getOperations().splice(guarded->begin(), rest->getOperations(), b.getInsertionPoint(),
+                                  rest->end());
+  return guard;
+}
+
 void eraseDeadOps(Operation *root) {
   root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
     if (op != root && isOpTriviallyDead(op))

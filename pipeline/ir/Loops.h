@@ -14,6 +14,9 @@ scf::ForOp loopCountedBy(Value value);
 /// Makes `loop` count in `index` from 0 by 1, and compute its own variable from that.
 void countTrips(scf::ForOp loop);
 
+/// Has the rest of a grid's body, from `b` on, run only if `condition` holds.
+scf::IfOp guardRest(ImplicitLocOpBuilder b, Value condition);
+
 /// Erases the ops within `root` that do nothing, and that nothing uses.
 void eraseDeadOps(Operation *root);
 

@@ -25,10 +25,10 @@ static LogicalResult verifyOneThread(Region &body) {
   bool multiplies = body.walk([](Operation *op) { return WalkResult(failure(startsProduct(op))); })
                         .wasInterrupted();
   auto check = [&](Operation *op) -> WalkResult {
-    auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
     bool needsAll =
-        llvm::any_of(op->getResults(), isLarge) || (isa<ReceiveOp, ReleaseOp>(op) && !multiplies) ||
-        llvm::any_of(op->getOperands(), isLarge) ||
+        llvm::any_of(op->getResults(), hasManyElements) ||
+        (isa<ReceiveOp, ReleaseOp>(op) && !multiplies) ||
+        llvm::any_of(op->getOperands(), hasManyElements) ||
         usesBuffer(op, [](const SharedUse &x) { return x.agent == SharedUse::Threads; });
     if (needsAll)
       return op->emitError("a role of one thread has only scalars, and sends TMA copies");

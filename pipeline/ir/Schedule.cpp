@@ -50,7 +50,8 @@ ProductAttr plannedProduct(Operation *op) {
 }
 
 ReadAttr plannedRead(Operation *op) {
-  return entryOf(op, &ScheduleAttr::getReads, ReadAttr::get(op->getContext(), {}, {}, {}, {}, {}));
+  return entryOf(op, &ScheduleAttr::getReads,
+                 ReadAttr::get(op->getContext(), {}, {}, {}, {}, {}, {}));
 }
 
 WriteAttr plannedWrite(Operation *op) {

@@ -29,6 +29,7 @@ namespace mlir::tile {
 
 inline bool isTile(Value value) { return isa<VectorType>(value.getType()); }
 inline TileShape shapeOf(Value tile) { return cast<VectorType>(tile.getType()).getShape(); }
+inline bool hasManyElements(Value value) { return isTile(value) && shapeOf(value).elements() > 1; }
 
 /// Whether `value` is a constant zero, of either sign if it is a float, or a tile of those.
 bool isZero(Value value);

@@ -35,8 +35,9 @@ SmallVector<Decision, 0> weighedDecisionsOf(const Plan &plan) {
     overlaps.products.push_back(
         ProductAttr::get(context, {}, BoolAttr::get(context, product.overlaps), {}));
   for (ReadAttr read : whole.getReads()) {
-    routes.reads.push_back(ReadAttr::get(context, read.getRoute(), {}, {}, {}, {}));
-    depths.reads.push_back(ReadAttr::get(context, {}, read.getStages(), {}, {}, {}));
+    routes.reads.push_back(ReadAttr::get(context, read.getRoute(), {}, {}, {}, {}, {}));
+    depths.reads.push_back(
+        ReadAttr::get(context, {}, read.getStages(), {}, {}, {}, read.getLate()));
   }
   for (WriteAttr write : whole.getWrites())
     stores.writes.push_back(WriteAttr::get(context, write.getRoute(), {}));
@@ -50,7 +51,7 @@ SmallVector<Decision, 0> oppositesOfRules(const Plan &plan) {
   SmallVector<Decision, 0> opposites;
   if (plan.hasCluster())
     opposites.emplace_back().reads.assign(plan.reads.size(),
-                                          ReadAttr::get(context, {}, {}, {}, {}, off));
+                                          ReadAttr::get(context, {}, {}, {}, {}, off, {}));
   if (plan.bandRows > 1)
     opposites.push_back({.grid = OrderAttr::get(context, plan.bandRows / 2, {}, {}, {})});
   return opposites;

@@ -76,6 +76,9 @@ SmallVector<Depth> candidateDepths(const Plan &plan);
 
 void chooseStages(Plan &plan, Depth depth, const Constraints &constraints);
 
+/// Gives whether any read now waits for the products before its own.
+bool chooseLateReads(Plan &plan, const Constraints &constraints);
+
 // Overlap.cpp
 
 /// Gives whether any product now overlaps.

@@ -83,7 +83,7 @@ ProductAttr Constraints::product(size_t number) const {
 }
 
 ReadAttr Constraints::read(size_t number) const {
-  return given.getReads().empty() ? ReadAttr::get(given.getContext(), {}, {}, {}, {}, {})
+  return given.getReads().empty() ? ReadAttr::get(given.getContext(), {}, {}, {}, {}, {}, {})
                                   : given.getReads()[number];
 }
 
@@ -173,6 +173,7 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
     compare("route", wanted.getRoute(), got.getRoute());
     compare("stages", wanted.getStages(), got.getStages());
     compare("ring", wanted.getRing(), got.getRing());
+    compare("late", wanted.getLate(), got.getLate());
     compare("role", wanted.getRole(), got.getRole().value_or(0));
     compare("multicast", wanted.getMulticast(), got.getMulticast());
     if (wanted.getStages() && site.orderedStages && wanted.getStages() != site.orderedStages)

@@ -48,6 +48,12 @@ constexpr double withGroups = 0.95;
 constexpr double consumersCopy = 1.2;
 /// Ingredients that come through registers wait for memory, and then for a change of layout.
 constexpr double unstagedIngredients = 1.2;
+/// Operands that take turns in one buffer need twice the barriers. Attention on Vulkan, with heads
+/// of 64, then takes 757 us and not 657.
+constexpr double sharedTurns = 1.15;
+/// Where threads fill the buffers, a block that is alone on its SM does not multiply meanwhile. Two
+/// blocks of that attention take 120 us in turn and 86 together, of which their warps explain 1.17.
+constexpr double loneBlock = 1.2;
 /// Spilling this many registers doubles the time.
 constexpr double spillsThatDouble = 32;
 /// More warps than this on an SM hide no more latency.
@@ -89,6 +95,17 @@ static double timeOfReads(const Plan &plan) {
       others = oneOtherBuffer;
   }
   return others * std::max(blocked, bytes > 0 ? stalled / bytes : 1);
+}
+
+/// What the barriers around the stores to shared memory cost.
+static double timeOfBarriers(const Plan &plan) {
+  bool fillsInLoop = llvm::any_of(llvm::zip(plan.sites->reads, plan.reads), [](auto pair) {
+    auto [site, read] = pair;
+    return site.loopProducts && read.route == Route::Shared;
+  });
+  bool idles = plan.sites->chip().stallsOnRings && fillsInLoop && plan.estimate.blocksPerSm == 1;
+  return (idles ? loneBlock : 1) *
+         (llvm::any_of(plan.reads, std::mem_fn(&ReadPlan::isLate)) ? sharedTurns : 1);
 }
 
 static double timeOfProducts(const Plan &plan) {
@@ -265,8 +282,8 @@ void estimateTime(Plan &plan, unsigned usualWarps, const Constraints &constraint
   for (const WritePlan &write : plan.writes)
     if (write.boxes)
       stores = write.hasSingleBox ? singleBox : 1;
-  estimate.time = timeOfProducts(plan) * timeOfReads(plan) * occupancy * spills * warps *
-                  timeOfRoles(plan) * timeOfBounds(plan) * timeOfOverlap(plan) *
+  estimate.time = timeOfProducts(plan) * timeOfReads(plan) * timeOfBarriers(plan) * occupancy *
+                  spills * warps * timeOfRoles(plan) * timeOfBounds(plan) * timeOfOverlap(plan) *
                   (plan.hasIngredients && !plan.stagesIngredients ? unstagedIngredients : 1) *
                   timeOfTeams(plan) * (plan.groups > 1 ? withGroups : 1) *
                   (plan.hasMultiplier ? withMultiplier : 1) *

@@ -1,4 +1,4 @@
-// How many iterations early each read starts.
+// When each read starts: how many iterations early, and how far down its loop.
 #include "pipeline/schedule/Choices.h"
 
 namespace mlir::tile {
@@ -108,6 +108,14 @@ void chooseStages(Plan &plan, Depth depth, const Constraints &constraints) {
   StageChooser chooser(plan, depth, constraints);
   for (size_t number : llvm::seq(plan.reads.size()))
     chooser.choose(number);
+}
+
+bool chooseLateReads(Plan &plan, const Constraints &constraints) {
+  for (auto [number, site, read] : llvm::enumerate(plan.sites->reads, plan.reads))
+    read.isLate = site.latestPlace && read.route == Route::Shared && read.slots() == 1 &&
+                  !isOff(constraints.read(number).getLate()) &&
+                  constraints.allows("delay-reads", plan, site.op, "it has a buffer of its own");
+  return llvm::any_of(plan.reads, std::mem_fn(&ReadPlan::isLate));
 }
 
 } // namespace mlir::tile

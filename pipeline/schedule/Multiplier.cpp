@@ -12,9 +12,9 @@
 namespace mlir::tile {
 
 static bool suitsOneThread(ProductOpInterface product) {
-  auto isLarge = [](Value x) { return isTile(x) && shapeOf(x).elements() > 1; };
   return product.getScales().empty() &&
-         llvm::none_of(sourcesOf(product->getParentOp()->getOperands().take_front(3)), isLarge);
+         llvm::none_of(sourcesOf(product->getParentOp()->getOperands().take_front(3)),
+                       hasManyElements);
 }
 
 /// The consumers add what the sums start from at their end, and have no registers for a second

@@ -31,7 +31,7 @@ struct ReadPlan {
 
   Route route = Route::Registers;
   unsigned stages = 1;
-  bool hasRing = true, byProducer = false, multicasts = false;
+  bool hasRing = true, byProducer = false, multicasts = false, isLate = false;
 };
 
 struct WritePlan {

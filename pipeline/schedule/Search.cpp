@@ -42,10 +42,11 @@ static void forEachEnding(Plan begun, unsigned usualWarps, const Constraints &co
   fork(plans, constraints, chooseSingleBoxes);
   for (const Plan &shallow : llvm::reverse(plans))
     for (Depth depth : candidateDepths(shallow)) {
-      Plan plan = shallow;
-      chooseStages(plan, depth, constraints);
-      shared.estimate(plan);
-      SmallVector<Plan, 2> variants{std::move(plan)};
+      SmallVector<Plan, 2> variants{shallow};
+      chooseStages(variants[0], depth, constraints);
+      fork(variants, constraints, chooseLateReads);
+      for (Plan &variant : variants)
+        shared.estimate(variant);
       fork(variants, constraints, chooseOverlaps);
       fork(variants, constraints, chooseGroups);
       for (Plan &variant : variants)

@@ -118,6 +118,8 @@ void SharedMemoryModel::estimate(Plan &plan) const {
       tenant.size.bytes /= pairedBlocks;
     if (read.byProducer)
       tenant.from = 0, tenant.until = timeline.length(), tenant.teams = 1;
+    else if (read.isLate)
+      tenant.from = timeline.start(site.latestPlace);
     else if (read.slots() > 1)
       tenant.from = std::min(tenant.from, timeline.start(site.loop)),
       tenant.until = std::max(tenant.until, timeline.end(site.loop));

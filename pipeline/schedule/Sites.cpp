@@ -4,6 +4,7 @@
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/Dependences.h"
 #include "pipeline/analysis/LoopStages.h"
+#include "pipeline/analysis/Operands.h"
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Schedule.h"
 
@@ -75,6 +76,9 @@ public:
       return;
     }
     site.orderedStages = ordered;
+    if (auto load = dyn_cast<LoadOp>(*site.op); load && products > 1 && !site.ownBuffer)
+      if (std::optional<Delay> delay = Delay::of(load))
+        site.latestPlace = delay->place;
     Operation *step = loop.getBody()->findAncestorOpInBlock(*site.op);
     if (llvm::is_contained(movable, step)) {
       site.whyNotEarly = whyNotEarly(step);

@@ -80,6 +80,28 @@ def MapGrid : TileKernelPass<"map-grid"> {
   ];
 }
 
+def DelayReads : TileKernelPass<"delay-reads"> {
+  let summary = "Moves each read that the schedule marks as `late` down to its first use";
+  let description = [{
+    The operands of a loop's products then take turns in one buffer. That costs two barriers for
+    each, and may let one more block share an SM. A read passes no write, branch or loop.
+
+    ```mlir
+    // Before
+    %k = tile.load ...
+    %v = tile.load ...
+    %s = tile.mma %q, %k, ...
+    %o = tile.mma %p, %v, ...
+
+    // After
+    %k = tile.load ...
+    %s = tile.mma %q, %k, ...
+    %v = tile.load ...
+    %o = tile.mma %p, %v, ...
+    ```
+  }];
+}
+
 def StageOperands : TileKernelPass<"stage-operands"> {
   let summary = "Gives each product its scheduled instruction, and puts its operands in shared buffers";
   let description = [{

@@ -93,7 +93,8 @@ static MatrixInstruction lavapipe() {
 
 ArrayRef<Profile> profiles() {
   static const Profile rows[] = {
-      {"vulkan-nvidia", "NVIDIA Ampere and later, on Vulkan", 0x10DE, 32, 48, 100, 64, nvidia()},
+      // Under driver 580 an H200's SM runs two blocks of 24 KiB at once, but not two of 30.
+      {"vulkan-nvidia", "NVIDIA Ampere and later, on Vulkan", 0x10DE, 32, 48, 48, 64, nvidia()},
       {"vulkan-amd", "AMD RDNA 3 and later, on Vulkan", 0x1002, 32, 64, 128, 64, {amd()}},
       {"vulkan-intel", "Intel Xe2 and later, on Vulkan", 0x8086, 16, 48, 128, 20, {intel()}, 128},
       {"vulkan-lavapipe",

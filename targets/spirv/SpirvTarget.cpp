@@ -96,8 +96,11 @@ public:
 
   SmallVector<PassStep> pipeline() const override {
     SmallVector<PassStep> steps = plainPipeline(chip, "lower-to-spirv");
-    auto *choice = std::ranges::find(steps, "choose-warps", &PassStep::pass);
-    steps.insert(choice, {choice->phase, "halve-steps"});
+    for (auto [pass, next] :
+         {std::pair("halve-steps", "choose-warps"), {"delay-reads", "stage-operands"}}) {
+      auto *place = std::ranges::find(steps, next, &PassStep::pass);
+      steps.insert(place, {place->phase, pass});
+    }
     return steps;
   }
 

@@ -179,6 +179,28 @@ class ProfilesTest(HostTest):
             self.call("tilec-run", "k.json", *arrays, "n=3", "--save", "y=out.npy")
             self.assertEqual(list(np.load(self.folder / "out.npy")), [True, False, False])
 
+    def test_late_reads_take_turns_in_one_buffer(self):
+        rng = np.random.default_rng(0)
+        q, k, v = (rng.normal(size=(2, rows, 16)).astype("f2") for rows in (24, 72, 72))
+        weights = np.exp(q.astype("f8") @ k.swapaxes(1, 2) / 4)
+        wanted = weights / weights.sum(2, keepdims=True) @ v
+        arguments = [*self.put(q=q, k=k, v=v, o=np.zeros_like(q)), "scale=0.25"]
+        for target, stages in itertools.product(["vulkan1.2", "vulkan-lavapipe"], [1, 2]):
+            with self.subTest(target=target, stages=stages):
+                read = f"stages = {stages}, ring = false"
+                schedule = f"#tile.schedule<reads = [<>, <{read}>, <{read}, late = true>]>"
+                marked = f"%scale: f32) attributes {{tile.schedule = {schedule}}}"
+                text = (EXAMPLES / "attention.mlir").read_text().replace("%scale: f32)", marked)
+                self.compile(self.write("k.mlir", text), target, "-DD=16", *TINY)
+                self.call("tilec-run", "k.json", *arguments, "--save", "o=out.npy")
+                np.testing.assert_allclose(np.load(self.folder / "out.npy"), wanted, atol=2e-3)
+
+    def test_one_instruction_ignores_nans_in_a_maximum(self):
+        self.compile(EXAMPLES / "attention.mlir", "vulkan-nvidia")
+        text = self.call("spirv-dis", "k.bin").stdout
+        self.assertIn(" NMax ", text)
+        self.assertNotRegex(text, " FMax |OpIsNan")
+
     def test_nothing_is_loaded_after_the_last_trip(self):
         """The place after the last is far out of bounds."""
         places = np.int64([1, 2, 3] + [2**44 + 2**28] * 5)

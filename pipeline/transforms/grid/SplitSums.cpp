@@ -67,11 +67,8 @@ static void addUp(ArithBuilder &b, ArithBuilder &reader, scf::ForOp sum, bool by
 
 /// Leaves all that follows the loop to the first block.
 static void finishInFirstBlock(ArithBuilder &b, scf::ForOp sum, Value rank) {
-  Block *body = sum->getBlock();
   b.setInsertionPointAfter(sum);
-  auto finishes = scf::IfOp::create(b, b.eq(rank, 0));
-  finishes.thenBlock()->getOperations().splice(finishes.thenBlock()->begin(), body->getOperations(),
-                                               std::next(finishes->getIterator()), body->end());
+  scf::IfOp finishes = guardRest(b, b.eq(rank, 0));
   ArithBuilder inFirst(sum.getLoc(), OpBuilder::atBlockBegin(finishes.thenBlock()));
   b.setInsertionPoint(finishes);
   addUp(b, inFirst, sum, /*byRows=*/false);

@@ -1,6 +1,7 @@
 #include "pipeline/analysis/Buffers.h"
 #include "pipeline/analysis/Neighbours.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Remarks.h"
 #include "pipeline/ir/Schedule.h"
 #include "targets/nvidia/blackwell/Passes.h"
@@ -46,7 +47,7 @@ static void fetchHalf(CopyAsyncOp copy, blackwell::MmaOp product) {
 
 static void leaveToFirstBlock(GridOp grid) {
   ArithBuilder b(grid);
-  guardFrom(&grid.getBody()->front(), b.eq(rankInPair(b), 0), grid.getLoc());
+  guardRest({grid.getLoc(), &grid.getBody()->front()}, b.eq(rankInPair(b), 0));
 }
 
 static void pairBlocks(RolesOp roles) {

@@ -2,6 +2,7 @@
 
 #include "pipeline/ir/Annotations.h"
 #include "pipeline/ir/Builder.h"
+#include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Schedule.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -20,13 +21,6 @@ Operation *epilogueOf(RolesOp roles) {
     first = &op;
   }
   return first;
-}
-
-void guardFrom(Operation *first, Value condition, Location loc) {
-  ImplicitLocOpBuilder b(loc, first);
-  Block *rest = first->getBlock(), *guarded = scf::IfOp::create(b, condition).thenBlock();
-  guarded->getOperations().splice(guarded->begin(), rest->getOperations(), first->getIterator(),
-                                  rest->end());
 }
 
 /// Makes each point of `grid` a pair. Gives whether this block's own point exists.
@@ -59,7 +53,7 @@ void pairNeighbours(RolesOp roles, ArrayRef<Value> pairsAlong) {
   for (Region &role : roles.getBodies().drop_front())
     pairUp(gridOfRole(role), pairsAlong, pairs);
   Value exists = pairUp(consumers, pairsAlong, pairs);
-  guardFrom(epilogue, exists, roles.getLoc());
+  guardRest({roles.getLoc(), epilogue}, exists);
   attr::cluster.set(kernelOf(roles), b.getDenseI32ArrayAttr({pairedBlocks, 1, 1}));
 }
 

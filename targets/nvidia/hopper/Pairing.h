@@ -11,9 +11,6 @@ inline GridOp gridOfRole(Region &role) { return *role.getOps<GridOp>().begin(); 
 /// The first of the consumers' ops that follows their last use of a channel, or null.
 Operation *epilogueOf(RolesOp roles);
 
-/// Has `first`, and the rest of its grid's body, run only if `condition` holds.
-void guardFrom(Operation *first, Value condition, Location loc);
-
 /// For roles that have an epilogue. The i1s say whether blocks pair along the second last axis, and
 /// whether along the last.
 void pairNeighbours(RolesOp roles, ArrayRef<Value> pairsAlong);
