@@ -68,7 +68,7 @@ def Tile_ReadAttr : Tile_ScheduleAttr<"Read", "read"> {
     | `route` | `registers`; or into shared memory: `shared` through registers, `threads` by `cp.async` or a load to LDS, `tensor` by TMA. |
     | `stages` | With N stages, the read starts N - 1 iterations before its tile is used. |
     | `ring` | For the route `shared`: each stage has a buffer. If false, the tile waits in registers for one buffer. |
-    | `late` | For the route `shared`, with one buffer, on SPIR-V: the read follows the products before its own, and so may reuse their buffers. |
+    | `late` | For the route `shared`, with one buffer, on SPIR-V: the read follows the products before its own, and so may reuse their buffers. If one read is late, so is each other that can be, unless it has `late = false`. |
     | `role` | The number of the role that starts it. Role 1 is the producer. |
     | `multicast` | Two blocks of a cluster that both need the tile each fetch half of it. With a multiplier each keeps only its half, and the two share their products. |
   }];

@@ -128,6 +128,8 @@ struct Chip {
   PairedMath pairedMath = PairedMath::None;
   /// Whether the back end stores a tile to a ring too soon, and so waits for its load in mid-trip.
   bool stallsOnRings = false;
+  /// Whether it keeps a block's stores to shared memory from running under that block's products.
+  bool idlesWhileFilling = false;
   /// What can copy to shared memory in the background. Those that are faster come first.
   std::vector<Engine> copyEngines;
   ThreadCopies threadCopies;

@@ -13,6 +13,20 @@ Constraints::Constraints(const Sites &sites) : sites(&sites), given(scheduleOrEm
   disabled = given.getContext()->getLoadedDialect<TileDialect>()->disabledPasses;
 }
 
+/// Empty if it can be.
+static StringRef whyNotLate(const ReadSite &site, const Constraints &constraints) {
+  if (!constraints.offers("delay-reads"))
+    return "only SPIR-V targets delay reads; move the read in the source";
+  if (constraints.disables("delay-reads"))
+    return "delay-reads is disabled; run that pass";
+  if (!site.loop || site.markedStages)
+    return "the read is not in a loop, or in one with tile.stage; leave it out";
+  if (!site.latestPlace)
+    return "the read would meet its first use, a write, a branch or a loop before any product; "
+           "leave it out";
+  return "";
+}
+
 FailureOr<Constraints> Constraints::of(const Sites &sites) {
   Constraints found(sites);
   func::FuncOp kernel = sites.kernel;
@@ -49,6 +63,9 @@ FailureOr<Constraints> Constraints::of(const Sites &sites) {
         return site.op.emitError()
                << "the schedule asks for route = " << stringifyRoute(route) << " here, and "
                << sites.chip().name << " has no " << nameOf(engine, sites.chip());
+  for (auto [site, read] : llvm::zip(sites.reads, given.getReads()))
+    if (StringRef why = isOn(read.getLate()) ? whyNotLate(site, found) : ""; !why.empty())
+      return site.op.emitError() << "the schedule asks for late = true here, and " << why;
   for (auto [op, product] : llvm::zip(sites.products, given.getProducts()))
     if (StringAttr name = product.getInstruction(); name && !sites.target->findInstruction(name))
       return op->emitError() << "the schedule asks for instruction = " << name.getValue()
@@ -206,8 +223,9 @@ SmallVector<Constraints::Breach, 0> Constraints::breachesOf(const Plan &plan) co
   compare("band_rows", order().getBandRows(), chosen.getGrid().getBandRows());
   compare("longest_first", order().getLongestFirst(), chosen.getGrid().getLongestFirst());
   compare("persistent", order().getPersistent(), chosen.getGrid().getPersistent());
+  // The estimate may be too high, so the chip's own limit is left to `allocate-shared`.
   if (std::optional<unsigned> most = given.getSharedBytes();
-      most && *most < plan.estimate.sharedBytes)
+      most && *most < std::min(plan.estimate.sharedBytes, sites->chip().sharedBytes))
     compare("shared_bytes", most, unsigned(plan.estimate.sharedBytes));
   return compare.breaches;
 }

@@ -103,7 +103,8 @@ static double timeOfBarriers(const Plan &plan) {
     auto [site, read] = pair;
     return site.loopProducts && read.route == Route::Shared;
   });
-  bool idles = plan.sites->chip().stallsOnRings && fillsInLoop && plan.estimate.blocksPerSm == 1;
+  bool idles =
+      plan.sites->chip().idlesWhileFilling && fillsInLoop && plan.estimate.blocksPerSm == 1;
   return (idles ? loneBlock : 1) *
          (llvm::any_of(plan.reads, std::mem_fn(&ReadPlan::isLate)) ? sharedTurns : 1);
 }

@@ -48,8 +48,10 @@ public:
     ReadPlan &read = plan.reads[number];
     ReadAttr wanted = constraints.read(number);
     std::optional<unsigned> ordered = wanted.getStages() ? wanted.getStages() : site.orderedStages;
-    read.hasRing = wanted.getRing() ? isOn(wanted.getRing())
-                                    : site.orderedStages || depth.prefetch == Depth::IntoRings;
+    read.hasRing =
+        wanted.getRing()
+            ? isOn(wanted.getRing())
+            : !isOn(wanted.getLate()) && (site.orderedStages || depth.prefetch == Depth::IntoRings);
     if (site.markedStages)
       read.stages = *site.markedStages, read.hasRing = true;
     else if (read.byProducer)
@@ -111,10 +113,10 @@ void chooseStages(Plan &plan, Depth depth, const Constraints &constraints) {
 }
 
 bool chooseLateReads(Plan &plan, const Constraints &constraints) {
+  if (constraints.disables("delay-reads"))
+    return false;
   for (auto [number, site, read] : llvm::enumerate(plan.sites->reads, plan.reads))
-    read.isLate = site.latestPlace && read.route == Route::Shared && read.slots() == 1 &&
-                  !isOff(constraints.read(number).getLate()) &&
-                  constraints.allows("delay-reads", plan, site.op, "it has a buffer of its own");
+    read.isLate = read.mayBeLate(site) && !isOff(constraints.read(number).getLate());
   return llvm::any_of(plan.reads, std::mem_fn(&ReadPlan::isLate));
 }
 

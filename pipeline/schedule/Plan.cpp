@@ -125,7 +125,7 @@ ScheduleAttr Plan::toAttribute() const {
         plan.route, site.markedStages ? std::nullopt : std::optional(plan.stages),
         shown(plan.route == Route::Shared && plan.stages > 1, plan.hasRing),
         produces ? std::optional(plan.byProducer ? producerRole : 0) : std::nullopt,
-        shown(plan.byProducer, plan.multicasts), shown(plan.isLate, true)));
+        shown(plan.byProducer, plan.multicasts), shown(plan.mayBeLate(site), plan.isLate)));
   auto writeEntries = llvm::map_to_vector(writes, [&](const WritePlan &plan) {
     return b.getAttr<WriteAttr>(plan.boxes ? Route::Tensor : Route::Registers,
                                 shown(plan.hasSingleBox, true));

@@ -28,6 +28,9 @@ struct ReadPlan {
   bool isAsync() const { return route == Route::Threads || route == Route::Tensor; }
   /// The shared buffers that it needs.
   unsigned slots() const { return route == Route::Shared && !hasRing ? 1 : stages; }
+  bool mayBeLate(const ReadSite &site) const {
+    return site.latestPlace && route == Route::Shared && slots() == 1;
+  }
 
   Route route = Route::Registers;
   unsigned stages = 1;

@@ -76,9 +76,6 @@ public:
       return;
     }
     site.orderedStages = ordered;
-    if (auto load = dyn_cast<LoadOp>(*site.op); load && products > 1 && !site.ownBuffer)
-      if (std::optional<Delay> delay = Delay::of(load))
-        site.latestPlace = delay->place;
     Operation *step = loop.getBody()->findAncestorOpInBlock(*site.op);
     if (llvm::is_contained(movable, step)) {
       site.whyNotEarly = whyNotEarly(step);
@@ -182,6 +179,8 @@ FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
   sites.behindOperands = sourcesOf(operands);
   sites.neededEarly = sourcesOfReads(sites);
 
+  bool delaysReads = llvm::any_of(target.pipeline(),
+                                  [](const PassStep &step) { return step.pass == "delay-reads"; });
   std::map<Operation *, LoopSurvey> surveys;
   for (ReadSite &site : sites.reads) {
     if (!site.loop)
@@ -190,6 +189,10 @@ FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
     survey.describe(site);
     if (failed(survey.checkOrder(site)))
       return failure();
+    if (auto load = dyn_cast<LoadOp>(*site.op);
+        load && delaysReads && !site.ownBuffer && !site.markedStages)
+      if (std::optional<Delay> delay = Delay::of(load))
+        site.latestPlace = delay->place;
   }
   return sites;
 }

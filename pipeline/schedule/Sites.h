@@ -24,7 +24,8 @@ struct ReadSite {
   /// Whether it can start in an earlier iteration of its loop. If that has a reason, `whyNotEarly`.
   bool canStartEarly = false;
   Obstacle whyNotEarly;
-  /// The op before which it could stand, if that lies past a product of its loop.
+  /// The op before which it could stand, if that lies past a product of its loop, and the target
+  /// delays reads.
   Operation *latestPlace = nullptr;
   /// Whether its loop holds no other that reads. Those are where buffers pay.
   bool isInnermost = false;

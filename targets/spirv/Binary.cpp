@@ -84,7 +84,8 @@ void specializeBlocks(Words &words, spirv::ModuleOp module) {
 }
 
 /// Upstream has no ops for GLSL's NMin and NMax, so its FMin and FMax stand for them. They differ
-/// only in that a NaN is ignored, where it would make the result undefined.
+/// only in that a NaN is ignored, where it would make the result undefined. A module for Vulkan
+/// imports no other set of instructions.
 void ignoreNansInExtrema(Words &words) {
   constexpr uint32_t fMin = 37, fMax = 40, nMin = 79, nMax = 80;
   for (size_t at = spirv::kHeaderWordCount; at < words.all.size(); at += words.lengthAt(at))

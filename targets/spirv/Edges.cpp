@@ -78,14 +78,6 @@ static void orderZeros(Operation *op) {
     use->set(result);
 }
 
-/// Both APIs have an instruction that ignores a NaN; see Binary.cpp for Vulkan's. Upstream would
-/// test each operand, with five instructions in NVIDIA's code, unless it is told that there is
-/// none.
-template <typename Op>
-static void leaveNansToInstruction(Op op) {
-  op.setFastmath(op.getFastmath() | arith::FastMathFlags::nnan);
-}
-
 void defineEdges(Operation *root) {
   using namespace arith;
   SmallVector<Operation *> ops;
@@ -96,8 +88,20 @@ void defineEdges(Operation *root) {
         .Case(takeUnsignedRemainder)
         .Case<ShLIOp, ShRSIOp, ShRUIOp>(wrapDistance)
         .Case<FPToSIOp, FPToUIOp>(guardConversion)
-        .Case<MaximumFOp, MinimumFOp>(orderZeros)
-        .Case<MaxNumFOp, MinNumFOp>([](auto extremum) { leaveNansToInstruction(extremum); });
+        .Case<MaximumFOp, MinimumFOp>(orderZeros);
+}
+
+void convertExtremaOfNumbers(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!isa<arith::MaxNumFOp, arith::MinNumFOp>(op))
+      return;
+    ArithBuilder b(op);
+    Value x = op->getOperand(0), y = op->getOperand(1);
+    op->getResult(0).replaceAllUsesWith(isa<arith::MaxNumFOp>(op)
+                                            ? Value(spirv::GLFMaxOp::create(b, x, y))
+                                            : spirv::GLFMinOp::create(b, x, y));
+    op->erase();
+  });
 }
 
 /// The upper half of an unsigned product, from the products of the operands' halves.

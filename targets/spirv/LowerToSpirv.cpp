@@ -156,7 +156,7 @@ struct LowerToSpirvPass : impl::LowerToSpirvBase<LowerToSpirvPass> {
     if (forOpenCl)
       closeWithBarriers(source);
     else
-      allowFusing(source), carryWordsForBooleans(source);
+      convertExtremaOfNumbers(source), allowFusing(source), carryWordsForBooleans(source);
     auto b = OpBuilder::atBlockEnd(source.getBody());
     auto module =
         forOpenCl ? spirv::ModuleOp::create(b, source.getLoc(), spirv::AddressingModel::Physical64,

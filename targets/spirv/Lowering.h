@@ -84,6 +84,9 @@ void limitUnrolling(spirv::LoopOp loop);
 void keepSubnormalsInAtomics(func::FuncOp kernel);
 /// Rewrites the arithmetic whose edges SPIR-V leaves undefined, or upstream converts wrongly.
 void defineEdges(Operation *root);
+/// Gives Vulkan one instruction for each maxnumf and minnumf, which Binary.cpp writes as NMax or
+/// NMin. Upstream would test both operands for NaNs, at five more instructions in NVIDIA's code.
+void convertExtremaOfNumbers(Operation *root);
 /// Computes carries and upper halves with plain arithmetic, on all types but those to be kept.
 void expandExtendedArithmetic(Operation *root, function_ref<bool(Type)> isKept);
 

@@ -148,7 +148,7 @@ Chip withSubgroups(Chip chip, const spv::Profile &profile) {
   chip.warpSize = profile.subgroupSize, chip.maxThreads = mostSubgroups * profile.subgroupSize;
   chip.processors = profile.processors, chip.threadRegisters = profile.threadRegisters;
   chip.processorSharedBytes = int64_t{profile.processorSharedKiB} * 1024;
-  chip.hasShuffle = chip.stallsOnRings = true;
+  chip.hasShuffle = chip.stallsOnRings = chip.idlesWhileFilling = true;
   chip.pairedMath = PairedMath::Integers;
   chip.matrixInstructions = profile.instructions;
   const MatrixInstruction &one = profile.instructions.back();

@@ -130,7 +130,7 @@ class ByHand(WorkspaceTest):
 class Printed(WorkspaceTest):
     def test_the_printed_schedule_gives_the_same_object(self):
         for name in "matmul", "attention_tuned", "w4a16", "moe":
-            for target in "sm_90a", "sm_86", "gfx942":
+            for target in "sm_90a", "sm_86", "gfx942", "vulkan-nvidia":
                 with self.subTest(name, target=target):
                     source = EXAMPLES / f"{name}.mlir"
                     flags = ["-t", target, "-DBM=64", "-DBN=64", "--explain", "-o"]
@@ -140,6 +140,17 @@ class Printed(WorkspaceTest):
                     self.assertIn(fields, self.call("tilec", "k.mlir", *flags, "given").stdout)
                     objects = [(self.folder / one).read_bytes() for one in ("chosen", "given")]
                     self.assertEqual(*objects)
+
+    def test_the_printed_schedule_says_that_a_read_is_not_late(self):
+        def schedule_with(fields):
+            self.write("k.mlir", with_schedule(EXAMPLES / "attention.mlir", fields))
+            said = self.call("tilec", "k.mlir", "-t", "vulkan-nvidia", "-DD=128", "--explain")
+            return re.search(r"schedule: #tile\.schedule<(.*)>\n", said.stdout)[1]
+
+        self.assertIn("late = true", schedule_with(""))
+        early = schedule_with("reads = [<>, <>, <late = false>]")
+        self.assertIn("late = false", early)
+        self.assertEqual(schedule_with(early), early)
 
     def resume(self, old, new, status=0):
         text = self.call("tilec", MATMUL, "-t", "sm_80", *TILES, "--stop-after=choose-warps").stdout
