@@ -21,7 +21,7 @@ Value identityOf(ArithBuilder &b, vector::CombiningKind kind, Type type) {
     if (FloatFormat format(element); !format.hasInfinity)
       largest = format.largest, least = format.signBit ? -largest : 0, hasNaN = format.hasNaN;
   switch (kind) {
-  case ADD:
+  case ADD: // Of the two zeros, only the negative one leaves every float as it is.
     return isa<FloatType>(element) ? b.constant(type, -0.0) : b.constant(type, 0);
   case OR:
   case XOR:

@@ -193,6 +193,9 @@ public:
 
   /// The passes that take a source to the dialect that `emit` reads.
   virtual SmallVector<PassStep> pipeline() const = 0;
+  bool hasPass(StringRef pass) const {
+    return llvm::any_of(pipeline(), [&](const PassStep &step) { return step.pass == pass; });
+  }
 
   /// Loads the dialects of the chip's own instructions.
   virtual void loadDialects(MLIRContext &context) const {}

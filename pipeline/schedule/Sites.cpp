@@ -179,8 +179,7 @@ FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
   sites.behindOperands = sourcesOf(operands);
   sites.neededEarly = sourcesOfReads(sites);
 
-  bool delaysReads = llvm::any_of(target.pipeline(),
-                                  [](const PassStep &step) { return step.pass == "delay-reads"; });
+  bool delaysReads = target.hasPass("delay-reads");
   std::map<Operation *, LoopSurvey> surveys;
   for (ReadSite &site : sites.reads) {
     if (!site.loop)
@@ -190,7 +189,7 @@ FailureOr<Sites> Sites::find(func::FuncOp kernel, const Target &target) {
     if (failed(survey.checkOrder(site)))
       return failure();
     if (auto load = dyn_cast<LoadOp>(*site.op);
-        load && delaysReads && !site.ownBuffer && !site.markedStages)
+        load && delaysReads && site.loopProducts && !site.ownBuffer && !site.markedStages)
       if (std::optional<Delay> delay = Delay::of(load))
         site.latestPlace = delay->place;
   }

@@ -8,6 +8,7 @@ import sys
 import unittest
 
 import numpy as np
+from schedule.test_by_hand import with_schedule
 from workspace import EXAMPLES, MATMUL, ROOT
 
 sys.path.insert(0, str(ROOT / "test" / "abi"))
@@ -188,9 +189,8 @@ class ProfilesTest(HostTest):
         for target, stages in itertools.product(["vulkan1.2", "vulkan-lavapipe"], [1, 2]):
             with self.subTest(target=target, stages=stages):
                 read = f"stages = {stages}, ring = false"
-                schedule = f"#tile.schedule<reads = [<>, <{read}>, <{read}, late = true>]>"
-                marked = f"%scale: f32) attributes {{tile.schedule = {schedule}}}"
-                text = (EXAMPLES / "attention.mlir").read_text().replace("%scale: f32)", marked)
+                reads = f"reads = [<>, <{read}>, <{read}, late = true>]"
+                text = with_schedule(EXAMPLES / "attention.mlir", reads)
                 self.compile(self.write("k.mlir", text), target, "-DD=16", *TINY)
                 self.call("tilec-run", "k.json", *arguments, "--save", "o=out.npy")
                 np.testing.assert_allclose(np.load(self.folder / "out.npy"), wanted, atol=2e-3)

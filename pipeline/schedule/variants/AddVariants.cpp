@@ -83,8 +83,7 @@ public:
 
 private:
   bool runs(StringRef pass) const {
-    return llvm::any_of(target.pipeline(), [&](const PassStep &one) { return one.pass == pass; }) &&
-           !llvm::is_contained(dialect.disabledPasses, pass);
+    return target.hasPass(pass) && !llvm::is_contained(dialect.disabledPasses, pass);
   }
 
   /// A count of warps that the user gives is meant for the whole tile.

@@ -1,3 +1,4 @@
+#include "pipeline/analysis/Combining.h"
 #include "pipeline/analysis/Sums.h"
 #include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Schedule.h"
@@ -44,12 +45,12 @@ static void takeShare(ArithBuilder &b, scf::ForOp sum, Value rank, Value blocks)
   };
   sum.setLowerBound(b.max(startOf(rank), 0));
   sum.setUpperBound(startOf(b.add(rank, 1)));
-  for (OpOperand &initial : sum.getInitArgsMutable()) {
-    // Of the two zeros, only the negative one leaves every float as it is.
-    Term nothing = isa<FloatType>(getElementTypeOrSelf(initial.get())) ? Term(-0.0) : Term(0);
-    if (!isZero(initial.get()))
-      initial.set(b.select(b.eq(rank, 0), initial.get(), nothing));
-  }
+  for (OpOperand &initial : sum.getInitArgsMutable())
+    if (Value start = initial.get(); !isZero(start)) {
+      Value isFirst = b.eq(rank, 0);
+      initial.set(
+          b.select(isFirst, start, identityOf(b, vector::CombiningKind::ADD, start.getType())));
+    }
 }
 
 /// Adds up the blocks' results at `b`. Those who used them get the totals that `reader` loads.

@@ -1,5 +1,6 @@
 // The consumers' loop first takes the form that the multiplier will run, and then moves there.
 
+#include "pipeline/analysis/Combining.h"
 #include "pipeline/analysis/LayoutRules.h"
 #include "pipeline/ir/Loops.h"
 #include "pipeline/ir/Schedule.h"
@@ -78,11 +79,9 @@ private:
       reader.setLoc(product.getLoc());
       auto carried = cast<BlockArgument>(product.getAcc());
       Value start = loop.getTiedLoopInit(carried)->get();
-      // Of the two zeros, only the negative one leaves every float as it is.
-      Term nothing = isa<FloatType>(getElementTypeOrSelf(start)) ? Term(-0.0) : Term(0);
-      Value total =
-          loadSums(reader, blackwell::SlotOp::create(reader, own, slot), layoutOfSums(product),
-                   hasRun, isZero(start) ? start : reader.constant(start.getType(), nothing));
+      Value total = loadSums(
+          reader, blackwell::SlotOp::create(reader, own, slot), layoutOfSums(product), hasRun,
+          isZero(start) ? start : identityOf(reader, vector::CombiningKind::ADD, start.getType()));
       loop.getTiedLoopResult(carried).replaceAllUsesWith(isZero(start) ? total
                                                                        : b.add(total, start));
     }
